@@ -1,0 +1,1 @@
+"""Oxibelief says how likely each triple of an Oxigraph store is to be true."""

@@ -1,0 +1,128 @@
+"""An append-only table of integer rows with hash indexes.
+
+A row's number is its id and never changes. Every operation takes whole arrays and costs in proportion to
+what goes in and comes out, so the same code serves a million rows and a single edit.
+"""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oxibelief.arrays.index import EMPTY, Index, follow_chains, intern_rows, link_rows, newest_rows
+from oxibelief.arrays.types import Ids
+
+T = TypeVar("T", bound=np.generic)
+
+_UNLIMITED = 2**62
+_INTERN_BATCH = 1 << 19  # room is reserved as if every row were new, so reserve it in steps
+
+
+class TooManyMatchesError(Exception):
+    """A join would return more rows than its caller allows."""
+
+
+def grown(array: NDArray[T], size: int, fill: Any = 0) -> NDArray[T]:
+    """`array` if it has `size` rows, or else a copy with room to spare, padded with `fill`."""
+    if len(array) >= size:
+        return array
+    larger = np.full((size + size // 4 + 16, *array.shape[1:]), fill, array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class Column(Generic[T]):
+    """A value for each row of a table. Reading gives a writable view, valid until rows are added."""
+
+    def __init__(self, dtype: type[T], fill: Any = 0) -> None:
+        self._dtype = dtype
+        self._fill = fill
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, table: "Table", owner: type) -> NDArray[T]:
+        values = table.values.get(self._name)
+        if values is None or len(values) < table.size:
+            before = np.empty(0, self._dtype) if values is None else values
+            values = table.values[self._name] = grown(before, table.size, self._fill)
+        return values[: table.size]
+
+
+class Table:
+    def __init__(self, width: int) -> None:
+        self.size = 0
+        self.values: dict[str, NDArray[Any]] = {}
+        self._rows: Ids = np.empty((0, width), np.int32)
+        self._whole = tuple(range(width))
+        self._indexes: dict[tuple[int, ...], tuple[Index, int]] = {}
+
+    def __len__(self) -> int:
+        return self.size
+
+    @property
+    def rows(self) -> Ids:
+        return self._rows[: self.size]
+
+    def append(self, rows: Ids) -> Ids:
+        start, self.size = self.size, self.size + len(rows)
+        self._rows = grown(self._rows, self.size)
+        self._rows[start : self.size] = rows
+        return np.arange(start, self.size, dtype=np.int32)
+
+    def intern(self, rows: ArrayLike) -> Ids:
+        """The id of each row, appending those that are new."""
+        keys = _as_keys(rows, len(self._whole))
+        found = np.empty(len(keys), np.int32)
+        for start in range(0, len(keys), _INTERN_BATCH):
+            batch = slice(start, start + _INTERN_BATCH)
+            room = self.size + len(keys[batch])
+            index = self._index(self._whole, room)
+            self._rows = grown(self._rows, room)
+            self.size = intern_rows(index, self._rows, self.size, keys[batch], found[batch])
+            self._indexes[self._whole] = index, self.size
+        return found
+
+    def find(self, keys: ArrayLike, columns: tuple[int, ...] | None = None) -> Ids:
+        """The newest row with each key in `columns` (by default, all of them), or -1."""
+        columns = columns or self._whole
+        wanted = _as_keys(keys, len(columns))
+        found = np.empty(len(wanted), np.int32)
+        if len(wanted):
+            key_columns = np.arange(len(columns), dtype=np.int32)
+            newest_rows(self._index(columns, self.size), self._rows, wanted, key_columns, found)
+        return found
+
+    def match(self, columns: tuple[int, ...], keys: ArrayLike, most: int = _UNLIMITED) -> tuple[Ids, Ids]:
+        """Join: for every row that has one of `keys` in `columns`, the key's position and the row's id."""
+        heads = self.find(keys, columns)
+        if not len(heads):
+            return heads, heads
+        older = self._indexes[columns][0].older
+        room = 2 * len(heads) + 64
+        while True:
+            owners, found = np.empty(room, np.int32), np.empty(room, np.int32)
+            count = follow_chains(older, heads, owners, found, most)
+            if count > most:
+                raise TooManyMatchesError
+            if count <= room:
+                return owners[:count], found[:count]
+            room = count
+
+    def _index(self, columns: tuple[int, ...], room: int) -> Index:
+        """The index on `columns`, built on first use and brought up to date, with room for `room` rows."""
+        index, linked = self._indexes.get(columns, (None, 0))
+        if index is None or 3 * room > 2 * len(index.slots):
+            slots = np.full(1 << (2 * room + 8).bit_length(), EMPTY, np.int32)
+            index, linked = Index(np.array(columns, np.int32), slots, np.empty(0, np.int32)), 0
+        if len(index.older) < room:
+            index = index._replace(older=grown(index.older, room))
+        if linked < self.size:
+            link_rows(index, self._rows, linked, self.size)
+        self._indexes[columns] = index, self.size
+        return index
+
+
+def _as_keys(keys: ArrayLike, width: int) -> Ids:
+    # One layout, and writable, so that each kernel compiles once.
+    return np.require(keys, np.int32, ["C", "W"]).reshape(-1, width)

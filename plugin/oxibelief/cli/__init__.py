@@ -1,0 +1,57 @@
+"""The `oxibelief` command. Modules here import heavy libraries inside functions, so that --help is quick."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from oxibelief.errors import OxibeliefError
+
+# Each command is the function of that name in its module.
+_MODULES = {
+    "demo": "demo",
+    "load": "files",
+    "query": "sparql",
+    "update": "sparql",
+    "vote": "voting",
+    "explain": "curation",
+    "review": "curation",
+    "check": "curation",
+    "users": "quality",
+    "evaluate": "quality",
+    "export": "files",
+    "config": "upkeep",
+    "status": "upkeep",
+    "refresh": "upkeep",
+    "backup": "upkeep",
+    "serve": "serving",
+    "accounts": "serving",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"oxibelief.cli.{_MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)
+        except (OxibeliefError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="oxibelief")
+def main() -> None:
+    """Say how likely each triple is to be true. Start with `oxibelief demo`."""

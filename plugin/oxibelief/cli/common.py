@@ -1,0 +1,47 @@
+"""What the commands share."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from oxibelief.knowledge_base import KnowledgeBase
+
+store_argument = click.argument("store", metavar="KB", type=click.Path(file_okay=False, path_type=Path))
+
+# Data can hold terminal escape codes, which must be shown and not obeyed.
+_VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
+
+
+@contextmanager
+def opened(store: Path, *, create: bool = False) -> Iterator["KnowledgeBase"]:
+    """The knowledge base in this folder, with a progress bar for long work on a terminal."""
+    from oxibelief.cli.progress import TerminalProgress
+    from oxibelief.knowledge_base import KnowledgeBase
+
+    progress = TerminalProgress() if sys.stderr.isatty() else None
+    with KnowledgeBase(store, create=create, progress=progress) as kb:
+        yield kb
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not a result."""
+    click.echo(message, err=True)
+
+
+def visible(text: str) -> str:
+    return text.translate(_VISIBLE)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Aligned columns. Cells are never cut or wrapped, so that they can be copied and piped."""
+    lines = [list(header), *([visible(cell) for cell in row] for row in rows)]
+    widths = [min(60, max(map(len, column))) for column in zip(*lines, strict=True)]
+    text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    click.secho(text[0], bold=True)
+    if rows_text := "\n".join(text[1:]):
+        click.echo(rows_text)

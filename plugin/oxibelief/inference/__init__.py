@@ -1,0 +1,1 @@
+"""Expectation propagation over arrays. Nothing here knows RDF."""

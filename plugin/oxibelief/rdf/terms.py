@@ -1,0 +1,165 @@
+"""Single terms. Inside the plugin a term is its N-Triples text, spelled as the store spells it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
+from urllib.parse import quote, unquote
+
+from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, RdfFormat, Triple, parse
+
+from oxibelief import vocabulary as v
+from oxibelief.errors import InputError
+from oxibelief_functions.identity import Term, respelled, term_text
+
+TripleText: TypeAlias = tuple[str, str, str]
+
+# Without a known prefix, only these read as IRIs: "Note:x" in a cell is more likely plain text.
+_BARE_IRI = re.compile(r"([a-z][a-z0-9+.-]*://|(urn|mailto|tag|doi|geo|tel|did|info|file):)\S+", re.I)
+_PREFIXED = re.compile(r"([^\W\d_][\w.-]*|):(\S*)")
+_BARE_LITERAL = re.compile(r"true|false|[+-]?([0-9]+|[0-9]*\.[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-]?[0-9]+)")
+_LOCAL_NAME = re.compile(r"(\w([\w.-]*[\w-])?)?")
+
+
+@lru_cache(maxsize=4096)
+def to_term(text: str) -> Term:
+    """The pyoxigraph term for N-Triples text."""
+    return next(parse(f"<a:> <a:> {text} .", RdfFormat.N_TRIPLES, lenient=True)).object
+
+
+def to_graph(text: str) -> NamedNode | BlankNode | DefaultGraph:
+    if text == v.DEFAULT_GRAPH:
+        return DefaultGraph()
+    return BlankNode(text[2:]) if text.startswith("_:") else NamedNode(text[1:-1])
+
+
+def graph_text(graph: NamedNode | BlankNode | DefaultGraph) -> str:
+    return v.DEFAULT_GRAPH if isinstance(graph, DefaultGraph) else str(graph)
+
+
+def canonical(texts: Sequence[str]) -> list[str]:
+    """The store's spelling of each term: it turns `"01"^^xsd:int` into `"1"^^xsd:integer`."""
+    document = "".join(f"<a:> <a:> {text} .\n" for text in texts)
+    terms = [quad.object for quad in parse(document, RdfFormat.N_TRIPLES, lenient=True)]
+    return [term_text(term) for term in respelled(terms)]
+
+
+def read_term(value: Any, prefixes: Mapping[str, str], *, plain_text: bool = True) -> str:
+    """The canonical text of a term given as a pyoxigraph or rdflib term, a Python value, or text.
+
+    Text is an IRI (bare, in `<>` or prefixed), a Turtle literal or, where `plain_text` allows, a string.
+    """
+    try:
+        term = _read_text(value, prefixes, plain_text) if type(value) is str else _read_object(value)
+    except (SyntaxError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"{value!r} is not a valid RDF term: {error}") from None
+    return term_text(respelled([term])[0] if isinstance(term, Literal | Triple) else term)
+
+
+def read_triple(subject: Any, predicate: Any, object_: Any, prefixes: Mapping[str, str]) -> TripleText:
+    is_a = type(predicate) is str and predicate.strip() == "a"
+    triple = (
+        read_term(subject, prefixes, plain_text=False),
+        v.TYPE if is_a else read_term(predicate, prefixes, plain_text=False),
+        read_term(object_, prefixes),
+    )
+    if triple[0].startswith(('"', "<<")):
+        raise InputError(f"The subject {triple[0]} must be an IRI or a blank node")
+    if triple[1].startswith(('"', "<<", "_:")):
+        raise InputError(f"The predicate {triple[1]} must be an IRI")
+    return triple
+
+
+def read_user(value: Any, prefixes: Mapping[str, str]) -> str:
+    """A voter's term. Text that is no IRI is a plain name."""
+    if type(value) is str:
+        name = value.strip()
+        if not name:
+            raise InputError("The user's name is empty")
+        if not name.startswith(("<", "_:")) and _expand(name, prefixes) is None:
+            return user_iri(name)
+    text = read_term(value, prefixes)
+    term = to_term(text)
+    return user_iri(term.value) if isinstance(term, Literal) else text
+
+
+def user_iri(name: str) -> str:
+    return f"<{v.USER_NAMESPACE}{quote(name, safe='', errors='replace')}>"
+
+
+def short(text: str, prefixes: Mapping[str, str]) -> str:
+    """A term for people to read: prefixed where possible, and a plain user by name."""
+    term = to_term(text)
+    if isinstance(term, Triple):
+        return f"<<( {' '.join(short(term_text(part), prefixes) for part in term)} )>>"
+    if isinstance(term, Literal) and text.endswith(">"):
+        bare = term.datatype.value in (f"{v.XSD}integer", f"{v.XSD}boolean")
+        if bare and _BARE_LITERAL.fullmatch(term.value):
+            return term.value
+        return f"{text[: text.rindex('^^')]}^^{short(str(term.datatype), prefixes)}"
+    if not isinstance(term, NamedNode):
+        return text
+    if term.value.startswith(v.USER_NAMESPACE):
+        return unquote(term.value.removeprefix(v.USER_NAMESPACE))
+    names = [
+        f"{prefix}:{term.value[len(namespace) :]}"
+        for prefix, namespace in prefixes.items()
+        if term.value.startswith(namespace) and _LOCAL_NAME.fullmatch(term.value, len(namespace))
+    ]
+    return min(names, key=len, default=text)
+
+
+def _expand(text: str, prefixes: Mapping[str, str]) -> str | None:
+    prefixed = _PREFIXED.fullmatch(text)
+    if prefixed and prefixed[1] in prefixes and not prefixed[2].startswith("//"):
+        return prefixes[prefixed[1]] + re.sub(r"\\(.)", r"\1", prefixed[2])
+    return text if _BARE_IRI.fullmatch(text) else None
+
+
+def _read_text(value: str, prefixes: Mapping[str, str], plain_text: bool) -> Term:
+    text = value.strip()
+    if (iri := _expand(text, prefixes)) is not None:
+        return NamedNode(iri)
+    if text.startswith("_:"):
+        return BlankNode(text[2:])
+    if text.startswith(('"', "<")) or _BARE_LITERAL.fullmatch(text):
+        return _read_turtle(text, prefixes)
+    if (prefixed := _PREFIXED.fullmatch(text)) and (not plain_text or not prefixed[1]) and prefixed[2]:
+        raise InputError(f"The prefix '{prefixed[1]}:' of {text!r} is not known; write the IRI in full, in <>")
+    if not plain_text:
+        raise InputError(f"{text!r} is not an IRI; write it in full or with a known prefix")
+    return Literal(text)
+
+
+def _read_turtle(text: str, prefixes: Mapping[str, str]) -> Term:
+    header = "".join(f"@prefix {name}: <{iri}> . " for name, iri in prefixes.items() if f"{name}:" in text)
+    if text.count("<<") > 32:
+        raise ValueError("it nests too deeply")
+    try:
+        quads = list(parse(f"{header}<a:> <a:> {text}\n.", RdfFormat.TURTLE))
+    except SyntaxError as error:
+        raise ValueError(re.sub(r"^Parser error [^:]*: ", "", error.msg)) from None
+    if len(quads) != 1:
+        raise ValueError("it is more than one term")
+    return quads[0].object
+
+
+def _read_object(value: Any) -> Term:
+    if isinstance(value, NamedNode | BlankNode | Literal | Triple):
+        return value
+    if isinstance(value, bool | int | float):
+        return Literal(value)
+    import rdflib  # slow to import, and already imported by anyone who passes its terms
+
+    if isinstance(value, rdflib.URIRef):
+        return NamedNode(str(value))
+    if isinstance(value, rdflib.BNode):
+        return BlankNode(str(value))
+    if isinstance(value, rdflib.Literal):
+        datatype = NamedNode(str(value.datatype)) if value.datatype else None
+        return Literal(str(value), datatype=datatype, language=value.language)
+    if isinstance(value, str):
+        return _read_text(str(value), v.PREFIXES, plain_text=True)
+    raise ValueError(f"it is a {type(value).__name__}")

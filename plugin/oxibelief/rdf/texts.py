@@ -1,0 +1,64 @@
+"""Columns of text, held by Arrow."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from oxibelief.arrays.types import Flags, Ids
+from oxibelief_functions.identity import content_key
+
+Texts: TypeAlias = Any  # a pyarrow.LargeStringArray; pyarrow ships no usable types
+
+TEXT = pa.large_string()
+
+_HASH_BATCH = 100_000
+
+
+def as_texts(texts: Sequence[str]) -> Texts:
+    return pa.array(texts, TEXT)
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    return np.asarray(array.to_numpy(zero_copy_only=False))
+
+
+def flags(booleans: Any) -> Flags:
+    return to_numpy(booleans)
+
+
+def joined(*parts: Texts | str) -> Texts:
+    """Concatenate columns and constants, row by row."""
+    columns = [pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, "")]
+    return pc.binary_join_element_wise(*columns)
+
+
+def offsets(texts: Texts) -> NDArray[np.int64]:
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
+
+
+def raw_bytes(texts: Texts) -> bytes:
+    """All the texts, end to end."""
+    if not len(texts):
+        return b""
+    bounds = offsets(texts)
+    return bytes(memoryview(texts.buffers()[2])[bounds[0] : bounds[-1]])
+
+
+def content_keys(texts: Texts) -> Ids:
+    """The 128-bit key of each text, as rows of four integers."""
+    binary = texts.cast(pa.large_binary())
+    keys = bytearray()
+    for start in range(0, len(texts), _HASH_BATCH):
+        keys += b"".join(map(content_key, to_numpy(binary[start : start + _HASH_BATCH])))
+    return np.frombuffer(keys, np.int32).reshape(-1, 4)
+
+
+def key_iris(namespace: str, keys: Ids) -> Texts:
+    """An IRI for each 128-bit key: the namespace and 32 hexadecimal digits."""
+    digits = pa.py_buffer(keys.tobytes().hex().encode())
+    bounds = pa.py_buffer(np.arange(len(keys) + 1, dtype=np.int64) * 32)
+    return joined(f"<{namespace}", pa.Array.from_buffers(TEXT, len(keys), [None, bounds, digits]), ">")

@@ -1,0 +1,93 @@
+"""Every IRI that the code names, as N-Triples text. `ontologies/oxibelief.ttl` documents the ob: terms."""
+
+OB = "urn:oxibelief:"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+
+PREFIXES = {"ob": OB, "rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
+
+USER_NAMESPACE = f"{OB}user:"
+STATEMENT_NAMESPACE = f"{OB}statement:"
+DERIVATION_NAMESPACE = f"{OB}derivation:"
+FEEDBACK_NAMESPACE = f"{OB}feedback:"
+FILE_NAMESPACE = f"{OB}file:"
+VIEW_NAMESPACE = f"{OB}above:"
+
+TYPE = f"<{RDF}type>"
+REIFIES = f"<{RDF}reifies>"
+SUBJECT = f"<{RDF}subject>"
+PREDICATE = f"<{RDF}predicate>"
+OBJECT = f"<{RDF}object>"
+SUBCLASS_OF = f"<{RDFS}subClassOf>"
+SUBPROPERTY_OF = f"<{RDFS}subPropertyOf>"
+DOMAIN = f"<{RDFS}domain>"
+RANGE = f"<{RDFS}range>"
+LABEL = f"<{RDFS}label>"
+TRANSITIVE_PROPERTY = f"<{OWL}TransitiveProperty>"
+FUNCTIONAL_PROPERTY = f"<{OWL}FunctionalProperty>"
+DISJOINT_WITH = f"<{OWL}disjointWith>"
+ANNOTATED_SOURCE = f"<{OWL}annotatedSource>"
+ANNOTATED_PROPERTY = f"<{OWL}annotatedProperty>"
+ANNOTATED_TARGET = f"<{OWL}annotatedTarget>"
+
+# The two RDF 1.1 ways to point at a triple.
+REIFICATION_FORMS = ((SUBJECT, PREDICATE, OBJECT), (ANNOTATED_SOURCE, ANNOTATED_PROPERTY, ANNOTATED_TARGET))
+
+TRUE = f'"true"^^<{XSD}boolean>'
+FALSE = f'"false"^^<{XSD}boolean>'
+
+# What users write.
+VOTE = f"<{OB}vote>"
+BELIEF = f"<{OB}belief>"
+VERDICT = f"<{OB}verdict>"
+SCORE = f"<{OB}score>"
+PRIOR = f"<{OB}prior>"
+BY = f"<{OB}by>"
+AT = f"<{OB}at>"
+SOURCE = f"<{OB}Source>"
+COVERS = f"<{OB}covers>"
+SAME_PROPERTY = f"<{OB}SameProperty>"
+BOTH_ITEMS = f"<{OB}BothItems>"
+EVERYTHING = f"<{OB}Everything>"
+
+# What the plugin writes.
+CONFIDENCE = f"<{OB}confidence>"
+CONCLUSION = f"<{OB}conclusion>"
+RULE = f"<{OB}rule>"
+PREMISE = f"<{OB}premise>"
+RELIABILITY = f"<{OB}reliability>"
+RELIABILITY_ON_TRUE = f"<{OB}reliabilityOnTrue>"
+RELIABILITY_ON_FALSE = f"<{OB}reliabilityOnFalse>"
+RUN = f"<{OB}run>"
+
+# Graphs. The user's own default graph has the empty name.
+DEFAULT_GRAPH = ""
+FEEDBACK = f"<{OB}feedback>"
+SETTINGS = f"<{OB}settings>"
+STATEMENTS = f"<{OB}statements>"
+INFERRED = f"<{OB}inferred>"
+DERIVATIONS = f"<{OB}derivations>"
+BELIEFS = f"<{OB}beliefs>"
+ANNOTATIONS = f"<{OB}annotations>"
+STATE = f"<{OB}state>"
+
+COMPUTED_GRAPHS = (STATEMENTS, INFERRED, DERIVATIONS, BELIEFS, ANNOTATIONS, STATE)
+
+# Together they hold every statement and annotation exactly once.
+ANNOTATED_GRAPHS = (STATEMENTS, ANNOTATIONS, FEEDBACK, BELIEFS, DERIVATIONS)
+
+
+def ob(name: str) -> str:
+    return f"<{OB}{name}>"
+
+
+def is_computed(graph: str) -> bool:
+    """Whether only the plugin may write this graph."""
+    return graph in COMPUTED_GRAPHS or graph.startswith(f"<{VIEW_NAMESPACE}")
+
+
+def is_user_graph(graph: str) -> bool:
+    """Whether `GRAPH ?g` ranges over this graph."""
+    return not is_computed(graph) and graph not in (FEEDBACK, SETTINGS)
