@@ -1,0 +1,14 @@
+"""What the engine hands to the rules: each statement's coins and the evidence on it."""
+
+from typing import NamedTuple
+
+from oxibelief.arrays.types import Flags, Floats
+
+
+class Chances(NamedTuple):
+    """Arrays over all statements. The engine rewrites the entries of `judged` statements between sweeps."""
+
+    own: Floats  # the chance of holding in its own right
+    exception: Floats  # the chance that its derivations do not make it hold
+    weight: Floats  # the log-odds of all evidence on the statement itself; infinite for a verdict
+    judged: Flags  # has any evidence, so that `weight` and the two chances may still change
