@@ -1,0 +1,1 @@
+"""Explanations, the review queue and evaluation."""
