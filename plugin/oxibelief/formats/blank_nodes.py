@@ -1,0 +1,55 @@
+"""Name blank nodes after the content of their file, so that loading it again changes nothing."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+from xxhash import xxh3_128
+
+from oxibelief.arrays.types import Flags, ids_where
+from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.texts import as_texts, flags, to_numpy
+
+# Literals and IRIs are matched too, so that text inside them is passed over.
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|<[^<> ]*>|(_:\S+)')
+
+
+def name_blank_nodes(quads: Quads) -> Quads:
+    """Only the parsed quads and their order count: not labels, layout, encoding or compression."""
+    if not _mentions_blank_node(quads).any():
+        return quads
+    numbered = _numbered(_in_order_of_appearance(quads), "b")
+    content = xxh3_128()
+    for chunk in numbered.chunks(100_000):
+        content.update(chunk.to_nquads())
+    # Oxigraph stores a label of 32 hexadecimal digits as a number, and RDF/XML needs a letter first.
+    return _numbered(numbered, f"b{content.hexdigest()[:23]}")
+
+
+def _mentions_blank_node(quads: Quads) -> Flags:
+    nested = flags(pc.starts_with(quads.terms, "<<")) & flags(pc.match_substring(quads.terms, " _:"))
+    return flags(pc.starts_with(quads.terms, "_:")) | nested
+
+
+def _in_order_of_appearance(quads: Quads) -> Quads:
+    unique = pc.dictionary_encode(quads.terms)
+    used = pc.dictionary_encode(to_numpy(unique.indices)[quads.rows].ravel())
+    return Quads(
+        unique.dictionary.take(used.dictionary), to_numpy(used.indices).reshape(-1, 4).astype(np.int32)
+    )
+
+
+def _numbered(quads: Quads, stem: str) -> Quads:
+    numbers: dict[str, int] = {}
+
+    def label(old: str) -> str:
+        return f"_:{stem}{numbers.setdefault(old, len(numbers)):08x}"
+
+    def renamed(term: str) -> str:
+        if term.startswith("_:"):
+            return label(term)
+        return _TOKEN.sub(lambda token: label(token[1]) if token[1] else token[0], term)
+
+    chosen = _mentions_blank_node(quads)
+    terms = [renamed(term) for term in quads.terms.take(ids_where(chosen)).to_pylist()]
+    return Quads(pc.replace_with_mask(quads.terms, chosen, as_texts(terms)), quads.rows)

@@ -1,0 +1,42 @@
+"""How to read files, and what becomes of the parts that cannot be read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from oxibelief.errors import InputError, LimitError
+
+# One base for every file, so that moving or renaming a file does not rename what it describes.
+DEFAULT_BASE = "https://oxibelief.invalid/"
+
+MAX_SKIPPED = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: str | None = None  # a name, extension or media type; by default from the file's name or start
+    base: str = DEFAULT_BASE
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # role -> header; "" ignores the role
+    by: str | None = None  # the user of rows that name none
+    day_first: bool | None = None  # how to read 03/04/2026
+    skip_bad: bool = False
+    max_size_mb: int | None = None  # of a file once decompressed
+
+
+@dataclass
+class Remarks:
+    """What the readers have to tell the user."""
+
+    skip_bad: bool = False
+    skipped: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def reject(self, place: str, cause: str) -> None:
+        """Refuse the load for a bad row or line, or list it if those are to be skipped."""
+        if not self.skip_bad:
+            raise InputError(f"{place}: {cause}")
+        if len(self.skipped) == MAX_SKIPPED:
+            raise LimitError(
+                f"More than {MAX_SKIPPED:,} rows or lines are bad. The first is {self.skipped[0]}"
+            )
+        self.skipped.append(f"{place}: {cause}")

@@ -1,0 +1,146 @@
+"""What a table's rows mean: feedback on triples, or triples with scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Ids, ids_where
+from oxibelief.errors import InputError
+from oxibelief.formats.cells import Column, read_terms
+from oxibelief.formats.columns import TRIPLE, advice, check_roles
+from oxibelief.formats.delimited import read_delimited
+from oxibelief.formats.grid import Grid
+from oxibelief.formats.inputs import File, Frame
+from oxibelief.formats.options import ReadOptions, Remarks
+from oxibelief.formats.syntax import TableFormat
+from oxibelief.formats.typed_tables import read_frame, read_parquet, read_workbook
+from oxibelief.formats.values import read_booleans, read_probabilities, read_times
+from oxibelief.rdf.change import Change
+from oxibelief.rdf.feedback import feedback_change
+from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.terms import read_user
+from oxibelief.rdf.texts import Texts, as_texts, content_keys, joined, key_iris
+
+KINDS = {"vote": v.VOTE, "belief": v.BELIEF, "verdict": v.VERDICT}
+
+_CHUNK = 100_000
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Mapping[str, Column]  # by role
+    rows: Ids  # the good ones that say something
+
+    @property
+    def is_feedback(self) -> bool:
+        return "user" in self.columns
+
+    def rows_with(self, role: str) -> Ids:
+        return self.rows[self.columns[role].filled()[self.rows]] if role in self.columns else self.rows[:0]
+
+    def triple_terms(self, rows: Ids) -> Texts:
+        subject, predicate, object_ = (self.columns[role].at(rows) for role in TRIPLE)
+        return joined("<<( ", subject, " ", predicate, " ", object_, " )>>")
+
+
+def read_grids(source: File | Frame, options: ReadOptions, remarks: Remarks) -> list[Grid]:
+    check_roles(options.columns)
+    if isinstance(source, Frame):
+        return [read_frame(source, options)]
+    if source.format == TableFormat.XLSX:
+        return read_workbook(source, options, remarks)
+    if source.format == TableFormat.PARQUET:
+        return [read_parquet(source, options)]
+    return [read_delimited(source, options, remarks)]
+
+
+def read_table(grid: Grid, prefixes: Mapping[str, str], options: ReadOptions, remarks: Remarks) -> Table:
+    if kinds := [kind for kind in KINDS if kind in grid.columns]:
+        if "user" not in grid.columns and options.by is None:
+            raise InputError(
+                f"{grid.name} has no column 'user'. {advice(grid.header, 'user')}, or give --by NAME"
+            )
+        columns = read_columns(grid, [*TRIPLE, *kinds, "user", "time"], prefixes, options)
+        if options.by is not None:
+            columns["user"] = _with_default(columns["user"], read_user(options.by, prefixes))
+        return checked(grid, columns, kinds, remarks)
+    # Taking a vote table with an odd header for a list of facts would assert what people voted against.
+    bare = sum(map(bool, grid.header)) == len(TRIPLE)
+    if not bare and (
+        "score" not in grid.columns or ("user" in grid.columns and "score" not in options.columns)
+    ):
+        raise InputError(
+            f"{grid.name} has no column 'vote', 'belief', 'verdict' or 'score'. {advice(grid.header, 'vote')}"
+        )
+    roles = [*TRIPLE, "score"]
+    return checked(grid, read_columns(grid, roles, prefixes, options), roles, remarks)
+
+
+def read_columns(
+    grid: Grid, roles: Sequence[str], prefixes: Mapping[str, str], options: ReadOptions
+) -> dict[str, Column]:
+    """A column that the table lacks reads as empty."""
+
+    def read(role: str) -> Column:
+        if role not in grid.columns:
+            return Column(as_texts([""]), np.zeros(len(grid.columns["subject"]), np.int32), {})
+        if role in ("vote", "verdict", "truth"):
+            return read_booleans(grid.columns[role])
+        if role in ("belief", "score"):
+            return read_probabilities(grid.columns[role])
+        if role == "time":
+            return read_times(grid.columns[role], options.day_first)
+        return read_terms(role, grid.columns[role], prefixes)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return dict(zip(roles, pool.map(read, roles), strict=True))
+
+
+def checked(grid: Grid, columns: Mapping[str, Column], telling: Sequence[str], remarks: Remarks) -> Table:
+    """Reject the bad rows. A row whose `telling` cells are all empty says nothing, whatever else it holds."""
+    faulty = {role: column.faulty() for role, column in columns.items()}
+    wanted = np.logical_or.reduce([columns[role].filled() | faulty[role] for role in telling])
+    unusable = faulty | {
+        role: faulty[role] | ~columns[role].filled() for role in (*TRIPLE, "user") if role in columns
+    }
+    bad = wanted & np.logical_or.reduce(list(unusable.values()))
+    for row in ids_where(bad).tolist():
+        role = next(role for role in columns if unusable[role][row])
+        empty = "it is empty; fill it in, or give --by NAME" if role == "user" else "it is empty"
+        cause = columns[role].faults.get(int(columns[role].codes[row]), empty)
+        remarks.reject(grid.place(row), f"bad {role}: {cause}")
+    return Table(columns, ids_where(wanted & ~bad))
+
+
+def feedback_changes(table: Table) -> Iterator[Change]:
+    for role, kind in KINDS.items():
+        for rows in _in_chunks(table.rows_with(role)):
+            users, values, times = (table.columns[name].at(rows) for name in ("user", role, "time"))
+            yield feedback_change(kind, table.triple_terms(rows), users, values, times)
+
+
+def scored_triples(table: Table) -> Quads:
+    """Each row's triple, and its score as an annotation, in the default graph."""
+    parts = [
+        Quads.from_columns(*(table.columns[role].at(rows) for role in TRIPLE), v.DEFAULT_GRAPH)
+        for rows in _in_chunks(table.rows)
+    ]
+    for rows in _in_chunks(table.rows_with("score")):
+        triples, scores = table.triple_terms(rows), table.columns["score"].at(rows)
+        reifiers = key_iris(f"{v.OB}score:", content_keys(joined(triples, scores)))
+        parts.append(Quads.from_columns(reifiers, v.REIFIES, triples, v.DEFAULT_GRAPH))
+        parts.append(Quads.from_columns(reifiers, v.SCORE, scores, v.DEFAULT_GRAPH))
+    return Quads.concat(parts)
+
+
+def _in_chunks(rows: Ids) -> Iterator[Ids]:
+    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+
+
+def _with_default(column: Column, value: str) -> Column:
+    return Column(pc.if_else(pc.equal(column.values, ""), value, column.values), column.codes, column.faults)
