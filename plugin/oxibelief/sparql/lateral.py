@@ -1,0 +1,78 @@
+"""Rewrites that make Oxigraph look a statement's annotation up, where it would scan them all.
+
+LATERAL round a basic pattern means the same as joining it, but is evaluated with the variables bound.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from oxibelief import vocabulary as v
+from oxibelief.sparql.tokens import PATTERN, Token
+
+_TERMS = ("variable", "iri", "string", "number")
+
+
+def with_lookups(text: str, tokens: Sequence[Token]) -> str:
+    """The same query, with `{| ob:confidence ?c |}` and `OPTIONAL { << s p o >> … }` made lateral."""
+    outline = [token.symbol for token in tokens if token.depth == 0 and token.symbol in ("CONSTRUCT", "{")]
+    # The short form of CONSTRUCT holds only triples, and another endpoint may not know LATERAL.
+    if outline == ["CONSTRUCT", "{"] or any(token.symbol == "SERVICE" for token in tokens):
+        return text
+    edits = [
+        edit
+        for index, token in enumerate(tokens)
+        if token.place == PATTERN and token.symbol in _REWRITES
+        for edit in _REWRITES[token.symbol](text, tokens, index)
+    ]
+    pieces, done = [], 0
+    for start, end, replacement in sorted(edits):
+        pieces += [text[done:start], replacement]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _is_term(token: Token) -> bool:
+    return token.kind in _TERMS or token.symbol == "A"
+
+
+def _annotation(text: str, tokens: Sequence[Token], index: int) -> Iterator[tuple[int, int, str]]:
+    block = tokens[index : index + 4]
+    if [token.value for token in block[1::2]] != [v.CONFIDENCE[1:-1], "|}"] or block[2].kind != "variable":
+        return
+    # Only in the plainest statements: `s p o` or `s p o ; p o`, of single tokens.
+    first = index - 1
+    while first > 0 and (_is_term(tokens[first]) or tokens[first].symbol == ";"):
+        first -= 1
+    statement = tokens[first + 1 : index]
+    if tokens[first].symbol not in ("{", "}", ".") or not statement or len(statement) % 3:
+        return
+    if [token.symbol == ";" for token in statement] != [n > 0 and n % 3 == 0 for n in range(len(statement))]:
+        return
+    # The lookup goes after the whole block of triples, which leaves their order to the planner.
+    depth = tokens[index].depth
+    ends = (
+        token
+        for token in tokens[index + 4 :]
+        if token.depth < depth or (token.depth == depth and _starts_other_pattern(token))
+    )
+    if end := next(ends, None):
+        triple = " ".join(text[token.start : token.end] for token in (statement[0], *statement[-2:]))
+        yield block[0].start, block[3].end, " "
+        yield end.start, end.start, f" LATERAL {{ << {triple} >> {v.CONFIDENCE} {block[2].value} }} "
+
+
+def _starts_other_pattern(token: Token) -> bool:
+    return token.symbol == "{" or (token.kind == "word" and token.value not in ("A", "TRUE", "FALSE"))
+
+
+def _optional(text: str, tokens: Sequence[Token], index: int) -> Iterator[tuple[int, int, str]]:
+    if [token.symbol for token in tokens[index + 1 : index + 3]] != ["{", "<<"]:
+        return
+    for token in tokens[index + 3 :]:
+        if token.symbol == "}":
+            yield tokens[index].start, tokens[index].end, " LATERAL { OPTIONAL "
+            yield token.end - 1, token.end, "} }"
+        if not _is_term(token) and token.symbol not in (">>", ";", "."):
+            return
+
+
+_REWRITES = {"{|": _annotation, "OPTIONAL": _optional}

@@ -1,0 +1,131 @@
+"""The operations of an update. Each works out its change by reading, and writes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+from pyoxigraph import QuerySolutions, RdfFormat, Store
+
+from oxibelief import vocabulary as v
+from oxibelief.errors import InputError
+from oxibelief.rdf.change import Change, whole_graphs
+from oxibelief.rdf.quads import Quads, QuadText
+from oxibelief.rdf.terms import to_graph
+from oxibelief.sparql.query import run_query
+from oxibelief.sparql.scope import Scope, watched
+from oxibelief.sparql.templates import Template, scratch_store
+from oxibelief.sparql.tokens import Prologue
+
+
+@dataclass(frozen=True)
+class Data:
+    """INSERT DATA or DELETE DATA."""
+
+    reads: ClassVar[bool] = False
+    fixed: Change
+
+    def change(self, scope: Scope) -> Change:
+        return self.fixed
+
+
+@dataclass(frozen=True)
+class Load:
+    reads: ClassVar[bool] = False
+    source: str
+    graph: str
+    silent: bool
+
+    def change(self, scope: Scope) -> Change:
+        return self.fetch()
+
+    def fetch(self) -> Change:
+        try:
+            store = scratch_store(f"LOAD {self.source}", Prologue({}, None))
+        except (OSError, RuntimeError, SyntaxError) as error:
+            if self.silent:
+                return Change()
+            raise InputError(f"Cannot load {self.source}: {error}") from None
+        return Change(add=graph_quads(store, v.DEFAULT_GRAPH).into_graph(self.graph))
+
+
+@dataclass(frozen=True)
+class Modify:
+    """DELETE and INSERT, with a WHERE."""
+
+    reads: ClassVar[bool] = True
+    delete: Template
+    insert: Template
+    select: str
+    base_iri: str | None
+    with_graph: str | None
+    default_graphs: Sequence[str] | None
+    named_graphs: Sequence[str] | None
+    allow_network: bool
+
+    def change(self, scope: Scope) -> Change:
+        add: list[QuadText] = []
+        remove: list[QuadText] = []
+        with watched(scope) as careful:
+            solutions = run_query(
+                careful,
+                self.select,
+                statements_graph=self.with_graph or v.STATEMENTS,
+                default_graphs=self.default_graphs,
+                named_graphs=self.named_graphs,
+                base_iri=self.base_iri,
+                allow_network=self.allow_network,
+            )
+            assert isinstance(solutions, QuerySolutions)
+            for solution in solutions:
+                remove += self.delete.fill(solution)
+                add += self.insert.fill(solution)
+        return Change(add=Quads.of(add).canonical(), remove=Quads.of(remove).canonical())
+
+
+@dataclass(frozen=True)
+class Manage:
+    """CLEAR, DROP, CREATE, ADD, COPY or MOVE."""
+
+    reads: ClassVar[bool] = True
+    verb: str
+    graph: str  # or NAMED or ALL
+    target: str
+    silent: bool
+
+    def change(self, scope: Scope) -> Change:
+        graphs = [self.graph]
+        if self.graph in ("NAMED", "ALL"):
+            graphs = [*map(str, scope.user_graphs()), v.FEEDBACK]
+            graphs += [v.DEFAULT_GRAPH] if self.graph == "ALL" else []
+        elif has_graph(scope.store, self.graph) == (self.verb == "CREATE") and not v.is_computed(self.graph):
+            if self.silent:
+                return Change()
+            raise InputError(
+                f"The graph {self.graph} {'exists' if self.verb == 'CREATE' else 'does not exist'}"
+            )
+        if self.verb == "CREATE":
+            return Change(create=(self.graph,))
+        if self.verb == "CLEAR":
+            return Change(remove=whole_graphs(*graphs))
+        if self.verb == "DROP":
+            return Change(drop=tuple(graphs))
+        if self.graph == self.target:
+            return Change()
+        return Change(
+            add=graph_quads(scope.store, self.graph).into_graph(self.target),
+            remove=whole_graphs() if self.verb == "ADD" else whole_graphs(self.target),
+            create=(self.target,) if self.target else (),
+            drop=(self.graph,) if self.verb == "MOVE" else (),
+        )
+
+
+Operation: TypeAlias = Data | Load | Modify | Manage
+
+
+def has_graph(store: Store, graph: str) -> bool:
+    return graph in (v.DEFAULT_GRAPH, v.FEEDBACK) or store.contains_named_graph(to_graph(graph))
+
+
+def graph_quads(store: Store, graph: str) -> Quads:
+    """One graph's triples, in the default graph."""
+    return Quads.from_nquads(store.dump(format=RdfFormat.N_TRIPLES, from_graph=to_graph(graph)) or b"")

@@ -1,0 +1,172 @@
+"""SPARQL text as tokens that know where they stand. Grammar is left to Oxigraph."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pyoxigraph import NamedNode, RdfFormat, parse
+
+from oxibelief.errors import InputError, LimitError
+
+# Oxigraph recurses over both, and overflows its stack from about 600 levels or 3,000 parts.
+MAX_NESTING = 128
+MAX_PARTS = 2_500
+
+# Oxigraph needs no space round a keyword, so neither does this. These are the ones that shape a request.
+_KEYWORDS = (
+    "ADD|ALL|ASK|BASE|BIND|CLEAR|CONSTRUCT|COPY|CREATE|DATA|DEFAULT|DELETE|DESCRIBE|DISTINCT|DROP|FALSE|"
+    "FILTER|FROM|GRAPH|INSERT|INTO|IN|LOAD|MOVE|NAMED|NOT|OPTIONAL|PREFIX|SELECT|SERVICE|SILENT|TO|TRUE|"
+    "USING|VALUES|VERSION|WHERE|WITH"
+)
+_KEYWORD = re.compile(_KEYWORDS, re.I | re.A)
+_LETTER = r"A-Za-z0-9_\u00b7\u00c0-\U000effff"
+_LOCAL = rf"(?:[{_LETTER}:%-]|\\.)"
+_TOKEN = re.compile(
+    rf"""(?:[ \t\r\n]++|\#[^\r\n]*+)*+(?:
+      (?P<variable>[?$][{_LETTER}]++)
+    | (?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]++|\\[uU])*+>)
+    | (?P<number>(?:[0-9]*\.[0-9]++|[0-9]++(?:\.(?=[eE][+-]?[0-9]))?)(?:[eE][+-]?[0-9]++)?)
+    | (?P<blank>_:[{_LETTER}-]++(?:\.++[{_LETTER}-]++)*+)
+    | (?P<name>(?:(?!-)[{_LETTER}-]++(?:\.++[{_LETTER}-]++)*+)?:(?:(?!-){_LOCAL}++(?:\.++{_LOCAL}++)*+)?)
+    | (?P<word>(?ai:{_KEYWORDS})|[{_LETTER}]++)
+    | (?P<string>(?:\"\"\"(?:"{{0,2}}(?:[^"\\]++|\\.))*+\"\"\"|'''(?:'{{0,2}}(?:[^'\\]++|\\.))*+'''
+                  |"(?:[^"\\\r\n]++|\\.)*+"|'(?:[^'\\\r\n]++|\\.)*+')(?:\s*@[A-Za-z0-9-]++)?)
+    | (?P<mark><<\(|\)>>|<<|>>|\{{\||\|\}}|\|\||&&|\^\^|!=|.)
+    | (?P<end>\Z))""",
+    re.X | re.S,
+)
+_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:[^\\]*")
+
+OPENERS = frozenset(("{", "(", "[", "<<", "<<(", "{|"))
+CLOSERS = frozenset(("}", ")", "]", ">>", ")>>", "|}"))
+_OPERATORS = frozenset(("+", "-", "*", "/", "!", "||", "&&"))
+_JOINERS = frozenset((".", ";", ",", "/", "|", "~", "{", "(", "[", "<<", "{|"))
+
+# Where a token can stand.
+CLAUSES, PATTERN, COLLECTION, EXPRESSION, ARGUMENT, VALUES, TEMPLATE = range(7)
+
+
+class Token(NamedTuple):
+    kind: str  # variable, iri, number, blank, word, string or mark
+    value: str  # an IRI in full, a word in upper case, anything else as written
+    start: int
+    end: int
+    depth: int  # a bracket stands outside what it encloses
+    place: int
+
+    @property
+    def symbol(self) -> str:
+        """The keyword or punctuation that this is, if any."""
+        return self.value if self.kind in ("word", "mark") else ""
+
+
+@dataclass
+class Prologue:
+    """The prefixes and base in force. Reading tokens keeps them up to date."""
+
+    prefixes: dict[str, str]
+    base: str | None
+
+    def resolve(self, written: str) -> str:
+        if _ABSOLUTE.fullmatch(written, 1, len(written) - 1):
+            return written[1:-1]
+        try:
+            iri = next(parse(f"<a:> <a:> {written} .", RdfFormat.TURTLE, base_iri=self.base)).object
+        except (SyntaxError, ValueError):
+            return written[1:-1]  # Oxigraph will say what is wrong with it
+        assert isinstance(iri, NamedNode)
+        return iri.value
+
+
+def position(text: str, offset: int) -> str:
+    line = text.count("\n", 0, offset) + 1
+    column = offset - text.rfind("\n", 0, offset)
+    return f"line {line}, column {column}"
+
+
+def tokenize(text: str, prologue: Prologue) -> Iterator[Token]:
+    """The tokens of a query or update. Refuses unknown prefixes, and shapes that would crash Oxigraph."""
+    places = [CLAUSES]
+    coming = None  # what the last keyword says that the next bracket holds
+    kind = value = declaring = ""
+    offset = parts = 0
+    while (match := _TOKEN.match(text, offset)) and match.lastgroup != "end":
+        before, previous, place = kind, value, places[-1]
+        kind = match.lastgroup or ""
+        start, offset = match.span(kind)
+        value = match[kind]
+        if kind == "name":
+            prefix, _, local = value.partition(":")
+            if previous == "PREFIX":
+                declaring = value
+            elif prefix in prologue.prefixes:
+                kind, value = "iri", prologue.prefixes[prefix] + local.replace("\\", "")
+            elif glued := _KEYWORD.match(value):
+                kind, value, offset = "word", glued[0], start + glued.end()
+            else:
+                raise InputError(f"The prefix '{prefix}:' at {position(text, start)} is not declared")
+        elif kind == "iri":
+            if place == EXPRESSION and _ends_operand(before, previous):
+                kind, value, offset = "mark", "<", start + 1
+            else:
+                value = prologue.resolve(value)
+                if declaring:
+                    prologue.prefixes[declaring[:-1]], declaring = value, ""
+                elif previous == "BASE":
+                    prologue.base = value
+
+        depth = len(places) - 1
+        if kind == "word":
+            value = value.upper()
+            coming = _ANNOUNCES.get(value, coming)
+            if value == "SELECT":
+                places[-1] = CLAUSES
+        elif kind == "mark":
+            if value in OPENERS:
+                places.append(_inside(value, place, coming))
+                coming = coming if value == "(" and coming == VALUES else None
+                if depth >= MAX_NESTING:
+                    raise LimitError(f"Nested more than {MAX_NESTING} deep at {position(text, start)}")
+            elif value in CLOSERS and depth:
+                places.pop()
+                depth, place = depth - 1, places[-1]
+            elif value == ";" and not depth:
+                parts = 0
+            parts += value in _OPERATORS if place == EXPRESSION else place < COLLECTION and value in _JOINERS
+        elif kind == "iri" and place == CLAUSES:
+            parts += previous not in ("FROM", "NAMED", "USING")
+        parts += 2 * (place == COLLECTION)
+        if parts > MAX_PARTS:
+            raise LimitError(f"More than {MAX_PARTS:,} patterns and operators; list many terms in VALUES")
+        yield Token(kind, value, start, offset, depth, place)
+
+
+_ANNOUNCES = {
+    "FILTER": EXPRESSION,
+    "BIND": EXPRESSION,
+    "VALUES": VALUES,
+    "CONSTRUCT": TEMPLATE,
+    "INSERT": TEMPLATE,
+    "DELETE": TEMPLATE,
+    "WHERE": PATTERN,
+}
+
+
+def _ends_operand(kind: str, value: str) -> bool:
+    """Whether a `<` after this token compares, as in `?a<1&&?b>2`."""
+    if kind == "mark":
+        return value in (")", "}", ")>>")
+    return kind != "word" or value in ("TRUE", "FALSE")
+
+
+def _inside(bracket: str, place: int, coming: int | None) -> int:
+    if place in (VALUES, TEMPLATE):
+        return place
+    if coming in (VALUES, TEMPLATE):
+        return coming
+    if bracket == "{":
+        return PATTERN
+    if bracket == "(":
+        return EXPRESSION if coming == EXPRESSION or place in (CLAUSES, EXPRESSION) else COLLECTION
+    return ARGUMENT if place in (EXPRESSION, ARGUMENT) else PATTERN

@@ -1,0 +1,38 @@
+"""A scope laid out by hand, so that these tests say exactly what each graph holds."""
+
+from dataclasses import dataclass, field
+
+from pyoxigraph import Literal, NamedNode, RdfFormat, Store
+
+from oxibelief import vocabulary as v
+
+PREFIXES = {**v.PREFIXES, "": "http://example.org/"}
+HEADER = "".join(f"PREFIX {name}: <{iri}>\n" for name, iri in PREFIXES.items())
+
+_LAYOUT = """
+:wren :berths 3 .
+:fleet { :wren a :Skiff . _:hull :of :wren . :wren :berths 3 {| ob:score 0.5 |} }
+ob:statements { :wren a :Skiff, :Boat ; :berths 3 . _:hull :of :wren }
+ob:annotations { << :wren :berths 3 >> ob:score 0.5 }
+ob:feedback { << :wren a :Skiff >> ob:vote true ; ob:by :ana }
+ob:beliefs {
+    << :wren a :Skiff >> ob:confidence 0.9e0 . << :wren a :Boat >> ob:confidence 0.95e0 .
+    << :wren :berths 3 >> ob:confidence 0.5e0
+}
+<urn:oxibelief:above:0.9> { :wren a :Skiff, :Boat }
+"""
+
+
+@dataclass
+class LaidOut:
+    store: Store = field(default_factory=Store)
+    prefixes: dict = field(default_factory=PREFIXES.copy)
+    functions: dict = field(default_factory=dict)
+    aggregates: dict = field(default_factory=dict)
+
+    def __post_init__(self):
+        self.store.load(HEADER + _LAYOUT, RdfFormat.TRIG)
+        self.functions[NamedNode(f"{v.OB}confidence")] = lambda *_: Literal(0.5)
+
+    def user_graphs(self):
+        return [graph for graph in self.store.named_graphs() if v.is_user_graph(str(graph))]

@@ -1,0 +1,175 @@
+import subprocess
+import sys
+
+import pytest
+
+from oxibelief.errors import ForbiddenError, InputError, LimitError
+from oxibelief.sparql.lateral import with_lookups
+from oxibelief.sparql.query import run_query
+from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, tokenize
+from tests.sparql.scope import PREFIXES, LaidOut
+
+
+def count(pattern, dataset="", **options):
+    solutions = run_query(LaidOut(), f"SELECT (COUNT(*) AS ?n) {dataset} {{ {pattern} }}", **options)
+    return int(next(solutions)["n"].value)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "rows"),
+    [
+        ("?s ?p ?o", 4),
+        ("?s ?p ?o FILTER(?p != ob:vote && ?o != '<< GRAPH FROM') # ob:vote\n", 4),
+        ("?s ?p ?o BIND(ob:confidence(<<( ?s ?p ?o )>>) AS ?c)", 4),
+        ("?s ?p ?o FILTER(0<ob:confidence(?s,?p,?o)&&1>0)", 4),
+        ("?s ?p ?o FILTER ob:confidence(?s, ?p, ?o)", 4),
+        ("?s :berths ?o {| ob:confidence ?c |}", 1),
+        ("?s :berths ?o {| ob:score ?c |}", 1),
+        ("?r ob:by :ana", 1),
+        ("?r <urn:oxibelief:by> :ana", 1),
+        ("?r rdf:reifies ?t", 5),
+        ("VALUES ?p { ob:vote } ?r ?p ?o", 1),
+        ("GRAPH ?g { ?s ?p ?o }", 5),
+        ("GRAPH ?g { ?r ob:score ?x } ?s ?p ?o", 4),
+        ("GRAPH ?g { ?r ob:score ?x } ?v ob:vote true", 1),
+        ("GRAPH ob:beliefs { ?r ob:confidence ?c }", 3),
+        ("GRAPHob:feedback{?r?p?o}", 3),
+        ("VALUES ?g { ob:feedback } GRAPH ?g { ?s ?p ?o }", 3),
+    ],
+)
+def test_what_a_pattern_sees(pattern, rows):
+    assert count(pattern) == rows
+
+
+def test_a_template_does_not_ask_about_annotations():
+    text = "CONSTRUCT { ?s ob:confidence 1 } { ?s ?p ?o }"
+    assert len(list(run_query(LaidOut(), text))) == 2
+
+
+def test_from_is_respected_and_parameters_override_it():
+    assert count("?s ?p ?o", "FROM :fleet") == 5
+    assert count("GRAPH ?g { ?s ?p ?o }", "FROM :fleet") == 0
+    assert count("?s ?p ?o", "FROM :fleet", default_graphs=[""]) == 1
+    assert count("?s ?p ?o", named_graphs=["<http://example.org/fleet>"]) == 0
+
+
+def test_a_view_replaces_the_statements():
+    view = "<urn:oxibelief:above:0.9>"
+    assert count("?s ?p ?o", statements_graph=view) == 2
+    assert count("?s ?p ?o {| ob:confidence ?c |}", statements_graph=view) == 2
+
+
+@pytest.mark.parametrize(
+    ("query", "rewritten"),
+    [
+        ("SELECT * { ?s a ?o {| ob:confidence ?c |} }", True),
+        ("SELECT * { ?s a ?o {| ob:confidence ?c |} ; :berths 3 {| ob:confidence ?d |} }", True),
+        ("SELECT * { ?s a ?t ; :berths ?o {|ob:confidence ?c|}. ?h :of ?s FILTER(?c > 0.1) }", True),
+        ("SELECT * { ?s a ?o {| ob:confidence ?c |}, :Boat OPTIONAL { ?s :no ?c } }", True),
+        ("SELECT * { VALUES ?c { 0.9e0 } ?s a ?o {| ob:confidence ?c |} }", True),
+        ("SELECT * { ?s ?p ?o OPTIONAL { << ?s ?p ?o >> ob:vote ?v ; ob:by ?u } }", True),
+        ("SELECT * { ?s a ?o OPTIONAL { ?s ?p 3 {| ob:confidence ?c |} } }", True),
+        ("SELECT * { ?s a ?o OPTIONAL { << ?s a ?o >> ob:vote ?v FILTER(!?v) } }", False),
+        ("SELECT * { [] a ?o {| ob:confidence ?c |} }", False),
+        ("SELECT * { ?s a ?o ~ ?r {| ob:confidence ?c |} }", False),
+        ("SELECT * { ?s :berths +3 {| ob:confidence ?c |} }", False),
+        ("CONSTRUCT WHERE { ?s a ?o {| ob:confidence ?c |} }", False),
+    ],
+)
+def test_looking_annotations_up_changes_no_answer(query, rewritten):
+    store = LaidOut().store
+    faster = with_lookups(query, list(tokenize(query, Prologue(dict(PREFIXES), None))))
+    assert (faster != query) == rewritten
+    if rewritten:
+        graphs = [graph for graph in store.named_graphs() if graph.value.startswith("urn:")]
+        answers = [store.query(text, prefixes=PREFIXES, default_graph=graphs) for text in (query, faster)]
+        before, after = (sorted(map(repr, solutions)) for solutions in answers)
+        assert before == after != []
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("ob:confidence(?s, ?p)", "ob:confidence takes 1 or 3 arguments, not 2"),
+        ("ob:confidence()", "ob:confidence takes 1 or 3 arguments, not 0"),
+        ("ob:confidence(COALESCE(?s, ?p, ?o), ?p)", "not 2"),
+        ("ob:confidense(?s, ?p, ?o)", "no function ob:confidense; did you mean ob:confidence"),
+        (":f(?s)", "http://example.org/f"),
+    ],
+)
+def test_a_wrong_call_is_an_error_that_names_the_function(call, message):
+    with pytest.raises(InputError, match=message):
+        count(f"?s ?p ?o BIND({call} AS ?c)")
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("SELECT *\n{ ?s ?p }", "line 2, column"),
+        ("SELECT *\n{ ?s a ?o {| ob:confidence ?c |}\n ?x }", "line 3, column"),
+        ("ASK {\n  ?s nope:p ?o }", "prefix 'nope:' at line 2, column 6"),
+        ("", "line 1"),
+    ],
+)
+def test_a_syntax_error_says_where(query, message):
+    with pytest.raises(InputError, match=message):
+        run_query(LaidOut(), query)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "SERVICE <x:y> { }",
+        "sErViCe SILENT ?s { }",
+        "?s ?p 1SERVICE:c{}",
+        "?s ?p trueSERVICESILENT:c{}",
+        "?s ?p ?o ~SERVICE:c{}",
+        "FILTER(1<'>')SERVICE<x:y>{}FILTER('')",
+        "FILTER EXISTS { SERVICE#\n<x:y>{} }",
+    ],
+)
+def test_service_is_refused_however_it_is_spelled(pattern):
+    with pytest.raises(ForbiddenError):
+        run_query(LaidOut(), f"PREFIX SERWICE: <x:> SELECT * {{ {pattern} }}")
+
+
+def test_the_word_service_is_no_reason_to_refuse():
+    query = "PREFIX service: <x:service> ASK { ?service service:load 'SERVICE <x:y> {}' } # SERVICE"
+    assert not run_query(LaidOut(), query)
+
+
+SHAPES = {
+    "braces": (MAX_NESTING - 1, lambda n: "{" * n + "}" * n),
+    "calls": (MAX_NESTING - 2, lambda n: f"FILTER({'STR(' * n}?s{')' * n})"),
+    "exists": (MAX_NESTING - 1, lambda n: "FILTER EXISTS {" * n + "}" * n),
+    "unions": (MAX_PARTS - 5, lambda n: "UNION".join(["{?s ?p ?o}"] * n)),
+    "sums": (MAX_PARTS - 5, lambda n: f"FILTER({'+'.join(['1'] * n)})"),
+    "negations": (MAX_PARTS - 5, lambda n: f"FILTER({'!' * n}?s)"),
+    "paths": (MAX_PARTS - 5, lambda n: f"?s {'|'.join([':p'] * n)} ?o"),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shapes_that_crash_oxigraph_are_refused(shape):
+    with pytest.raises(LimitError):
+        count(SHAPES[shape][1](10_000))
+
+
+def test_shapes_just_inside_the_limits_run():
+    script = """
+from tests.sparql.test_queries import SHAPES, count
+for size, shape in SHAPES.values():
+    count(shape(size))
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_long_lists_are_not_limited():
+    numbers = [str(-n) for n in range(5000)]
+    assert count(f"VALUES ?n {{ {' '.join(numbers)} }}") == 5000
+    assert count(f"?s :berths ?n FILTER(?n IN ({', '.join(map(str, range(5000)))}))") == 1
+
+
+def test_queries_import_nothing_heavy():
+    script = "import sys, oxibelief.sparql.query; assert not {'pyarrow', 'numba'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
