@@ -1,0 +1,17 @@
+"""Log-odds that stay finite, so that hard evidence adds and subtracts like any other."""
+
+import numpy as np
+from scipy.special import logit
+
+from oxibelief.arrays.types import Floats
+
+VERDICT = 1e6  # outweighs any number of votes
+CERTAIN = 1e8  # a chance of 0 or 1, which outweighs verdicts
+
+
+def chance_odds(chance: Floats) -> Floats:
+    return np.asarray(np.clip(logit(chance), -CERTAIN, CERTAIN))
+
+
+def weight_odds(weight: Floats) -> Floats:
+    return np.clip(weight, -VERDICT, VERDICT)

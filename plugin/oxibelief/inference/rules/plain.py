@@ -1,0 +1,86 @@
+"""The paper's own message passing: an AND factor for each derivation and an OR factor for each statement.
+
+It counts a piece of evidence once along every path, and is kept for comparison.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from oxibelief.arrays.derivations import NO_PREMISE
+from oxibelief.arrays.types import Floats, Ids, ids_where
+from oxibelief.inference.chances import Chances
+from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.rules.odds import chance_odds, weight_odds
+
+_DAMPING = 0.5
+_TOLERANCE = 1e-6
+_MOST_PASSES = 500
+_TINY = 1e-15
+
+
+class PlainRegion:
+    """Every statement, with messages that start afresh."""
+
+    def __init__(self, problem: Problem, chances: Chances) -> None:
+        living = problem.derivations.rows[problem.derivations.alive]
+        present = problem.origin != Origin.ABSENT
+        self.judged = ids_where(chances.judged & present)
+        self.converged = False
+        self._statements = ids_where(present)
+        self._conclusion, self._premises = living[:, 0], living[:, 1:]
+        self._used = self._premises != NO_PREMISE
+        self._to_premise = np.zeros(self._premises.shape)
+        self._fires = np.zeros(len(living))  # each derivation's message to its conclusion, as a probability
+        self.proved = self.from_consequences = np.zeros(len(present))
+
+    def sweep(self, chances: Chances) -> tuple[Floats, Floats]:
+        self._pass(chances)
+        cavity = (self.forward(chances) + self.from_consequences)[self.judged]
+        holds = self._confidence(chances)[self.judged]
+        own = chances.own[self.judged]
+        return cavity, holds * own / np.maximum(self._holds(chances, self.proved)[self.judged], _TINY)
+
+    def finish(self, chances: Chances) -> tuple[Ids, Floats]:
+        for _ in range(_MOST_PASSES):
+            self.converged = self._pass(chances) < _TOLERANCE
+            if self.converged:
+                break
+        return self._statements, self._confidence(chances)[self._statements]
+
+    def forward(self, chances: Chances) -> Floats:
+        """The log-odds of each statement from its own coin and its proofs."""
+        return chance_odds(self._holds(chances, self.proved))
+
+    def _confidence(self, chances: Chances) -> Floats:
+        return np.asarray(expit(self.forward(chances) + self.from_consequences + weight_odds(chances.weight)))
+
+    @staticmethod
+    def _holds(chances: Chances, proved: Floats, at: Ids | slice = slice(None)) -> Floats:
+        own = chances.own[at]
+        return own + (1 - own) * (1 - chances.exception[at]) * proved
+
+    def _pass(self, chances: Chances) -> float:
+        """Update every message at once, and return the largest step."""
+        size, conclusion = len(self.proved), self._conclusion
+        below = weight_odds(chances.weight) + self.from_consequences
+        cavity = (self.forward(chances) + below)[self._premises] - self._to_premise
+        premise = np.where(self._used, expit(cavity), 1.0)
+        fires_step = premise.prod(axis=1) - self._fires
+        self._fires += _DAMPING * fires_step
+        misses = np.log(np.maximum(1 - self._fires, _TINY))
+        all_miss = np.bincount(conclusion, misses, size).astype(np.float64)
+        self.proved = -np.expm1(all_miss)
+
+        # With the conclusion's other messages as a probability b, a chance h that it holds has likelihood
+        # h b + (1 - h)(1 - b). A true premise fires the derivation if its fellow premises hold.
+        b = expit(below[conclusion])
+        idle = self._holds(chances, -np.expm1(all_miss[conclusion] - misses), conclusion)
+        fired = self._holds(chances, np.ones(len(b)), conclusion)
+        if_idle, if_fired = (np.maximum(h * b + (1 - h) * (1 - b), _TINY)[:, None] for h in (idle, fired))
+        fellows = np.roll(premise, 1, axis=1) * np.roll(premise, 2, axis=1)
+        message = np.log((fellows * if_fired + (1 - fellows) * if_idle) / if_idle)
+        step = np.where(self._used, message - self._to_premise, 0.0)
+        self._to_premise += _DAMPING * step
+        sums = np.bincount(self._premises[self._used], self._to_premise[self._used], size)
+        self.from_consequences = sums.astype(np.float64)
+        return float(max(np.abs(fires_step).max(initial=0), np.abs(step).max(initial=0)))
