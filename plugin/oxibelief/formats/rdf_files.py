@@ -2,34 +2,55 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from pyoxigraph import NamedNode, Quad, RdfFormat, parse, serialize
 
-from oxibelief.errors import InputError
-from oxibelief.formats.inputs import File, scratch_file
+from oxibelief.errors import InputError, LimitError
+from oxibelief.formats import json_ld
+from oxibelief.formats.inputs import MB, File, scratch_file
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.rdf_xml import PlainXml
 from oxibelief.rdf.quads import Quads
 
+# Oxigraph recurses into triple terms, and a few thousand levels overflow its stack.
+MAX_TRIPLE_DEPTH = 100
+
 _CHUNK = 100_000
+_BLOCK = 8 * MB
+_PREFIX_NAME = re.compile(r"([A-Za-z]([A-Za-z0-9_.-]*[A-Za-z0-9_-])?)?")
 
 
 @dataclass(frozen=True)
 class Document:
     quads: Quads
-    prefixes: dict[str, str]
+    prefixes: Mapping[str, str]
 
 
 def read_rdf(file: File, format_: RdfFormat, options: ReadOptions, remarks: Remarks) -> Document:
-    if format_ == RdfFormat.RDF_XML:
-        with scratch_file() as plain:
-            PlainXml(file, plain).write()
-            return _parsed(file.name, plain, format_, options)
-    return _parsed(file.name, file.content, format_, options)
+    """Blank nodes still have the labels of the file, or random ones."""
+    if not _is_iri(options.base):
+        raise InputError(f"The base {options.base!r} is not an absolute IRI")
+    with scratch_file() as scratch:
+        if format_ == RdfFormat.RDF_XML:
+            return _read_xml(file, scratch, options.base)
+        content = file.content if file.encoding == "utf-8" else _as_utf8(file, scratch)
+        if format_ == RdfFormat.JSON_LD:
+            return _read_json(file.name, content, options.base, remarks)
+        _check_depth(file.name, content)
+        if format_ in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
+            return Document(_canonical(_line_chunks(file.name, content, format_, remarks)), {})
+        try:
+            return _parsed(content, format_, options.base)
+        except SyntaxError as error:
+            hint = ". To skip bad lines, give one triple a line and --format nt" if options.skip_bad else ""
+            raise InputError(f"{file.name}, line {error.lineno}: {_cause(error)}{hint}") from None
+        except MemoryError as error:
+            raise LimitError(f"{file.name} holds a term that is too long: {error}") from None
 
 
 def in_chunks(quads: Iterator[Quad]) -> Iterator[Quads]:
@@ -37,10 +58,117 @@ def in_chunks(quads: Iterator[Quad]) -> Iterator[Quads]:
         yield Quads.from_nquads(text)
 
 
-def _parsed(name: str, stream: IO[Any], format_: RdfFormat, options: ReadOptions) -> Document:
-    parser = parse(stream, format_, base_iri=options.base)
+def _canonical(chunks: Iterator[Quads]) -> Quads:
+    return Quads.concat([chunk.canonical() for chunk in chunks])
+
+
+def _parsed(content: IO[bytes], format_: RdfFormat, base: str) -> Document:
+    parser = parse(content, format_, base_iri=base)
+    return Document(_canonical(in_chunks(parser)), _usable(parser.prefixes))
+
+
+def _line_chunks(name: str, content: IO[bytes], format_: RdfFormat, remarks: Remarks) -> Iterator[Quads]:
+    """Oxigraph's own recovery can swallow the lines after a bad one, so a bad block is read line by line."""
+    lines_before = 0
+    while block := content.read(_BLOCK) + content.readline():
+        try:
+            chunks = list(in_chunks(parse(block, format_)))
+        except SyntaxError:
+            chunks = list(in_chunks(_good_lines(name, block, lines_before, format_, remarks)))
+        yield from chunks
+        lines_before += block.count(b"\n")
+
+
+def _good_lines(name: str, block: bytes, before: int, format_: RdfFormat, remarks: Remarks) -> Iterator[Quad]:
+    for number, line in enumerate(block.splitlines(), before + 1):
+        try:
+            yield from list(parse(line, format_))
+        except SyntaxError as error:
+            remarks.reject(f"{name}, line {number}", _cause(error).replace("end of file", "end of line"))
+
+
+def _read_json(name: str, content: IO[bytes], base: str, remarks: Remarks) -> Document:
+    json_ld.check(name, content)
     try:
-        quads = Quads.concat([chunk.canonical() for chunk in in_chunks(parser)])
+        document = _parsed(content, RdfFormat.JSON_LD, base)
+        json_ld.report_losses(name, content, base, len(document.quads), remarks)
+    except (SyntaxError, MemoryError) as error:
+        raise InputError(f"{name} is not valid JSON-LD: {error}") from None
+    return document
+
+
+def _read_xml(file: File, plain: IO[bytes], base: str) -> Document:
+    rewriter = PlainXml(file, plain)
+    rewriter.write()
+    try:
+        return Document(_parsed(plain, RdfFormat.RDF_XML, base).quads, _usable(rewriter.prefixes))
     except SyntaxError as error:
-        raise InputError(f"{name}, line {error.lineno}: {error.msg}") from None
-    return Document(quads, dict(parser.prefixes))
+        raise InputError(f"{file.name}, line {_failing_line(plain, base)}: {_cause(error)}") from None
+
+
+class _Drip:
+    """Hands out a line at a time, and counts them."""
+
+    def __init__(self, content: IO[bytes]) -> None:
+        self._content = content
+        self._at_line_start = True
+        self.line = 0
+
+    def read(self, size: int) -> bytes:
+        piece = self._content.readline(size)
+        self.line += self._at_line_start
+        self._at_line_start = piece.endswith(b"\n")
+        return piece
+
+
+def _failing_line(xml: IO[bytes], base: str) -> int:
+    """Oxigraph's RDF/XML errors carry no position, but it reads no further than it must."""
+    xml.seek(0)
+    drip = _Drip(xml)
+    try:
+        for _ in parse(cast(Any, drip), RdfFormat.RDF_XML, base_iri=base):
+            pass
+    except SyntaxError:
+        pass
+    return drip.line
+
+
+def _as_utf8(file: File, copy: IO[bytes]) -> IO[bytes]:
+    text = io.TextIOWrapper(file.content, file.encoding, newline="")
+    try:
+        for piece in iter(partial(text.read, MB), ""):
+            copy.write(piece.encode())
+    except UnicodeError as error:
+        raise InputError(f"{file.name} is not {file.encoding} text: {error}") from None
+    finally:
+        text.detach()  # the stream may be the caller's
+    copy.seek(0)
+    return copy
+
+
+def _check_depth(name: str, content: IO[bytes]) -> None:
+    depth = 0
+    while block := content.read(_BLOCK):
+        for bracket in re.findall(rb"<<\(|\)>>", block) if b"<<(" in block else ():
+            depth = depth + 1 if bracket == b"<<(" else 0  # only an object nests, so all close together
+            if depth > MAX_TRIPLE_DEPTH:
+                raise LimitError(f"{name}: triple terms nest deeper than the limit of {MAX_TRIPLE_DEPTH}")
+    content.seek(0)
+
+
+def _cause(error: SyntaxError) -> str:
+    cause = re.sub(r"^Parser error [^:]*: ", "", error.msg)
+    return f"{cause}. If the file is not UTF-8, name its --encoding" if "UTF-8" in cause else cause
+
+
+def _usable(prefixes: Mapping[str, str]) -> dict[str, str]:
+    """XML and JSON-LD allow prefixes that SPARQL does not."""
+    return {name: iri for name, iri in prefixes.items() if _PREFIX_NAME.fullmatch(name) and _is_iri(iri)}
+
+
+def _is_iri(text: str) -> bool:
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True

@@ -12,7 +12,7 @@ MAX_ENTITY_GROWTH = 10
 ALWAYS_ALLOWED_MB = 8
 
 # Oxigraph takes time that grows with the square of the depth.
-MAX_DEPTH = 10_000
+MAX_DEPTH = 5_000
 
 _EXPAT_LIMIT = expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]
 
@@ -24,6 +24,7 @@ class PlainXml:
         self._file = file
         self._output = output
         self._room = ALWAYS_ALLOWED_MB * MB + MAX_ENTITY_GROWTH * file.content.seek(0, os.SEEK_END)
+        self.prefixes: dict[str, str] = {}
         self._line = 1
         self._depth = 0
         self._parser = expat.ParserCreate()
@@ -52,6 +53,8 @@ class PlainXml:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise LimitError(f"{self._place()}: elements nest deeper than the limit of {MAX_DEPTH:,}")
+        if self._depth == 1:
+            self.prefixes = {key[6:]: iri for key, iri in attributes.items() if key.split(":")[0] == "xmlns"}
         pairs = "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
         padding = "\n" * (self._parser.CurrentLineNumber - self._line)
         self._write(f"<{name}{pairs}{padding}>")
@@ -77,5 +80,5 @@ class PlainXml:
 
     def _external(self, entity: str | None) -> NoReturn:
         raise InputError(
-            f"{self._place()}: the entity {entity} lies outside the file and is not fetched; declare it in the file"
+            f"{self._place()}: the entity {entity} is external and is not fetched; declare it in the file"
         )

@@ -17,6 +17,7 @@ from oxibelief.formats.delimited import read_delimited
 from oxibelief.formats.grid import Grid
 from oxibelief.formats.inputs import File, Frame
 from oxibelief.formats.options import ReadOptions, Remarks
+from oxibelief.formats.reifiers import triple_terms
 from oxibelief.formats.syntax import TableFormat
 from oxibelief.formats.typed_tables import read_frame, read_parquet, read_workbook
 from oxibelief.formats.values import read_booleans, read_probabilities, read_times
@@ -44,8 +45,7 @@ class Table:
         return self.rows[self.columns[role].filled()[self.rows]] if role in self.columns else self.rows[:0]
 
     def triple_terms(self, rows: Ids) -> Texts:
-        subject, predicate, object_ = (self.columns[role].at(rows) for role in TRIPLE)
-        return joined("<<( ", subject, " ", predicate, " ", object_, " )>>")
+        return triple_terms(*(self.columns[role].at(rows) for role in TRIPLE))
 
 
 def read_grids(source: File | Frame, options: ReadOptions, remarks: Remarks) -> list[Grid]:

@@ -1,18 +1,154 @@
-"""Write a knowledge base to a file."""
+"""Write a knowledge base to a file. The text comes from the model, which reads faster than the store."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from pyoxigraph import RdfFormat
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyoxigraph import RdfFormat, Store
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.derivations import NO_PREMISE
+from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
+from oxibelief.errors import InputError
+from oxibelief.formats.columns import TRIPLE
+from oxibelief.formats.outputs import as_cells, output_format, whole_file, write_rdf, write_table
+from oxibelief.formats.rdf11 import to_rdf11
+from oxibelief.formats.reifiers import among, reified
+from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.terms import to_graph
+from oxibelief.rdf.texts import joined, raw_bytes
+from oxibelief.settings import parse_threshold
+from oxibelief.store import layout
+from oxibelief.store.model import Model
+from oxibelief.store.state import FORMAT_VERSION
+from oxibelief.store.user_quads import GRAPH, SUBJECT
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
 
+_CHUNK = 50_000
+
+# Tells `load` that the file is a full export. It has no generation, which belongs to one store.
+_STAMP = (v.STATE, v.FORMAT_VERSION, f'"{FORMAT_VERSION}"^^<{v.XSD}integer>', v.STATE)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions:
-    format: str | None = None
+    format: str | None = None  # by default from the file's name
+    min_confidence: float | None = None
+    annotations: bool = True
+    derivations: bool = False
+    rdf11: bool = False
+
+    def __post_init__(self) -> None:
+        if self.derivations and not self.annotations:
+            raise InputError(
+                "Derivations point at the statements' annotations, so they cannot go without them"
+            )
 
 
 def export(kb: "KnowledgeBase", target: Any, options: ExportOptions) -> None:
-    kb.store.dump(target, RdfFormat.from_extension(options.format) if options.format else None)
+    format_ = output_format(target, options.format)
+    threshold = 0.0 if options.min_confidence is None else parse_threshold(options.min_confidence)
+    if options.derivations and not isinstance(format_, RdfFormat):
+        raise InputError("A table has no place for derivations; export them as RDF")
+    with kb.lock, whole_file(target) as output:
+        store, model = kb.reader().store, kb.model
+        confidence = kb.publisher.shown.confidence
+        chosen = ids_where(confidence >= threshold)
+        if not isinstance(format_, RdfFormat):
+            write_table(_rows(model, chosen, confidence, options.annotations), output, format_)
+            return
+        # JSON-LD has no triple terms.
+        writer = _Documents(model, chosen, confidence, options.rdf11 or format_ == RdfFormat.JSON_LD)
+        keeps_graphs = format_ in (RdfFormat.TRIG, RdfFormat.N_QUADS)
+        is_full = keeps_graphs and options.annotations and options.min_confidence is None
+        documents = writer.everything(store) if is_full else writer.one_graph(options)
+        if options.derivations:
+            documents = chain(documents, writer.derivations(v.DERIVATIONS if is_full else v.DEFAULT_GRAPH))
+        write_rdf(documents, output, format_, kb.prefixes)
+
+
+@dataclass(frozen=True)
+class _Documents:
+    """The parts of an export, each as pieces of N-Quads."""
+
+    model: Model
+    chosen: Ids  # statements
+    confidence: Floats
+    rdf11: bool
+
+    def everything(self, store: Store) -> Iterator[bytes]:
+        model = self.model
+        yield Quads.of([_STAMP]).to_nquads()
+        yield from self._spelled(self._users_quads(ids_where(model.quads.alive)))
+        yield from self._statements(self.chosen[~model.closure.statements.asserted[self.chosen]], v.INFERRED)
+        yield from self._confidences(v.BELIEFS)
+        for subject in (v.RUN, *model.terms.texts.take(model.evidence.voters.rows[:, 0]).to_pylist()):
+            quads = store.quads_for_pattern(to_graph(subject), None, None, to_graph(v.BELIEFS))
+            yield "".join(sorted(f"{quad} .\n" for quad in quads)).encode()
+
+    def one_graph(self, options: ExportOptions) -> Iterator[bytes]:
+        model = self.model
+        yield from self._statements(self.chosen, v.DEFAULT_GRAPH)
+        if options.annotations:
+            yield from self._confidences(v.DEFAULT_GRAPH)
+            feedback = model.quads.living((GRAPH,), model.terms.ids(v.FEEDBACK))
+            quads = self._users_quads(distinct(ids_where(model.annotations.copied), feedback))
+            if options.min_confidence is not None:
+                targets = reified(quads)
+                kept = joined("<<( ", model.triple_texts(self.chosen), " )>>")
+                quads = quads.take(among(quads, 0, targets["node"].filter(pc.is_in(targets["triple"], kept))))
+            yield from self._spelled(quads.into_graph(v.DEFAULT_GRAPH))
+
+    def derivations(self, graph: str) -> Iterator[bytes]:
+        """Those whose conclusion and premises are all exported."""
+        derivations = self.model.closure.derivations
+        complete = (np.isin(derivations.rows, self.chosen) | (derivations.rows == NO_PREMISE)).all(axis=1)
+        for ids in _in_chunks(ids_where(derivations.alive & complete)):
+            yield raw_bytes(joined(layout.derivation_lines(self.model, ids).triples, f" {graph} .\n"))
+
+    def _users_quads(self, ids: Ids) -> Quads:
+        rows = self.model.quads.rows[ids]
+        return self.model.as_quads(ids[np.lexsort((rows[:, SUBJECT], rows[:, GRAPH]))])
+
+    def _statements(self, ids: Ids, graph: str) -> Iterator[bytes]:
+        rows = self.model.closure.statements.rows[ids]
+        rows = rows[np.argsort(rows[:, SUBJECT], kind="stable")]
+        graphs = np.full(len(rows), self.model.terms.named[graph], np.int32)
+        return self._spelled(Quads(self.model.terms.texts, np.column_stack([rows, graphs])))
+
+    def _confidences(self, graph: str) -> Iterator[bytes]:
+        ending = f" {graph} .\n" if graph else " .\n"
+        for ids in _in_chunks(self.chosen):
+            reifiers = layout.reifier_lines(self.model, ids).triples
+            confidences = layout.confidence_lines(self.model, ids, self.confidence[ids]).triples
+            document = raw_bytes(joined(reifiers, ending, confidences, ending))
+            yield from self._spelled(Quads.from_nquads(document)) if self.rdf11 else [document]
+
+    def _spelled(self, quads: Quads) -> Iterator[bytes]:
+        return map(Quads.to_nquads, to_rdf11(quads) if self.rdf11 else quads.chunks(_CHUNK))
+
+
+def _rows(model: Model, chosen: Ids, confidence: Floats, annotations: bool) -> Iterator[Any]:
+    standing = model.evidence.standing
+    numbers: dict[str, Any] = {
+        "confidence": confidence,
+        "asserted": standing.asserted,
+        "true_votes": standing.true_votes,
+        "false_votes": standing.false_votes,
+    }
+    for ids in _in_chunks(chosen) or [chosen]:
+        terms = (as_cells(model.terms.texts.take(column)) for column in model.closure.statements.rows[ids].T)
+        columns = dict(zip(TRIPLE, terms, strict=True))
+        yield pa.record_batch(
+            columns | {name: values[ids] for name, values in numbers.items() if annotations}
+        )
+
+
+def _in_chunks(ids: Ids) -> list[Ids]:
+    return [ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK)]

@@ -1,74 +1,163 @@
 """Load files into a knowledge base, as one change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from pyoxigraph import RdfFormat
+import numpy as np
 
 from oxibelief import vocabulary as v
-from oxibelief.formats.blank_nodes import name_blank_nodes
-from oxibelief.formats.inputs import File, each_input
-from oxibelief.formats.options import ReadOptions, Remarks
-from oxibelief.formats.rdf_files import read_rdf
+from oxibelief.errors import InputError
+from oxibelief.formats import owl
+from oxibelief.formats.dataset import Dataset, read_dataset
+from oxibelief.formats.options import DEFAULT_BASE, ReadOptions, Remarks
+from oxibelief.formats.reifiers import among, starting
+from oxibelief.formats.scores import scores_from
 from oxibelief.formats.syntax import plain_name
-from oxibelief.formats.tables import feedback_changes, read_grids, read_table, scored_triples
 from oxibelief.formats.values import probability
-from oxibelief.rdf.change import ANY, Change
+from oxibelief.rdf.change import ANY, Change, whole_graphs
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.terms import read_term
+from oxibelief.rdf.terms import TripleText, read_term
+from oxibelief.rdf.texts import as_texts
+from oxibelief.store.replacing import survivors
+from oxibelief.store.strays import stray_notes
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
+    from oxibelief.store.model import Model
 
 
 @dataclass(frozen=True, kw_only=True)
 class LoadOptions(ReadOptions):
-    graph: Any = None
+    graph: Any = None  # the graph for all the files' triples
+    replace: bool = False
+    keep_confirmed: bool = False
     prior: float | None = None
-    source: Any = None
+    score_from: Any = None
+    source: Any = None  # a graph that is replaced, and marked as a source
     graphs_as_sources: bool = False
+
+    def __post_init__(self) -> None:
+        if sum([self.graph is not None, self.source is not None, self.graphs_as_sources]) > 1:
+            raise InputError("Give only one of --graph, --source and --graphs-as-sources")
+        if self.keep_confirmed and not (self.replace or self.makes_sources):
+            raise InputError("--keep-confirmed needs --replace, --source or --graphs-as-sources")
+        if self.prior is not None and not 0 <= self.prior <= 1:
+            raise InputError(f"The prior must be from 0 to 1, and {self.prior} is not")
+
+    @property
+    def makes_sources(self) -> bool:
+        return self.source is not None or self.graphs_as_sources
 
 
 @dataclass(frozen=True)
 class LoadReport:
-    added: int
+    added: int  # quads
     removed: int
+    feedback_rows: int
+    confirmed: tuple[TripleText, ...]  # missing from a graph's new version: removed, or kept on request
+    skipped: tuple[str, ...]  # each bad row or line, with its place and cause
     notes: tuple[str, ...]
 
 
 def load(kb: "KnowledgeBase", sources: Iterable[Any], options: LoadOptions) -> LoadReport:
     remarks = Remarks(options.skip_bad)
-    parts, grids, prefixes = [], [], {}
-    for found in each_input(sources, options, remarks):
-        if isinstance(found, File) and isinstance(found.format, RdfFormat):
-            document = read_rdf(found, found.format, options, remarks)
-            parts.append((found.name, name_blank_nodes(document.quads)))
-            prefixes |= document.prefixes
-        else:
-            grids += read_grids(found, options, remarks)
-    known = {**prefixes, **kb.prefixes}
-    add, remove = [], []
-    for grid in grids:
-        table = read_table(grid, known, options, remarks)
-        if table.is_feedback:
-            for change in feedback_changes(table):
-                add.append(change.add)
-                remove.append(change.remove)
-        else:
-            parts.append((grid.name, scored_triples(table)))
-    for name, quads in parts:
-        if target := options.source or options.graph:
-            quads = quads.into_graph(read_term(target, known, plain_text=False))
+    dataset = read_dataset(sources, kb.prefixes, options, remarks)
+    quads, graphs = _placed(dataset, options, remarks)
+    quads, outdated = _marked(quads, graphs, options)
+    add = [quads, *(change.add for change in dataset.feedback)]
+    remove = [outdated, *(change.remove for change in dataset.feedback)]
+    dataset.feedback.clear()
+    dataset.files.clear()
+    confirmed = Quads.of()
+    with kb.lock:
+        if options.replace or options.makes_sources:
+            old = survivors(kb.model, graphs, quads)
+            confirmed = old.confirmed
+            add += [old.kept, confirmed] if options.keep_confirmed else [old.kept]
+            remove.append(whole_graphs(*graphs))
+        change = Change(Quads.concat(add), Quads.concat(remove), prefixes=dataset.prefixes)
+        del add, remove  # the change holds copies, and applying it needs the memory
+        outcome = kb.apply(change)
+        notes = [*remarks.notes, *outcome.notes, *_ontology_notes(kb.model, quads)]
+        notes += stray_notes(kb.model, change.add)
+    triples = tuple(sorted({quad[:3] for quad in confirmed}))
+    return LoadReport(
+        outcome.added, outcome.removed, dataset.feedback_rows, triples, tuple(remarks.skipped), tuple(notes)
+    )
+
+
+def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Quads, list[str]]:
+    """The files' quads in the graphs that they belong in, and the named graphs that the options apply to."""
+    target = _iri(options.graph if options.source is None else options.source, dataset.prefixes)
+    if target is not None and not v.is_user_graph(target):
+        raise InputError(f"{target} is one of Oxibelief's own graphs; choose another name")
+    parts, graphs = [], set()
+    for name, quads in dataset.files:
+        if target is not None:
+            movable = [graph for graph in quads.graphs() if v.is_user_graph(graph)]
+            if any(movable):
+                remarks.notes.append(f"The named graphs of {name} were merged into {target}")
+            quads = quads.into_graph(target, quads.having(3, movable))
         elif options.prior is not None:
-            quads = quads.into_graph(f"<{v.FILE_NAMESPACE}{quote(plain_name(name))}>", quads.having(3, [""]))
-        add.append(quads)
-        graphs = [graph for graph in quads.graphs() if graph]
-        if options.prior is not None:
-            add.append(Quads.of((g, v.PRIOR, probability(str(options.prior)), g) for g in graphs))
-            remove.append(Quads.of((g, v.PRIOR, ANY, ANY) for g in graphs))
-        if options.source or options.graphs_as_sources:
-            add.append(Quads.of((g, v.TYPE, v.SOURCE, g) for g in graphs))
-    outcome = kb.apply(Change(Quads.concat(add), Quads.concat(remove), prefixes=prefixes))
-    return LoadReport(outcome.added, outcome.removed, (*remarks.notes, *outcome.notes))
+            own = f"<{v.FILE_NAMESPACE}{quote(plain_name(name), errors='replace')}>"
+            quads = quads.into_graph(own, quads.having(3, [v.DEFAULT_GRAPH]))
+        parts.append(quads)
+        graphs.update([target] if target else filter(v.is_user_graph, quads.graphs()))
+    if options.replace and v.DEFAULT_GRAPH in graphs:
+        raise InputError("--replace needs --graph, to name the graph that the files replace")
+    graphs.discard(v.DEFAULT_GRAPH)
+    if options.graphs_as_sources and not graphs:
+        raise InputError("The files have no named graphs to be sources; name one source with --source IRI")
+    if not dataset.files and (target or options.replace or options.prior is not None):
+        raise InputError("Votes go to ob:feedback, so --graph, --source, --replace and --prior do not apply")
+    if (score_from := _iri(options.score_from, dataset.prefixes)) is not None:
+        named = zip(dataset.files, parts, strict=True)
+        scores = [scores_from(name, quads, score_from, remarks) for (name, _), quads in named]
+        if not any(map(len, scores)):
+            raise InputError(
+                f"No annotation, reification or owl:Axiom in the files has the property {score_from}"
+            )
+        parts += scores
+    return Quads.concat(parts), sorted(graphs)
+
+
+def _marked(quads: Quads, graphs: Sequence[str], options: LoadOptions) -> tuple[Quads, Quads]:
+    """The quads with the graphs' marks, and patterns for the earlier priors and settings that they replace."""
+    settings = quads.take(quads.having(3, [v.SETTINGS]) & quads.having(0, [v.SETTINGS]))
+    outdated = [(subject, name, ANY, graph) for subject, name, _, graph in settings]
+    marks = [(graph, v.TYPE, v.SOURCE, graph) for graph in graphs if options.makes_sources]
+    if options.prior is not None:
+        quads = quads.take(~(quads.having(1, [v.PRIOR]) & among(quads, 0, as_texts(graphs))))
+        marks += [(graph, v.PRIOR, probability(str(abs(float(options.prior)))), graph) for graph in graphs]
+        outdated += [(graph, v.PRIOR, ANY, ANY) for graph in graphs]
+    return Quads.concat([quads, Quads.of(marks)]), Quads.of(outdated)
+
+
+def _iri(value: Any, prefixes: Mapping[str, str]) -> str | None:
+    if value is None:
+        return None
+    term = read_term(value, prefixes, plain_text=False)
+    if term.startswith(('"', "<<", "_:")):
+        raise InputError(f"{value!r} is not an IRI")
+    return term
+
+
+def _ontology_notes(model: "Model", quads: Quads) -> list[str]:
+    def is_loaded(ontology: str) -> bool:
+        # Importers often differ from the ontology itself by a final "#" or "/".
+        names = model.terms.lookup(
+            as_texts([f"{ontology[:-1].rstrip('#/')}{end}>" for end in ("", "#", "/")])
+        )
+        type_, class_, version = model.terms.lookup(
+            as_texts([v.TYPE, f"<{v.OWL}Ontology>", f"<{v.OWL}versionIRI>"])
+        )
+        subject, predicate, object_ = model.quads.rows.T[:3]
+        declares = np.isin(subject, names) & (predicate == type_) & (object_ == class_)
+        return bool((model.quads.alive & (declares | (predicate == version) & np.isin(object_, names))).any())
+
+    notes = [*owl.missing_imports(quads, is_loaded), *owl.unused_constructs(quads)]
+    if any(starting(quads, position, f"<{DEFAULT_BASE}").any() for position in range(3)):
+        notes.append(f"Relative IRIs were resolved against {DEFAULT_BASE}; choose another base with --base")
+    return notes

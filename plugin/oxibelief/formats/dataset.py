@@ -1,0 +1,68 @@
+"""Read all the inputs of one load, before anything is decided about graphs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pyoxigraph import RdfFormat
+
+from oxibelief import vocabulary as v
+from oxibelief.formats.blank_nodes import name_blank_nodes
+from oxibelief.formats.grid import Grid
+from oxibelief.formats.inputs import File, each_input
+from oxibelief.formats.options import ReadOptions, Remarks
+from oxibelief.formats.rdf11 import from_rdf11
+from oxibelief.formats.rdf_files import read_rdf
+from oxibelief.formats.reifiers import same_subject, starting
+from oxibelief.formats.tables import KINDS, feedback_changes, read_grids, read_table, scored_triples
+from oxibelief.rdf.change import Change
+from oxibelief.rdf.quads import Quads
+
+
+@dataclass
+class Dataset:
+    files: list[tuple[str, Quads]] = field(default_factory=list)  # RDF files and tables of triples, by name
+    feedback: list[Change] = field(default_factory=list)  # from vote tables
+    feedback_rows: int = 0
+    prefixes: dict[str, str] = field(default_factory=dict)  # those known before, and the files' new ones
+
+
+def read_dataset(
+    sources: Iterable[Any], known: Mapping[str, str], options: ReadOptions, remarks: Remarks
+) -> Dataset:
+    dataset = Dataset(prefixes=dict(known))
+    grids: list[Grid] = []
+    for source in each_input(sources, options, remarks):
+        if isinstance(source, File) and isinstance(source.format, RdfFormat):
+            document = read_rdf(source, source.format, options, remarks)
+            dataset.files.append((source.name, _users_part(source.name, document.quads, remarks)))
+            dataset.prefixes = {**document.prefixes, **dataset.prefixes}
+        else:
+            grids += read_grids(source, options, remarks)
+    # Cells are read last, so that a table can use the prefixes of a file that is named after it.
+    while grids:
+        name = grids[0].name
+        table = read_table(grids.pop(0), dataset.prefixes, options, remarks)
+        if table.is_feedback:
+            dataset.feedback += feedback_changes(table)
+            dataset.feedback_rows += len(table.rows)
+        else:
+            dataset.files.append((name, scored_triples(table)))
+    return dataset
+
+
+def _users_part(name: str, quads: Quads, remarks: Remarks) -> Quads:
+    """The quads without anything that Oxibelief computed, and with their blank nodes named."""
+    graphs = quads.graphs()
+    quads = from_rdf11(quads.take(~quads.having(3, filter(v.is_computed, graphs))))
+    if v.STATE in graphs:
+        return quads  # a full export: its labels are a store's own, and tables of votes may use them
+    results = starting(quads, 0, f"<{v.STATEMENT_NAMESPACE}") & quads.having(1, [v.CONFIDENCE])
+    if results.any():
+        remarks.notes.append(
+            f"{name} is a one-way export: its confidences were left out, and all its statements count as "
+            "asserted. To copy a knowledge base, export all of it as TriG or N-Quads"
+        )
+        judged = same_subject(quads, quads.having(1, [*KINDS.values(), v.SCORE, v.PRIOR]))
+        results |= (same_subject(quads, results) & ~judged) | starting(quads, 0, f"<{v.DERIVATION_NAMESPACE}")
+    return name_blank_nodes(quads.take(~results))

@@ -1,0 +1,40 @@
+"""Tell an ontology's owner what was loaded but has no effect on the reasoning."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from oxibelief import vocabulary as v
+from oxibelief.formats.reifiers import of_class
+from oxibelief.rdf.quads import Quads
+
+_PROPERTIES = """
+    allValuesFrom cardinality complementOf differentFrom disjointUnionOf disjointWith equivalentClass
+    equivalentProperty hasKey hasSelf hasValue intersectionOf inverseOf maxCardinality maxQualifiedCardinality
+    minCardinality minQualifiedCardinality oneOf propertyChainAxiom propertyDisjointWith qualifiedCardinality
+    sameAs someValuesFrom unionOf withRestrictions
+"""
+_CLASSES = """
+    AllDifferent AllDisjointClasses AllDisjointProperties AsymmetricProperty FunctionalProperty
+    InverseFunctionalProperty IrreflexiveProperty NegativePropertyAssertion ReflexiveProperty
+    SymmetricProperty
+"""
+
+
+def unused_constructs(quads: Quads) -> list[str]:
+    counts = Counter(quads.take(quads.having(1, _owl(_PROPERTIES))).column(1).to_pylist())
+    counts.update(quads.take(of_class(quads, *_owl(_CLASSES))).column(2).to_pylist())
+    listed = ", ".join(f"owl:{term[len(v.OWL) + 1 : -1]} ({count:,})" for term, count in counts.most_common())
+    return [f"Kept, but nothing is inferred from: {listed}"] if counts else []
+
+
+def missing_imports(quads: Quads, is_loaded: Callable[[str], bool]) -> list[str]:
+    imported = set(quads.take(quads.having(1, _owl("imports"))).column(2).to_pylist())
+    return [
+        f"The import {ontology} was not fetched. To use it, download it and load it too"
+        for ontology in sorted(imported)
+        if ontology.startswith("<") and not is_loaded(ontology)
+    ]
+
+
+def _owl(names: str) -> list[str]:
+    return [f"<{v.OWL}{name}>" for name in names.split()]
