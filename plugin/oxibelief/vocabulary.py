@@ -1,6 +1,8 @@
 """Every IRI that the code names, as N-Triples text. `ontologies/oxibelief.ttl` documents the ob: terms."""
 
-OB = "urn:oxibelief:"
+from oxibelief_functions import identity
+
+OB = identity.OB
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
@@ -8,10 +10,11 @@ XSD = "http://www.w3.org/2001/XMLSchema#"
 
 PREFIXES = {"ob": OB, "rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
 
-USER_NAMESPACE = f"{OB}user:"
-STATEMENT_NAMESPACE = f"{OB}statement:"
+USER_NAMESPACE = identity.USER_NAMESPACE
+STATEMENT_NAMESPACE = identity.STATEMENT_NAMESPACE
 DERIVATION_NAMESPACE = f"{OB}derivation:"
 FEEDBACK_NAMESPACE = f"{OB}feedback:"
+SCORE_NAMESPACE = f"{OB}score:"
 FILE_NAMESPACE = f"{OB}file:"
 VIEW_NAMESPACE = f"{OB}above:"
 
@@ -20,6 +23,10 @@ REIFIES = f"<{RDF}reifies>"
 SUBJECT = f"<{RDF}subject>"
 PREDICATE = f"<{RDF}predicate>"
 OBJECT = f"<{RDF}object>"
+PROPERTY = f"<{RDF}Property>"
+REST = f"<{RDF}rest>"
+CLASS = f"<{RDFS}Class>"
+DATATYPE = f"<{RDFS}Datatype>"
 SUBCLASS_OF = f"<{RDFS}subClassOf>"
 SUBPROPERTY_OF = f"<{RDFS}subPropertyOf>"
 DOMAIN = f"<{RDFS}domain>"
@@ -28,6 +35,11 @@ LABEL = f"<{RDFS}label>"
 TRANSITIVE_PROPERTY = f"<{OWL}TransitiveProperty>"
 FUNCTIONAL_PROPERTY = f"<{OWL}FunctionalProperty>"
 DISJOINT_WITH = f"<{OWL}disjointWith>"
+THING = f"<{OWL}Thing>"
+NOTHING = f"<{OWL}Nothing>"
+NAMED_INDIVIDUAL = f"<{OWL}NamedIndividual>"
+SAME_AS = f"<{OWL}sameAs>"
+DIFFERENT_FROM = f"<{OWL}differentFrom>"
 ANNOTATED_SOURCE = f"<{OWL}annotatedSource>"
 ANNOTATED_PROPERTY = f"<{OWL}annotatedProperty>"
 ANNOTATED_TARGET = f"<{OWL}annotatedTarget>"
@@ -51,6 +63,14 @@ COVERS = f"<{OB}covers>"
 SAME_PROPERTY = f"<{OB}SameProperty>"
 BOTH_ITEMS = f"<{OB}BothItems>"
 EVERYTHING = f"<{OB}Everything>"
+PREFIX = f"<{OB}prefix>"
+
+# In an RDF 1.1 export, the nodes that stand for an RDF 1.2 reifier or triple term.
+REIFIER = f"<{OB}Reifier>"
+TRIPLE_TERM = f"<{OB}TripleTerm>"
+
+# The author of anonymous feedback in the default graph.
+DEFAULT_AUTHOR = f"<{OB}defaultGraph>"
 
 # What the plugin writes.
 CONFIDENCE = f"<{OB}confidence>"
@@ -61,6 +81,8 @@ RELIABILITY = f"<{OB}reliability>"
 RELIABILITY_ON_TRUE = f"<{OB}reliabilityOnTrue>"
 RELIABILITY_ON_FALSE = f"<{OB}reliabilityOnFalse>"
 RUN = f"<{OB}run>"
+FORMAT_VERSION = f"<{OB}formatVersion>"
+GENERATION = f"<{OB}generation>"
 
 # Graphs. The user's own default graph has the empty name.
 DEFAULT_GRAPH = ""
@@ -72,6 +94,7 @@ DERIVATIONS = f"<{OB}derivations>"
 BELIEFS = f"<{OB}beliefs>"
 ANNOTATIONS = f"<{OB}annotations>"
 STATE = f"<{OB}state>"
+ASKED_VIEW = f"<{VIEW_NAMESPACE}asked>"  # for the last threshold asked for that is not a configured view
 
 COMPUTED_GRAPHS = (STATEMENTS, INFERRED, DERIVATIONS, BELIEFS, ANNOTATIONS, STATE)
 

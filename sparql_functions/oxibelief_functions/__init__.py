@@ -1,0 +1,6 @@
+"""SPARQL functions that filter and rank by confidence, for pyoxigraph. They only read."""
+
+from oxibelief_functions.functions import NEEDS_MODEL, SIGNATURES, aggregates, functions
+from oxibelief_functions.protocol import Beliefs, Reasoning, Record
+
+__all__ = ["NEEDS_MODEL", "SIGNATURES", "Beliefs", "Reasoning", "Record", "aggregates", "functions"]

@@ -4,20 +4,22 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, RdfFormat, Triple, parse
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
-from oxibelief_functions.identity import Term, respelled, term_text
+from oxibelief_functions.identity import Term, respelled, term_text, user_iri
 
 TripleText: TypeAlias = tuple[str, str, str]
 
 # Without a known prefix, only these read as IRIs: "Note:x" in a cell is more likely plain text.
 _BARE_IRI = re.compile(r"([a-z][a-z0-9+.-]*://|(urn|mailto|tag|doi|geo|tel|did|info|file):)\S+", re.I)
 _PREFIXED = re.compile(r"([^\W\d_][\w.-]*|):(\S*)")
-_BARE_LITERAL = re.compile(r"true|false|[+-]?([0-9]+|[0-9]*\.[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-]?[0-9]+)")
+_BARE_LITERAL = re.compile(
+    r"true|false|[+-]?([0-9]+|[0-9]*\.[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-]?[0-9]+)"
+)
 _LOCAL_NAME = re.compile(r"(\w([\w.-]*[\w-])?)?")
 
 
@@ -85,10 +87,6 @@ def read_user(value: Any, prefixes: Mapping[str, str]) -> str:
     return user_iri(term.value) if isinstance(term, Literal) else text
 
 
-def user_iri(name: str) -> str:
-    return f"<{v.USER_NAMESPACE}{quote(name, safe='', errors='replace')}>"
-
-
 def short(text: str, prefixes: Mapping[str, str]) -> str:
     """A term for people to read: prefixed where possible, and a plain user by name."""
     term = to_term(text)
@@ -127,7 +125,9 @@ def _read_text(value: str, prefixes: Mapping[str, str], plain_text: bool) -> Ter
     if text.startswith(('"', "<")) or _BARE_LITERAL.fullmatch(text):
         return _read_turtle(text, prefixes)
     if (prefixed := _PREFIXED.fullmatch(text)) and (not plain_text or not prefixed[1]) and prefixed[2]:
-        raise InputError(f"The prefix '{prefixed[1]}:' of {text!r} is not known; write the IRI in full, in <>")
+        raise InputError(
+            f"The prefix '{prefixed[1]}:' of {text!r} is not known; write the IRI in full, in <>"
+        )
     if not plain_text:
         raise InputError(f"{text!r} is not an IRI; write it in full or with a known prefix")
     return Literal(text)

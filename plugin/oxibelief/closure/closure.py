@@ -1,0 +1,153 @@
+"""Keeps the closure and its derivations current. A first build is an update of the empty closure."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.table import TooManyMatchesError
+from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
+from oxibelief.closure.facts import Kind, Lexicon, Statements, Steps
+from oxibelief.closure.join import Round, fire
+from oxibelief.closure.rules import RULES, TRANSITIVITY
+from oxibelief.vocabulary import SUBPROPERTY_OF
+
+_NEEDS_STEP = np.array([rule.needs_step for rule in RULES])
+_IS_TRANSITIVITY = np.array([rule.name == TRANSITIVITY for rule in RULES])
+_CHAINS_PROPERTIES = np.array([rule.conclusion[1] == SUBPROPERTY_OF for rule in RULES])
+
+
+class ClosureTooLargeError(Exception):
+    """Leaves the closure half made."""
+
+    def __init__(self, predicate: int) -> None:
+        self.predicate = predicate  # of most of the statements that were still multiplying
+
+
+class ClosureChange(NamedTuple):
+    statements: Ids  # whose presence or derivations may have changed
+    added: Ids  # derivations
+    dropped: Ids
+
+
+class Closure:
+    def __init__(self) -> None:
+        self.statements = Statements()
+        self.derivations = Derivations()
+        self.asserted_count = 0
+        self.statement_count = 0
+        self.derivation_count = 0
+        self._steps = Steps()
+        self._linear = True
+
+    def update(
+        self, ids: Ids, asserted: Flags, judged: Flags, lexicon: Lexicon, *, linear: bool, most: int
+    ) -> ClosureChange:
+        """Set which of these distinct statements are asserted and judged, and follow the consequences.
+
+        Without `linear` every statement is a step, as in the paper. `most` limits the derivations.
+        """
+        statements, first_new = self.statements, len(self.derivations)
+        was_asserted, was_judged = statements.asserted[ids], statements.judged[ids]
+        self.asserted_count += int(asserted.sum()) - int(was_asserted.sum())
+        reformed = ids_where(statements.holds) if linear != self._linear else NO_IDS
+
+        self._linear |= linear
+        statements.asserted[ids], statements.judged[ids] = asserted & was_asserted, judged & was_judged
+        weakened = ids[(was_asserted & ~asserted) | (was_judged & ~judged)]
+        dropped, lost = self._retract(distinct(weakened, reformed), lexicon)
+
+        self._linear = linear
+        statements.asserted[ids], statements.judged[ids] = asserted, judged
+        present = distinct(ids[asserted | statements.holds[ids]], reformed[statements.holds[reformed]])
+        self._saturate(present, lexicon, most)
+
+        added = np.arange(first_new, len(self.derivations), dtype=np.int32)
+        conclusion = self.derivations.conclusion
+        flipped = ids[asserted != was_asserted]
+        return ClosureChange(distinct(flipped, lost, conclusion[added], conclusion[dropped]), added, dropped)
+
+    def _saturate(self, present: Ids, lexicon: Lexicon, most: int) -> None:
+        statements = self.statements
+        is_first = self.statement_count == 0
+        new_statements, new_steps = self._establish(present, NO_IDS)
+        while len(new_statements) or len(new_steps):
+            self._steps.add(statements, new_steps)
+            statements.newly_holds[new_statements] = statements.newly_step[new_steps] = True
+            first = len(self.derivations)
+            try:
+                self._fire(Round(statements, self._steps, lexicon, new_statements, new_steps, is_first, most))
+            except TooManyMatchesError:
+                predicates = statements.rows[distinct(new_statements, new_steps), 1]
+                raise ClosureTooLargeError(int(np.bincount(predicates).argmax())) from None
+            statements.newly_holds[new_statements] = statements.newly_step[new_steps] = False
+            found = np.arange(first, len(self.derivations), dtype=np.int32)
+            new_statements, new_steps = self._conclude(found, lexicon)
+            is_first = False
+
+    def _fire(self, this: Round) -> None:
+        for number, rule in enumerate(RULES):
+            for triples, premises in fire(rule, this):
+                if self.derivation_count + len(triples) > this.most_matches:
+                    raise TooManyMatchesError
+                rows = np.column_stack([self.statements.intern(triples), premises])
+                circular = (
+                    (rows[:, 0] == rows[:, 1]) | (rows[:, 0] == rows[:, 2]) | (rows[:, 0] == rows[:, 3])
+                )
+                recorded = self.derivations.append(rows[~circular] if circular.any() else rows)
+                self.derivations.rule[recorded] = number
+                self.derivation_count += len(recorded)
+
+    def _conclude(self, derivations: Ids, lexicon: Lexicon) -> tuple[Ids, Ids]:
+        """Let these derivations take effect. Returns the statements that newly hold, and the new steps."""
+        rule, conclusions = self.derivations.rule[derivations], self.derivations.conclusion[derivations]
+        gives_step = ~_IS_TRANSITIVITY[rule]
+        # A blank node cannot be a predicate, so a chain of subproperties through one must be taken at once.
+        chains = ids_where(_CHAINS_PROPERTIES[rule])
+        middle = self.statements.rows[self.derivations.premises[derivations[chains], 0], 2]
+        gives_step[chains] = lexicon.kind[middle] != Kind.IRI
+        return self._establish(distinct(conclusions), conclusions[gives_step])
+
+    def _establish(self, holding: Ids, steps: Ids) -> tuple[Ids, Ids]:
+        statements = self.statements
+        in_own_right = statements.asserted[holding] | statements.judged[holding] | (not self._linear)
+        steps = distinct(steps, holding[in_own_right])
+        holding, steps = holding[~statements.holds[holding]], steps[~statements.is_step[steps]]
+        statements.holds[holding] = statements.is_step[steps] = True
+        self.statement_count += len(holding)
+        return holding, steps
+
+    def _retract(self, weakened: Ids, lexicon: Lexicon) -> tuple[Ids, Ids]:
+        """Delete and rederive. Returns the derivations dropped and the statements lost.
+
+        Doubt everything that rests on `weakened`, then restore what the recorded derivations still reach.
+        Counting derivations instead would let a cycle keep itself alive.
+        """
+        statements, derivations = self.statements, self.derivations
+        doubted, frontier = [NO_IDS], weakened
+        while len(frontier := frontier[statements.holds[frontier] & ~statements.asserted[frontier]]):
+            statements.holds[frontier] = statements.is_step[frontier] = False
+            self.statement_count -= len(frontier)
+            doubted.append(frontier)
+            frontier = distinct(derivations.conclusion[derivations.using(frontier)])
+        region = np.concatenate(doubted)
+        if not len(region):
+            return NO_IDS, NO_IDS
+
+        candidates = derivations.concluding(region)
+        while len(candidates):
+            restored = self._conclude(candidates[self._applies(candidates)], lexicon)
+            candidates = derivations.using(distinct(*restored))
+
+        suspects = distinct(derivations.using(region))
+        dropped = suspects[~self._applies(suspects)]
+        derivations.alive[dropped] = False
+        self.derivation_count -= len(dropped)
+        return dropped, region[~statements.holds[region]]
+
+    def _applies(self, derivations: Ids) -> Flags:
+        premises = self.derivations.premises[derivations]
+        hold: Flags = np.all(self.statements.holds[premises] | (premises == NO_PREMISE), axis=1)
+        return hold & (
+            self.statements.is_step[premises[:, 0]] | ~_NEEDS_STEP[self.derivations.rule[derivations]]
+        )

@@ -1,0 +1,328 @@
+"""The one facade. The command line, the server and the rdflib store only translate to it.
+
+Methods import what they need, so that opening a store and querying it loads neither numba nor Arrow.
+"""
+
+from __future__ import annotations
+
+import shutil
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples, Store
+
+from oxibelief import vocabulary as v
+from oxibelief.errors import InputError
+from oxibelief.progress import Progress, Silent
+from oxibelief.rdf.terms import read_triple, to_graph
+from oxibelief.reasoning import ModelReasoning
+from oxibelief.settings import Settings, field_named, parse_threshold, setting_triple
+from oxibelief.sparql.query import run_query
+from oxibelief.store.folder import Folder
+from oxibelief.store.keeper import Keeper
+from oxibelief.store.reader import Reader
+from oxibelief_functions.identity import content_number
+
+if TYPE_CHECKING:
+    import pandas
+
+    from oxibelief.rdf.change import Change
+    from oxibelief.store.loading import LoadReport
+    from oxibelief.store.model import Model
+    from oxibelief.store.status import Status
+    from oxibelief.store.transaction import Outcome, Transaction
+
+
+class Ballot(NamedTuple):
+    """One piece of feedback. `kind` is "vote", "verdict" or "belief"; a `value` of None withdraws it."""
+
+    subject: Any
+    predicate: Any
+    object: Any
+    value: bool | float | None
+    by: Any
+    kind: str = "vote"
+
+
+class KnowledgeBase:
+    """An Oxigraph store whose triples have confidences. It can be shared between threads.
+
+    `location` is a folder, a `pyoxigraph.Store` to attach to, or None for a store in memory.
+    Terms may be given as pyoxigraph or rdflib terms, or as text.
+    """
+
+    def __init__(
+        self,
+        location: str | PathLike[str] | Store | None = None,
+        *,
+        create: bool = True,
+        progress: Progress | None = None,
+    ) -> None:
+        place = location if location is None or isinstance(location, Store) else Path(location).absolute()
+        keeper = self._keeper = Keeper(place, progress or Silent(), create=create)
+        self.lock = RLock()
+        self._reasoning = ModelReasoning(lambda: (keeper.publisher.model, keeper.published.lookup), self.lock)
+        self._reader: Reader | None = None
+        self._transaction: Transaction | None = None
+        self._close = weakref.finalize(self, keeper.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Sync the store, save the caches, and let go of the folder."""
+        with self.lock:
+            self._reader = None
+            self._close()
+
+    # Reading
+
+    def query(
+        self, text: str, *, min_confidence: float | None = None, **options: Any
+    ) -> QuerySolutions | QueryBoolean | QueryTriples:
+        """Run a SPARQL query. With `min_confidence`, the default graph holds only statements at or above it.
+
+        The options are `base_iri`, `substitutions` and `allow_network`.
+        """
+        with self.lock:
+            graph = v.STATEMENTS if min_confidence is None else self._view(parse_threshold(min_confidence))
+            return run_query(self.reader(), text, statements_graph=graph, **options)
+
+    def query_frame(self, text: str, **options: Any) -> pandas.DataFrame:
+        """The results of `query` as a pandas data frame."""
+        from oxibelief.formats.frames import to_frame
+
+        return to_frame(self.query(text, **options))
+
+    @property
+    def query_options(self) -> dict[str, Any]:
+        """Keyword arguments that give `pyoxigraph.Store.query` the statements and the functions."""
+        reader = self.reader()
+        return {
+            "default_graph": to_graph(v.STATEMENTS),
+            "named_graphs": reader.user_graphs(),
+            "prefixes": dict(reader.prefixes),
+            "custom_functions": reader.functions,
+            "custom_aggregate_functions": reader.aggregates,
+        }
+
+    def confidence(self, subject: Any, predicate: Any, object: Any) -> float | None:
+        """The probability that the triple is true, or None if it is outside the closure."""
+        reader = self.reader()
+        triple = read_triple(subject, predicate, object, reader.prefixes)
+        return reader.lookup.confidence(content_number(" ".join(triple).encode()))
+
+    def status(self) -> Status:
+        from oxibelief.store.status import status_of
+
+        with self.lock:
+            return status_of(self.model)
+
+    def export(self, target: Any, **options: Any) -> Any:
+        """Write the knowledge base to a path or a binary file. The options are those of `oxibelief export`."""
+        from oxibelief.store.exporting import ExportOptions, export
+
+        with self.lock:
+            return export(self, target, ExportOptions(**options))
+
+    # Writing. Every change is atomic, and leaves the confidences current.
+
+    def load(self, *sources: Any, **options: Any) -> LoadReport:
+        """Load paths, file objects and data frames, all or nothing. The options are those of `oxibelief load`."""
+        from oxibelief.store.loading import LoadOptions, load
+
+        with self.lock:
+            self._keeper.progress.stage("Reading")
+            try:
+                return load(self, sources, LoadOptions(**options))
+            finally:
+                self._keeper.progress.finish()
+
+    def vote(
+        self,
+        subject: Any,
+        predicate: Any,
+        object: Any,
+        value: bool | float | None,
+        *,
+        by: Any,
+        kind: str = "vote",
+    ) -> Outcome:
+        """Cast, change or, with None, withdraw a vote. `kind` can also be "verdict" or "belief"."""
+        return self.vote_many([Ballot(subject, predicate, object, value, by, kind)])
+
+    def vote_many(self, ballots: Iterable[Ballot]) -> Outcome:
+        from oxibelief.store.ballots import ballots_change
+
+        cast = [Ballot(*ballot) for ballot in ballots]
+        with self._changing() as transaction:
+            if any(ballot.value is None for ballot in cast):
+                transaction.settle()  # what is to be withdrawn may have been written earlier in the batch
+            transaction.stage(ballots_change(transaction.model, cast))
+        return transaction.outcome
+
+    def update(self, text: str, **options: Any) -> Outcome:
+        """Run a SPARQL update. The options are `base_iri` and `allow_network`."""
+        from oxibelief.sparql.update import parse_update
+
+        with self._changing() as transaction:
+            for operation in parse_update(text, transaction.model.configuration.prefixes, **options):
+                transaction.stage(operation.change(self.reader() if operation.reads else self._published()))
+        return transaction.outcome
+
+    def configure(self, **settings: Any) -> Outcome:
+        """Change settings. None restores a default."""
+        from oxibelief.rdf.change import ANY, Change
+        from oxibelief.rdf.quads import Quads
+
+        slots = [(v.SETTINGS, v.ob(field_named(name).name), ANY, v.SETTINGS) for name in settings]
+        values = [(*setting_triple(*item), v.SETTINGS) for item in settings.items() if item[1] is not None]
+        return self.apply(Change(add=Quads.of(values), remove=Quads.of(slots)))
+
+    def apply(self, change: Change) -> Outcome:
+        """Make a change that is already worked out as quads. In a batch, its notes are complete at the end."""
+        with self._changing() as transaction:
+            return transaction.stage(change)
+
+    @contextmanager
+    def batch(self) -> Iterator[Outcome]:
+        """Group the changes made in the block: all or none happen, and confidences are computed once.
+
+        Reading inside the block sees them, at the price of another computation. Other threads wait.
+        """
+        with self._changing() as transaction:
+            yield transaction.outcome
+
+    # Upkeep
+
+    def refresh(self) -> int:
+        """Recompute everything from the user's graphs. Returns how many computed quads had to change."""
+        with self.lock:
+            self._require_no_batch("refresh")
+            self._keeper.rebuild()
+            return self._keeper.repaired
+
+    def unnoticed_writes(self) -> tuple[int, int]:
+        """How many quads were added to and removed from the store directly, and wait for `refresh`."""
+        from oxibelief.store.rebuilding import unnoticed_edit
+
+        with self.lock:
+            edit = unnoticed_edit(self.store, self.model)
+            return len(edit.added), len(edit.removed)
+
+    def backup(self, target: str | PathLike[str]) -> None:
+        """Copy the store to a new folder."""
+        copy = Folder(Path(target))
+        with self.lock:
+            self._require_no_batch("back up")
+            if not self.folder:
+                raise InputError(
+                    "Only a knowledge base opened from a folder can be backed up; export this one"
+                )
+            if copy.path.exists():
+                raise InputError(f"{copy.path} exists already. Back up to a new folder")
+            copy.path.parent.mkdir(parents=True, exist_ok=True)
+            self.reader().store.backup(copy.path)
+            for accounts in self.folder.glob("accounts.json"):
+                shutil.copy(accounts, copy.path)
+
+    def flush(self) -> None:
+        """Sync all writes so far to disk. They already survive the death of this process."""
+        self.store.flush()
+
+    # The parts, for the layers that translate to this class
+
+    @property
+    def store(self) -> Store:
+        return self._keeper.store
+
+    @property
+    def folder(self) -> Path | None:
+        return self._keeper.folder.path if self._keeper.folder else None
+
+    @property
+    def repaired(self) -> int:
+        """How many computed quads the last rebuild had to change. Opening a stale store rebuilds it."""
+        return self._keeper.repaired
+
+    @property
+    def settings(self) -> Settings:
+        with self.lock:
+            return (
+                self._transaction.model if self._transaction else self._keeper.published
+            ).configuration.settings
+
+    @property
+    def prefixes(self) -> Mapping[str, str]:
+        with self.lock:
+            return (
+                self._transaction.model if self._transaction else self._keeper.published
+            ).configuration.prefixes
+
+    @property
+    def generation(self) -> str:
+        """Changes with every write."""
+        with self.lock:
+            self._settle()
+            return self._keeper.published.generation
+
+    @property
+    def model(self) -> Model:
+        """To be read while holding `lock`."""
+        with self.lock:
+            self._settle()
+            return self._keeper.publisher.model
+
+    def reader(self) -> Reader:
+        with self.lock:
+            self._settle()
+            return self._published()
+
+    def _published(self) -> Reader:
+        _, configuration, lookup = self._keeper.published
+        if self._reader is None or self._reader.lookup is not lookup:
+            self._reader = Reader(self.store, configuration, lookup, self._reasoning)
+        return self._reader
+
+    def _settle(self) -> None:
+        if self._transaction:
+            self._transaction.settle()
+
+    def _require_no_batch(self, action: str) -> None:
+        if self._transaction:
+            raise InputError(f"Cannot {action} inside a batch")
+
+    def _view(self, threshold: float) -> str:
+        if graph := self.reader().views.get(threshold):
+            return graph
+        if self._keeper.publisher.asked_threshold != threshold:
+            with self._changing() as transaction:
+                transaction.ask_for_view(threshold)
+        return v.ASKED_VIEW
+
+    @contextmanager
+    def _changing(self) -> Iterator[Transaction]:
+        from oxibelief.store.transaction import Transaction
+
+        with self.lock:
+            if self._transaction:
+                with self._transaction.savepoint():
+                    yield self._transaction
+                return
+            transaction = self._transaction = Transaction(self._keeper)
+            try:
+                yield transaction
+                transaction.commit()
+            except BaseException:
+                transaction.abort()
+                raise
+            finally:
+                self._transaction = None

@@ -1,0 +1,1 @@
+"""The Oxigraph side: reading the user's graphs as evidence, and publishing the results as differences."""

@@ -1,0 +1,68 @@
+"""Compares what the computed graphs really hold with what they should."""
+
+import numpy as np
+import pyarrow as pa
+from pyoxigraph import Store
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Flags, Words
+from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.texts import content_keys
+from oxibelief.store.pieces import Difference, Lines, Piece, quad_pieces
+from oxibelief.store.scan import graph_names, scan
+
+
+class Audit:
+    """Holds eight bytes of hash for each computed quad in the store, and ticks off those that belong."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._graphs = [graph for graph in graph_names(store) if v.is_computed(graph) and graph != v.STATE]
+        found: list[Words] = [np.empty(0, np.uint64)]
+        scan(store, self._graphs, lambda document: found.append(_line_hashes(document)))
+        self._hashes = np.concatenate(found)
+        self._hashes.sort()
+        self._belongs = np.zeros(len(self._hashes), np.bool_)
+
+    def missing(self, wanted: Difference) -> Difference:
+        """Those of the wanted quads that the store lacks."""
+        if not len(self._hashes):
+            return wanted
+        return Difference(
+            add=[Piece.of(lines) for piece in wanted.add if (lines := self._absent(piece)).size]
+        )
+
+    def surplus(self) -> Difference:
+        """The quads that no call of `missing` has wanted."""
+        difference = Difference()
+
+        def collect(document: bytes) -> None:
+            unwanted = ~self._belongs[self._places(_line_hashes(document))]
+            if unwanted.any():
+                difference.remove += quad_pieces(Quads.from_nquads(document).take(unwanted).compacted())
+
+        if not self._belongs.all():
+            scan(self._store, self._graphs, collect)
+        return difference
+
+    def _absent(self, piece: Piece) -> Lines:
+        lines = piece.render()
+        hashes = _hashes(lines.nquads())
+        places = self._places(hashes)
+        present: Flags = self._hashes[places] == hashes
+        self._belongs[places[present]] = True
+        return lines.where(~present)
+
+    def _places(self, hashes: Words) -> Words:
+        order = np.argsort(hashes)  # searching in order is kinder to the processor's cache
+        places = np.empty(len(hashes), np.intp)
+        places[order] = np.minimum(np.searchsorted(self._hashes, hashes[order]), len(self._hashes) - 1)
+        return places
+
+
+def _line_hashes(document: bytes) -> Words:
+    return _hashes(pa.array(document.splitlines(keepends=True), pa.large_binary()))
+
+
+def _hashes(lines: pa.Array) -> Words:
+    return content_keys(lines).view(np.uint64)[:, 0].copy()

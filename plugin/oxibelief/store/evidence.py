@@ -1,0 +1,214 @@
+"""Reads the user's quads as evidence: what is asserted, how it is trusted, and what people say of it."""
+
+import numpy as np
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.table import Column, Table
+from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
+from oxibelief.closure.facts import Statements
+from oxibelief.inference.problem import Coverage, Origin, Votes
+from oxibelief.store import schema
+from oxibelief.store.description import Description, is_among, subjects_of
+from oxibelief.store.dictionary import Terms
+from oxibelief.store.reports import KIND, STATEMENT, Reports
+from oxibelief.store.user_quads import GRAPH, UserQuads
+from oxibelief.store.values import read_values
+
+
+class GraphMarks(Table):
+    """A row for each term that has been given an ob:prior or called an ob:Source."""
+
+    prior = Column(np.float64, np.nan)
+    coverage = Column(np.int8)
+
+    def __init__(self) -> None:
+        super().__init__(width=1)
+        self.intern([-1])  # row 0 stands for every unmarked graph
+
+    def of(self, graphs: Ids) -> Ids:
+        return np.maximum(self.find(graphs), 0)
+
+    def reread(self, about: Description) -> Ids:
+        """Returns the graphs whose marks have changed."""
+        priors = about.using(v.PRIOR) & ~about.same_subject(about.using(v.REIFIES))
+        sources = about.using(v.TYPE) & is_among(about.object, about.terms, v.SOURCE)
+        self.intern(about.subject[priors | sources])
+        rows = self.of(about.subjects)
+        rows = rows[rows > 0]
+        if not len(rows):
+            return NO_IDS
+        prior, coverage = self.prior[rows], self.coverage[rows]
+        self.prior[rows], self.coverage[rows] = np.nan, Coverage.NEVER
+        values = read_values(v.PRIOR, about.object[priors], about.terms)
+        np.fmax.at(self.prior, self.of(about.subject[priors]), values)
+        self.coverage[self.of(about.subject[sources])] = Coverage.SAME_PROPERTY
+        covers = about.using(v.COVERS) & about.same_subject(sources)
+        values = np.nan_to_num(read_values(v.COVERS, about.object[covers], about.terms))
+        np.maximum.at(self.coverage, self.of(about.subject[covers]), values.astype(np.int8))
+        same_prior = np.isclose(prior, self.prior[rows], rtol=0, atol=0, equal_nan=True)
+        return self.rows[rows[~same_prior | (coverage != self.coverage[rows])], 0]
+
+
+class Standing(Table):
+    """What the user's graphs say of each statement. Its rows match those of the statements."""
+
+    asserted = Column(np.bool_)
+    trusted = Column(np.bool_)  # asserted by a graph that is no source
+    is_schema = Column(np.bool_)
+    graph_prior = Column(np.float64, np.nan)
+    prior = Column(np.float64, np.nan)
+    score = Column(np.float64, np.nan)
+    belief = Column(np.float64)
+    verdict = Column(np.int8)
+    true_votes = Column(np.int32)
+    false_votes = Column(np.int32)
+    has_tie = Column(np.bool_)  # an author's latest reports disagree
+    is_disputed = Column(np.bool_)  # verdicts, or beliefs of 0 and 1, disagree
+
+    def __init__(self) -> None:
+        super().__init__(width=0)
+
+    def judged(self, ids: Ids) -> Flags:
+        return (self.true_votes[ids] + self.false_votes[ids] > 0) | (self.verdict[ids] != 0)
+
+    def origins(self, ids: Ids, holds: Flags) -> tuple[Ids, Ids]:
+        """Each statement's origin, the first that applies, and the number that goes with it."""
+        numbers = self.prior[ids], self.score[ids], self.graph_prior[ids]
+        has = [~np.isnan(number) for number in numbers]
+        origin = np.select(
+            [~holds, ~self.asserted[ids], *has, self.is_schema[ids]],
+            [Origin.ABSENT, Origin.DERIVED, Origin.PRIOR, Origin.SCORE, Origin.GRAPH_PRIOR, Origin.SCHEMA],
+            Origin.BASE_RATE,
+        )
+        return origin, np.select(has, numbers, 0.0) * self.asserted[ids]
+
+
+class Claimed(Table):
+    """Rows of a statement and the source that asserts it."""
+
+    alive = Column(np.bool_)
+
+    def __init__(self) -> None:
+        super().__init__(width=2)
+
+
+class Evidence:
+    def __init__(self, statements: Statements) -> None:
+        self.statements = statements
+        self.standing = Standing()
+        self.graphs = GraphMarks()
+        self.reports = Reports()
+        self.votes = Votes()
+        self.voters = Table(width=1)  # their terms
+        self.claimed = Claimed()
+        self.claims: Ids = self.claimed.rows  # the living ones
+        self._list_cells = NO_IDS
+
+    def describe(self, edited: Ids, quads: UserQuads, terms: Terms) -> Description:
+        """Everything whose meaning these quads, just added or removed, can have changed."""
+        about = Description(subjects_of(edited, quads), quads, terms)
+        graphs = self.graphs.reread(about)
+        others = subjects_of(quads.living((GRAPH,), graphs), quads)
+        if schema.may_change_lists(edited, quads, terms):
+            before, self._list_cells = self._list_cells, schema.owl_list_cells(quads, terms)
+            others = distinct(others, np.setxor1d(before, self._list_cells))
+        subjects = distinct(about.subjects, others)
+        return about if len(subjects) == len(about.subjects) else Description(subjects, quads, terms)
+
+    def reread(self, about: Description, quads: UserQuads) -> Ids:
+        """Returns the statements whose standing may have changed."""
+        asserting = self.statements.intern(about.rows[about.is_statement, :3])
+        reported = self.reports.reread(about, self.statements)
+        self.standing.size = len(self.statements)
+        gone = np.concatenate([about.every_id[~quads.alive[about.every_id]], about.ids[~about.is_statement]])
+        withdrawn = self.statements.find(quads.rows.take(gone, axis=0)[:, :3])
+        described = distinct(asserting, withdrawn[withdrawn >= 0])
+        reasserted = self._read_assertions(about, asserting, described) if len(described) else NO_IDS
+        if len(reported):
+            self._read_reports(reported, about.terms)
+        return distinct(reasserted, reported)
+
+    def _read_assertions(self, about: Description, asserting: Ids, described: Ids) -> Ids:
+        standing, graphs = self.standing, about.graph[about.is_statement]
+        marks = self.graphs.of(about.graph)
+        trusted = about.is_statement & (self.graphs.coverage[marks] == Coverage.NEVER)
+        is_schema = schema.is_schema(about, trusted, self._list_cells)[about.is_statement]
+        trusted, marks = trusted[about.is_statement], marks[about.is_statement]
+
+        columns = standing.asserted, standing.trusted, standing.is_schema
+        before = [column[described] for column in columns]
+        prior_before = np.nan_to_num(standing.graph_prior[described], nan=-1)
+        for column, chosen in zip(
+            columns, (asserting, asserting[trusted], asserting[is_schema]), strict=True
+        ):
+            column[described], column[chosen] = False, True
+        standing.graph_prior[described] = np.nan
+        np.fmax.at(standing.graph_prior, asserting[marks > 0], self.graphs.prior[marks[marks > 0]])
+
+        changed = prior_before != np.nan_to_num(standing.graph_prior[described], nan=-1)
+        for column, old in zip(columns, before, strict=True):
+            changed |= column[described] != old
+        return distinct(
+            described[changed], self._read_claims(described, asserting[~trusted], graphs[~trusted])
+        )
+
+    def _read_claims(self, described: Ids, statements: Ids, sources: Ids) -> Ids:
+        claimed = self.claimed
+        if not len(claimed) and not len(statements):
+            return NO_IDS
+        old = claimed.match((0,), described)[1]
+        new = claimed.intern(np.column_stack([statements, self.voters.intern(sources)]))
+        flipped = np.setxor1d(old[claimed.alive[old]], new)
+        if len(flipped):
+            claimed.alive[flipped] ^= True
+            self.claims = claimed.rows[claimed.alive]
+        # A source's coverage can change while its claims stay, so they all count as changed.
+        return distinct(claimed.rows[flipped, 0], statements)
+
+    def _read_reports(self, ids: Ids, terms: Terms) -> None:
+        standing, reports = self.standing, self.reports
+        found = reports.on(ids)
+        kinds = reports.rows[:, KIND][found]
+        standing.has_tie[ids] = standing.is_disputed[ids] = False
+
+        for kind, column in ((v.PRIOR, standing.prior), (v.SCORE, standing.score)):
+            chosen = found[kinds == terms.named[kind]]
+            column[ids] = np.nan
+            np.fmax.at(column, reports.rows[chosen, STATEMENT], reports.value[chosen])
+
+        def opinions(kind: str) -> tuple[Ids, Ids, Ids]:
+            chosen = found[kinds == terms.named[kind]]
+            if not len(chosen):
+                return NO_IDS, NO_IDS, NO_IDS
+            said = reports.opinions(chosen)
+            standing.has_tie[said.statement[said.tied]] = True
+            counted = ids_where(~said.tied)
+            return said.statement[counted], said.author[counted], said.value[counted]
+
+        def count(statements: Ids) -> Ids:
+            return np.bincount(np.searchsorted(ids, statements), minlength=len(ids))
+
+        def certainty(true: Ids, false: Ids) -> Ids:
+            affirmed, denied = count(true) > 0, count(false) > 0
+            standing.is_disputed[ids] |= affirmed & denied
+            return affirmed.astype(np.int32) - denied
+
+        statement, author, value = opinions(v.VOTE)
+        self.votes.value[self.votes.match((0,), ids)[1]] = 0
+        rows = self.votes.intern(np.column_stack([statement, self.voters.intern(author)]))
+        self.votes.value[rows] = value
+        standing.true_votes[ids], standing.false_votes[ids] = (
+            count(statement[value > 0]),
+            count(statement[value < 0]),
+        )
+
+        statement, _, value = opinions(v.VERDICT)
+        standing.verdict[ids] = certainty(statement[value > 0], statement[value < 0])
+
+        statement, _, value = opinions(v.BELIEF)
+        soft = ids_where((value > 0) & (value < 1))
+        soft = soft[np.argsort(value[soft])]  # a fixed order of addition, so that the sum repeats exactly
+        standing.belief[ids] = 0
+        np.add.at(standing.belief, statement[soft], np.log(value[soft]) - np.log1p(-value[soft]))
+        sure = certainty(statement[value == 1], statement[value == 0])
+        standing.belief[ids[sure != 0]] = sure[sure != 0] * np.inf

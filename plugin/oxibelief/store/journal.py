@@ -1,0 +1,70 @@
+"""What must be written to the user's graphs if this process dies before it has finished a change."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+import pyarrow as pa
+
+from oxibelief.errors import StoreError
+from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.texts import TEXT, offsets, raw_bytes
+
+
+class Entry(NamedTuple):
+    remove: Quads
+    add: Quads
+
+
+def write_journal(path: Path, entry: Entry) -> None:
+    """Durably, and replacing any earlier entry in one step."""
+    arrays = {}
+    for name, quads in zip(Entry._fields, map(Quads.compacted, entry), strict=True):
+        bounds = offsets(quads.terms) if len(quads.terms) else np.zeros(1, np.int64)
+        text = np.frombuffer(raw_bytes(quads.terms), np.uint8)
+        arrays |= {f"{name}_text": text, f"{name}_bounds": bounds - bounds[0], f"{name}_rows": quads.rows}
+    unfinished = path.with_suffix(".part")
+    try:
+        with unfinished.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+    _sync_folder(path)
+
+
+def read_journal(path: Path) -> Entry:
+    try:
+        with np.load(path) as arrays:
+            sides = []
+            for name in Entry._fields:
+                bounds = arrays[f"{name}_bounds"]
+                buffers = [None, pa.py_buffer(bounds), pa.py_buffer(arrays[f"{name}_text"])]
+                sides.append(
+                    Quads(pa.Array.from_buffers(TEXT, len(bounds) - 1, buffers), arrays[f"{name}_rows"])
+                )
+    except (BadZipFile, KeyError, ValueError, EOFError) as error:
+        raise StoreError(
+            f"A change to the store was interrupted, and its journal {path} is damaged ({error}). "
+            "Delete that file to open the store as it is, then make the change again"
+        ) from error
+    return Entry(*sides)
+
+
+def discard_journal(path: Path) -> None:
+    if path.exists():
+        path.unlink()
+        _sync_folder(path)
+
+
+def _sync_folder(path: Path) -> None:
+    if os.name == "posix":  # elsewhere a folder cannot be opened
+        descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,95 @@
+"""How results are spelled in the computed graphs."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.derivations import NO_PREMISE
+from oxibelief.arrays.types import Floats, Ids
+from oxibelief.closure.rules import RULES
+from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
+from oxibelief.store.model import Model
+from oxibelief.store.pieces import Lines
+
+DECIMALS = 6
+
+_RULE_IRIS = as_texts([v.ob(rule.name) for rule in RULES])
+_RELIABILITY_PROPERTIES = (
+    (v.RELIABILITY, v.ob("alpha"), v.ob("beta")),
+    (v.RELIABILITY_ON_TRUE, v.ob("alphaOnTrue"), v.ob("betaOnTrue")),
+    (v.RELIABILITY_ON_FALSE, v.ob("alphaOnFalse"), v.ob("betaOnFalse")),
+)
+
+
+def rounded(probabilities: Floats) -> Floats:
+    """As published. Only what is certain reads 0 or 1."""
+    step = 10.0**-DECIMALS
+    inside = np.round(np.clip(probabilities, step, 1 - step), DECIMALS)
+    return np.where((probabilities <= 0) | (probabilities >= 1), np.abs(np.round(probabilities)), inside)
+
+
+def doubles(numbers: Floats) -> Texts:
+    """Literals, spelled as the store spells them."""
+    unique = pc.dictionary_encode(pa.array(numbers))
+    digits = [f"{number:.{DECIMALS}f}".rstrip("0").rstrip(".") for number in unique.dictionary.to_pylist()]
+    return joined('"', as_texts(digits), f'"^^<{v.XSD}double>').take(unique.indices)
+
+
+def statement_iris(model: Model, statements: Ids) -> Texts:
+    return key_iris(v.STATEMENT_NAMESPACE, model.inputs.keys(statements))
+
+
+def triple_lines(model: Model, graph: str, statements: Ids) -> Lines:
+    return Lines.in_graph(graph, model.triple_texts(statements))
+
+
+def reifier_lines(model: Model, statements: Ids) -> Lines:
+    triples = joined(
+        statement_iris(model, statements), f" {v.REIFIES} <<( ", model.triple_texts(statements), " )>>"
+    )
+    return Lines.in_graph(v.BELIEFS, triples)
+
+
+def confidence_lines(model: Model, statements: Ids, confidences: Floats) -> Lines:
+    triples = joined(statement_iris(model, statements), f" {v.CONFIDENCE} ", doubles(confidences))
+    return Lines.in_graph(v.BELIEFS, triples)
+
+
+def annotation_lines(model: Model, quads: Ids) -> Lines:
+    return Lines.in_graph(v.ANNOTATIONS, Lines.of(model.as_quads(quads)).triples)
+
+
+def derivation_lines(model: Model, ids: Ids) -> Lines:
+    derivations = model.closure.derivations
+    rows, rules = derivations.rows.take(ids, axis=0), _RULE_IRIS.take(derivations.rule[ids])
+    used = rows != NO_PREMISE
+    named = [statement_iris(model, column) for column in rows.T]
+    content = [pc.if_else(used[:, at], iris, pa.scalar("", TEXT)) for at, iris in enumerate(named)]
+    subjects = key_iris(v.DERIVATION_NAMESPACE, content_keys(joined(rules, *content)))
+    return Lines.in_graph(
+        v.DERIVATIONS,
+        joined(subjects, f" {v.CONCLUSION} ", named[0]),
+        joined(subjects, f" {v.RULE} ", rules),
+        *(joined(subjects, f" {v.PREMISE} ", named[at]).filter(used[:, at]) for at in (1, 2, 3)),
+    )
+
+
+def reliability_lines(model: Model, voters: Ids, values: Floats) -> Lines:
+    """`values` has, for each voter and each of the three reliabilities, its mean, alpha and beta."""
+    properties = as_texts([f" {name} " for names in _RELIABILITY_PROPERTIES for name in names])
+    users = model.terms.texts.take(np.repeat(model.evidence.voters.rows[voters, 0], len(properties)))
+    predicates = properties.take(np.tile(np.arange(len(properties)), len(voters)))
+    return Lines.in_graph(v.BELIEFS, joined(users, predicates, doubles(values.ravel())))
+
+
+def run_triples(model: Model) -> set[str]:
+    converged, iterations, residual = model.engine.convergence
+    residual_text, base_rate = doubles(np.array([residual, model.engine.base_rate])).to_pylist()
+    values = {
+        "converged": v.TRUE if converged else v.FALSE,
+        "iterations": f'"{iterations}"^^<{v.XSD}integer>',
+        "residual": residual_text,
+        "baseRate": base_rate,
+    }
+    return {f"{v.RUN} {v.ob(name)} {value}" for name, value in values.items()}

@@ -1,0 +1,41 @@
+"""All that a query needs of one generation."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from pyoxigraph import BlankNode, NamedNode, Store
+
+import oxibelief_functions
+from oxibelief import vocabulary as v
+from oxibelief.settings import Configuration
+from oxibelief.store.lookup import Lookup
+from oxibelief_functions import Reasoning
+
+
+class Reader:
+    def __init__(
+        self, store: Store, configuration: Configuration, lookup: Lookup, reasoning: Reasoning
+    ) -> None:
+        self.store = store
+        self.configuration = configuration
+        self.prefixes: Mapping[str, str] = configuration.prefixes
+        self.lookup = lookup
+        self._reasoning = reasoning
+
+    @cached_property
+    def views(self) -> Mapping[float, str]:
+        """The graph of each configured threshold."""
+        return self.configuration.settings.view_graphs
+
+    @cached_property
+    def functions(self) -> dict[NamedNode, Callable[..., Any]]:
+        return oxibelief_functions.functions(self.lookup, self._reasoning)
+
+    @cached_property
+    def aggregates(self) -> dict[NamedNode, Callable[[], Any]]:
+        return dict(oxibelief_functions.aggregates(self.lookup, self._reasoning))
+
+    def user_graphs(self) -> list[NamedNode | BlankNode]:
+        # Not kept, since an empty graph comes and goes within a generation.
+        return [graph for graph in self.store.named_graphs() if v.is_user_graph(str(graph))]

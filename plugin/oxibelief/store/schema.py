@@ -1,0 +1,43 @@
+"""Tells schema from data. Schema is presumed right until someone doubts it."""
+
+import numpy as np
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
+from oxibelief.store.description import Description, equal_pairs, is_among
+from oxibelief.store.dictionary import Terms
+from oxibelief.store.user_quads import OBJECT, PREDICATE, SUBJECT, UserQuads
+
+_AXIOMS = (v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
+_RDFS_KINDS = (v.CLASS, v.PROPERTY, v.DATATYPE)
+_ABOUT_INDIVIDUALS = (v.THING, v.NOTHING, v.NAMED_INDIVIDUAL, v.SAME_AS, v.DIFFERENT_FROM)
+
+
+def is_schema(about: Description, trusted: Flags, list_cells: Ids) -> Flags:
+    """Which quads are axioms, or are about a declared class, property, ontology or OWL construct."""
+    terms = about.terms
+    kind_of_schema = _is_owl_schema(about.object, terms) | is_among(about.object, terms, *_RDFS_KINDS)
+    declared = about.same_subject(trusted & about.using(v.TYPE) & kind_of_schema)
+    axiom = about.using(*_AXIOMS) | _is_owl_schema(about.predicate, terms)
+    return trusted & (declared | axiom | np.isin(about.subject, list_cells))
+
+
+def may_change_lists(quads: Ids, table: UserQuads, terms: Terms) -> bool:
+    predicates = table.rows[:, PREDICATE][quads]
+    return bool(np.any(_is_owl_schema(predicates, terms) | is_among(predicates, terms, v.REST)))
+
+
+def owl_list_cells(quads: UserQuads, terms: Terms) -> Ids:
+    """The cells of the lists that belong to OWL constructs, such as the members of an owl:unionOf."""
+    predicates = quads.rows[:, PREDICATE]
+    links = quads.rows[ids_where(quads.alive & is_among(predicates, terms, v.REST))]
+    reached = quads.rows[ids_where(quads.alive & _is_owl_schema(predicates, terms)), OBJECT]
+    cells = NO_IDS
+    while len(frontier := np.setdiff1d(reached, cells)):
+        using = equal_pairs(frontier, links[:, SUBJECT])[1]
+        cells, reached = distinct(cells, links[using, SUBJECT]), links[using, OBJECT]
+    return cells
+
+
+def _is_owl_schema(ids: Ids, terms: Terms) -> Flags:
+    return terms.in_owl[ids] & ~is_among(ids, terms, *_ABOUT_INDIVIDUALS)

@@ -1,0 +1,157 @@
+"""The one path that every change takes: check it, work out its quads, and write them with their results."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from oxibelief import vocabulary as v
+from oxibelief.errors import StoreError
+from oxibelief.rdf.change import Change, whole_graphs
+from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.terms import to_graph
+from oxibelief.settings import prefix_triples
+from oxibelief.store import checks
+from oxibelief.store.journal import Entry, discard_journal, write_journal
+from oxibelief.store.keeper import Keeper
+from oxibelief.store.pieces import Difference, quad_pieces
+from oxibelief.store.user_quads import Edit
+
+# Removed quads keep their rows in the model until they outnumber the living ones by this many.
+_GARBAGE_ALLOWED = 100_000
+
+
+@dataclass
+class Outcome:
+    """How many quads a change added and removed, and what its author should know."""
+
+    added: int = 0
+    removed: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+class Transaction:
+    """Changes that succeed or fail together. They are staged in the model, and written as late as possible.
+
+    Oxigraph has no transactions. If someone reads in the middle, what is staged must be written for them,
+    so the journal first records how to undo it.
+    """
+
+    def __init__(self, keeper: Keeper) -> None:
+        self.outcome = Outcome()
+        self._keeper = keeper
+        self._publisher = keeper.publisher
+        self.model = self._publisher.model
+        self._staged, self._written = Edit(), Edit()
+        self._graphs: dict[str, bool] = {}  # whether each should exist even if empty
+        self._deletions: list[Quads] = []
+        self._failed = False
+
+    def stage(self, change: Change) -> Outcome:
+        self._require_sound()
+        checks.refuse_computed_graphs(change)
+        model, known = self.model, self.model.configuration.prefixes
+        prefixes = prefix_triples({name: iri for name, iri in change.prefixes.items() if name not in known})
+        add = Quads.concat([change.add, Quads.of((*triple, v.SETTINGS) for triple in prefixes)])
+        edit = model.quads.resolve(
+            add, Quads.concat([change.remove, whole_graphs(*change.drop)]), model.terms
+        )
+        checks.refuse_invalid_values(model, edit.added)
+        model.configuration_after(edit, strict=True)
+        self.outcome.notes += checks.unknown_properties(model, edit.added)
+        self._deletions.append(change.remove)
+        self._graphs |= dict.fromkeys(change.drop, False) | dict.fromkeys(change.create, True)
+        self._stage(edit)
+        return Outcome(model.count_data(edit.added), model.count_data(edit.removed), self.outcome.notes)
+
+    def ask_for_view(self, threshold: float) -> None:
+        """Make ob:above:asked hold the statements at or above `threshold`."""
+        self.settle()
+        self._publisher.asked_threshold = threshold
+        self._write()
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Undo what the block staged if it raises."""
+        before, graphs = self._written.then(self._staged), dict(self._graphs)
+        try:
+            yield
+        except BaseException:
+            if not self._failed:
+                self._stage(self._written.then(self._staged).inverse().then(before))
+                self._graphs, self._deletions = graphs, []
+            raise
+
+    def settle(self) -> None:
+        """Write what is staged, so that it can be read, but keep the means to undo it."""
+        self._require_sound()
+        if self._staged:
+            self._written = self._written.then(self._staged)
+            self._journal(self._written.inverse())
+            self._write()
+
+    def commit(self) -> None:
+        self._require_sound()
+        keeper, model, whole = self._keeper, self.model, self._written.then(self._staged)
+        if self._staged:
+            self._write()
+        if keeper.folder and keeper.folder.journal.exists():
+            keeper.store.flush()
+            discard_journal(keeper.folder.journal)
+        self._written = Edit()  # from here on there is nothing to undo
+        self._shape_graphs()
+        self.outcome.added, self.outcome.removed = (
+            model.count_data(whole.added),
+            model.count_data(whole.removed),
+        )
+        self.outcome.notes += checks.derived_survivors(model, self._deletions)
+        if len(model.quads) > 2 * model.quads.alive_count + _GARBAGE_ALLOWED:
+            keeper.rebuild()
+
+    def abort(self) -> None:
+        """Leave the user's graphs as they were."""
+        if not self._failed:
+            self._stage(self._written.then(self._staged).inverse())
+            self._graphs, self._deletions = {}, []
+            self.commit()
+        elif self._written:
+            self._keeper.restore(self._entry(self._written.inverse()))
+
+    def _stage(self, edit: Edit) -> None:
+        self.model.edit(edit)
+        self._staged = self._staged.then(edit)
+
+    def _write(self) -> None:
+        keeper, publisher, model = self._keeper, self._publisher, self.model
+        edit, self._staged = self._staged, Edit()
+        lookup = keeper.published.lookup
+        self._failed = True  # unless the end is reached
+        with keeper.writing(None if self._written else lambda: self._journal(edit)) as writer:
+            keeper.progress.stage("Applying the rules")
+            reasoned = model.reason(edit)
+            # Without a folder there is no journal, so the user's own quads are written in one piece.
+            writer.write(Difference(*map(quad_pieces, self._entry(edit))), whole=not keeper.folder)
+            writer.write(publisher.structure(reasoned))
+            keeper.progress.stage("Weighing the evidence")
+            beliefs, lookup = publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, lookup)
+            writer.write(beliefs)
+            keeper.commit(writer, publisher, lookup)
+        self._failed = False
+
+    def _entry(self, edit: Edit) -> Entry:
+        return Entry(self.model.as_quads(edit.removed), self.model.as_quads(edit.added))
+
+    def _journal(self, edit: Edit) -> None:
+        if self._keeper.folder:
+            write_journal(self._keeper.folder.journal, self._entry(edit))
+
+    def _shape_graphs(self) -> None:
+        store = self._keeper.store
+        for name, exists in self._graphs.items():
+            if exists:
+                store.add_graph(to_graph(name))
+            elif not any(True for _ in store.quads_for_pattern(None, None, None, to_graph(name))):
+                store.remove_graph(to_graph(name))
+
+    def _require_sound(self) -> None:
+        if self._failed:
+            raise StoreError("An earlier change in this batch failed, so none of it is applied")
