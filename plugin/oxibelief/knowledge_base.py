@@ -19,7 +19,7 @@ from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples, Store
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.progress import Progress, Silent
-from oxibelief.rdf.terms import read_triple, to_graph
+from oxibelief.rdf.terms import read_triple, read_user, to_graph
 from oxibelief.reasoning import ModelReasoning
 from oxibelief.settings import Settings, field_named, parse_threshold, setting_triple
 from oxibelief.sparql.query import run_query
@@ -31,9 +31,15 @@ from oxibelief_functions.identity import content_number
 if TYPE_CHECKING:
     import pandas
 
+    from oxibelief.curation.evaluation import Evaluation
+    from oxibelief.curation.explanation import Explanation
+    from oxibelief.curation.findings import Findings
+    from oxibelief.curation.review import ReviewItem
+    from oxibelief.curation.users import UserReport
     from oxibelief.rdf.change import Change
     from oxibelief.store.loading import LoadReport
     from oxibelief.store.model import Model
+    from oxibelief.store.publisher import Publisher
     from oxibelief.store.status import Status
     from oxibelief.store.transaction import Outcome, Transaction
 
@@ -132,6 +138,44 @@ class KnowledgeBase:
 
         with self.lock:
             return export(self, target, ExportOptions(**options))
+
+    # Curation
+
+    def explain(self, subject: Any, predicate: Any, object: Any) -> Explanation:
+        """Why the triple has its confidence or, if it is outside the closure, what is close to it."""
+        from oxibelief.curation.explanation import explain
+
+        with self.lock:
+            return explain(self.publisher, read_triple(subject, predicate, object, self.prefixes))
+
+    def review(self, limit: int = 50, *, by: Any = None) -> list[ReviewItem]:
+        """The statements on which a vote would teach most, leaving out those that `by` has judged."""
+        from oxibelief.curation.review import review
+
+        with self.lock:
+            return review(self.publisher, limit, None if by is None else read_user(by, self.prefixes))
+
+    def check(self) -> Findings:
+        """Contradictions in the evidence, and the axioms and statements that look wrong."""
+        from oxibelief.curation.findings import check
+
+        with self.lock:
+            return check(self.publisher, self.unnoticed_writes())
+
+    def users(self) -> list[UserReport]:
+        """Each user's and source's votes and reliabilities."""
+        from oxibelief.curation.users import user_reports
+
+        with self.lock:
+            return user_reports(self.model)
+
+    def evaluate(self, truth: Any) -> Evaluation:
+        """Score the confidences against a table of known answers, which is never used as evidence."""
+        from oxibelief.curation.evaluation import evaluate
+        from oxibelief.formats.truth import read_truth
+
+        with self.lock:
+            return evaluate(self.publisher, *read_truth(truth, self.prefixes))
 
     # Writing. Every change is atomic, and leaves the confidences current.
 
@@ -275,11 +319,15 @@ class KnowledgeBase:
             return self._keeper.published.generation
 
     @property
-    def model(self) -> Model:
-        """To be read while holding `lock`."""
+    def publisher(self) -> Publisher:
+        """The model and what is published of it, to be read while holding `lock`."""
         with self.lock:
             self._settle()
-            return self._keeper.publisher.model
+            return self._keeper.publisher
+
+    @property
+    def model(self) -> Model:
+        return self.publisher.model
 
     def reader(self) -> Reader:
         with self.lock:
