@@ -133,7 +133,7 @@ class KnowledgeBase:
             return status_of(self.model)
 
     def export(self, target: Any, **options: Any) -> Any:
-        """Write the knowledge base to a path or a binary file. The options are those of `oxibelief export`."""
+        """Write the knowledge base to a path or a binary file. Options are those of `oxibelief export`."""
         from oxibelief.store.exporting import ExportOptions, export
 
         with self.lock:
@@ -180,7 +180,7 @@ class KnowledgeBase:
     # Writing. Every change is atomic, and leaves the confidences current.
 
     def load(self, *sources: Any, **options: Any) -> LoadReport:
-        """Load paths, file objects and data frames, all or nothing. The options are those of `oxibelief load`."""
+        """Load paths, files and data frames, all or nothing. Options are those of `oxibelief load`."""
         from oxibelief.store.loading import LoadOptions, load
 
         with self.lock:
@@ -232,7 +232,7 @@ class KnowledgeBase:
         return self.apply(Change(add=Quads.of(values), remove=Quads.of(slots)))
 
     def apply(self, change: Change) -> Outcome:
-        """Make a change that is already worked out as quads. In a batch, its notes are complete at the end."""
+        """Make a change that is already worked out as quads. In a batch, its notes come at the end."""
         with self._changing() as transaction:
             return transaction.stage(change)
 

@@ -1,4 +1,4 @@
-"""The functions themselves. Each gives None, which SPARQL sees as unbound, for a triple outside the closure."""
+"""The functions themselves. For a triple outside the closure each gives None, which is unbound."""
 
 from collections.abc import Callable, Container
 from functools import partial

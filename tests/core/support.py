@@ -20,7 +20,9 @@ def turtle(text, name="test.trig"):
 def rows(kb, query, **options):
     """A query's solutions, sorted, with terms prefixed."""
     solutions = kb.query(query, **options)
-    return sorted(tuple((term and short(term_text(term), PREFIXES)) or "" for term in row) for row in solutions)
+    return sorted(
+        tuple((term and short(term_text(term), PREFIXES)) or "" for term in row) for row in solutions
+    )
 
 
 def value(kb, expression):

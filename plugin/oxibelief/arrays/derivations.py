@@ -28,9 +28,9 @@ class Derivations(Table):
     def concluding(self, statements: Ids) -> Ids:
         """The living derivations of these statements."""
         found = self.match((0,), statements)[1]
-        return found[self.alive[found]]
+        return found.compress(self.alive[found])
 
     def using(self, statements: Ids) -> Ids:
         """The living derivations with one of these premises, once for each."""
         found = np.concatenate([self.match((column,), statements)[1] for column in (1, 2, 3)])
-        return found[self.alive[found]]
+        return found.compress(self.alive[found])

@@ -10,6 +10,7 @@ import click
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
+    from oxibelief.server.remote import RemoteKnowledgeBase
 
 store_argument = click.argument("store", metavar="KB", type=click.Path(file_okay=False, path_type=Path))
 
@@ -18,13 +19,33 @@ _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160
 
 
 @contextmanager
-def opened(store: Path, *, create: bool = False) -> Iterator["KnowledgeBase"]:
+def opened(store: Path | None, *, create: bool = False) -> Iterator["KnowledgeBase"]:
     """The knowledge base in this folder, with a progress bar for long work on a terminal."""
-    from oxibelief.cli.progress import TerminalProgress
     from oxibelief.knowledge_base import KnowledgeBase
 
-    progress = TerminalProgress() if sys.stderr.isatty() else None
+    progress = None
+    if sys.stderr.isatty():
+        from oxibelief.cli.progress import TerminalProgress
+
+        progress = TerminalProgress()
     with KnowledgeBase(store, create=create, progress=progress) as kb:
+        if kb.repaired:
+            note(
+                f"The store had changed since it was last closed; {kb.repaired:,} computed quads were mended"
+            )
+        yield kb
+
+
+@contextmanager
+def opened_or_served(store: Path, *, create: bool = False) -> Iterator["KnowledgeBase | RemoteKnowledgeBase"]:
+    """The same, or the server that holds the folder."""
+    if (store / "server.json").exists():
+        from oxibelief.server.remote import RemoteKnowledgeBase
+
+        if server := RemoteKnowledgeBase.holding(store):
+            yield server
+            return
+    with opened(store, create=create) as kb:
         yield kb
 
 

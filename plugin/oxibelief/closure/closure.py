@@ -148,6 +148,7 @@ class Closure:
     def _applies(self, derivations: Ids) -> Flags:
         premises = self.derivations.premises[derivations]
         hold: Flags = np.all(self.statements.holds[premises] | (premises == NO_PREMISE), axis=1)
-        return hold & (
+        may_step: Flags = (
             self.statements.is_step[premises[:, 0]] | ~_NEEDS_STEP[self.derivations.rule[derivations]]
         )
+        return hold & may_step

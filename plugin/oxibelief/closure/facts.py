@@ -25,7 +25,7 @@ class Lexicon(NamedTuple):
 
 
 class Statements(Table):
-    """Rows of subject, predicate and object. A triple that has feedback has a row even if it does not hold."""
+    """Rows of subject, predicate and object. A triple with feedback has one even if it does not hold."""
 
     asserted = Column(np.bool_)
     judged = Column(np.bool_)
@@ -41,7 +41,7 @@ class Statements(Table):
 
 
 class Steps(Table):
-    """Every statement that has been a step, apart, so that a join need not pass over the many that are not."""
+    """Every statement that has been a step, apart, so that a join need not pass over all the others."""
 
     def __init__(self) -> None:
         super().__init__(width=4)  # the triple, then the statement's id

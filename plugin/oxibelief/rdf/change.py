@@ -11,7 +11,7 @@ ANY = "*"
 
 @dataclass(frozen=True)
 class Change:
-    """Remove what matches `remove`, then add `add`. Terms are canonical, and blank nodes keep their labels."""
+    """Remove what matches `remove`, then add `add`. Terms are canonical, and blank nodes keep their names."""
 
     add: Quads = field(default_factory=Quads.of)
     remove: Quads = field(default_factory=Quads.of)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
-from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, RdfFormat, Triple, parse
+from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Triple, parse
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
@@ -26,7 +26,8 @@ _LOCAL_NAME = re.compile(r"(\w([\w.-]*[\w-])?)?")
 @lru_cache(maxsize=4096)
 def to_term(text: str) -> Term:
     """The pyoxigraph term for N-Triples text."""
-    return next(parse(f"<a:> <a:> {text} .", RdfFormat.N_TRIPLES, lenient=True)).object
+    quad: Quad = next(parse(f"<a:> <a:> {text} .", RdfFormat.N_TRIPLES, lenient=True))
+    return quad.object
 
 
 def to_graph(text: str) -> NamedNode | BlankNode | DefaultGraph:
@@ -138,7 +139,7 @@ def _read_turtle(text: str, prefixes: Mapping[str, str]) -> Term:
     if text.count("<<") > 32:
         raise ValueError("it nests too deeply")
     try:
-        quads = list(parse(f"{header}<a:> <a:> {text}\n.", RdfFormat.TURTLE))
+        quads: list[Quad] = list(parse(f"{header}<a:> <a:> {text}\n.", RdfFormat.TURTLE))
     except SyntaxError as error:
         raise ValueError(re.sub(r"^Parser error [^:]*: ", "", error.msg)) from None
     if len(quads) != 1:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from oxibelief.arrays.types import Flags, Ids
+from oxibelief.arrays.types import Flags, Ids, Words
 from oxibelief_functions.identity import content_key
 
 Texts: TypeAlias = Any  # a pyarrow.LargeStringArray; pyarrow ships no usable types
@@ -57,7 +57,7 @@ def content_keys(texts: Texts) -> Ids:
     return np.frombuffer(keys, np.int32).reshape(-1, 4)
 
 
-def key_iris(namespace: str, keys: Ids) -> Texts:
+def key_iris(namespace: str, keys: Ids | Words) -> Texts:
     """An IRI for each 128-bit key: the namespace and 32 hexadecimal digits."""
     digits = pa.py_buffer(keys.tobytes().hex().encode())
     bounds = pa.py_buffer(np.arange(len(keys) + 1, dtype=np.int64) * 32)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyoxigraph import Store
 
 from oxibelief import vocabulary as v
@@ -53,7 +54,7 @@ class Audit:
         self._belongs[places[present]] = True
         return lines.where(~present)
 
-    def _places(self, hashes: Words) -> Words:
+    def _places(self, hashes: Words) -> NDArray[np.intp]:
         order = np.argsort(hashes)  # searching in order is kinder to the processor's cache
         places = np.empty(len(hashes), np.intp)
         places[order] = np.minimum(np.searchsorted(self._hashes, hashes[order]), len(self._hashes) - 1)

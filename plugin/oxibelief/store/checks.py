@@ -6,7 +6,7 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.derivations import NO_PREMISE
-from oxibelief.arrays.types import NO_IDS, Ids, distinct
+from oxibelief.arrays.types import NO_IDS, Ids, distinct, ids_where
 from oxibelief.errors import ForbiddenError, InputError
 from oxibelief.rdf.change import ANY, Change
 from oxibelief.rdf.quads import Quads
@@ -36,7 +36,8 @@ def refuse_invalid_values(model: Model, added: Ids) -> None:
         reifies = reifies[is_among(model.quads.rows[reifies, PREDICATE], model.terms, v.REIFIES)]
         about = model.quads.rows[reifies[0], 2] if len(reifies) else subject
         raise InputError(
-            f"{_show(model, predicate)} must be {expected}, but is {_show(model, value)} on {_show(model, about)}"
+            f"{_show(model, predicate)} must be {expected}, "
+            f"but is {_show(model, value)} on {_show(model, about)}"
         )
 
 
@@ -68,19 +69,15 @@ def derived_survivors(model: Model, deletions: list[Quads]) -> list[str]:
     for statement in ids[:_EXAMPLES]:
         premises = derivations.premises[derivations.concluding(np.array([statement]))[-1]]
         reasons = " and ".join(model.show(premise) for premise in premises if premise != NO_PREMISE)
-        notes.append(
-            f"{model.show(statement)} stays, because it follows from {reasons}. Vote on it, or delete a premise."
-        )
+        notes.append(f"{model.show(statement)} stays, because it follows from {reasons}")
     if len(ids) > _EXAMPLES:
-        notes.append(f"{len(ids) - _EXAMPLES:,} more stay because they are derived.")
+        notes.append(f"{len(ids) - _EXAMPLES:,} more stay because they are derived")
     return notes
 
 
 def _uses_vocabulary(model: Model, quads: Ids) -> Ids:
     rows, terms = model.quads.rows, model.terms
-    return np.flatnonzero(
-        terms.in_ob[rows[quads, PREDICATE]] & ~is_among(rows[quads, GRAPH], terms, v.SETTINGS)
-    )
+    return ids_where(terms.in_ob[rows[quads, PREDICATE]] & ~is_among(rows[quads, GRAPH], terms, v.SETTINGS))
 
 
 def _show(model: Model, term: int) -> str:

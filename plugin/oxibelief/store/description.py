@@ -35,7 +35,7 @@ class Description:
         """The quads that share a subject with a chosen one."""
         marked = np.zeros(len(self.subjects), np.bool_)
         marked[self.place[chosen]] = True
-        return marked[self.place]
+        return marked.take(self.place)
 
     @cached_property
     def place(self) -> Ids:

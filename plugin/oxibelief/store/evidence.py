@@ -4,7 +4,7 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
-from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
+from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.closure.facts import Statements
 from oxibelief.inference.problem import Coverage, Origin, Votes
 from oxibelief.store import schema
@@ -46,7 +46,7 @@ class GraphMarks(Table):
         values = np.nan_to_num(read_values(v.COVERS, about.object[covers], about.terms))
         np.maximum.at(self.coverage, self.of(about.subject[covers]), values.astype(np.int8))
         same_prior = np.isclose(prior, self.prior[rows], rtol=0, atol=0, equal_nan=True)
-        return self.rows[rows[~same_prior | (coverage != self.coverage[rows])], 0]
+        return self.rows[:, 0].take(rows[~same_prior | (coverage != self.coverage[rows])])
 
 
 class Standing(Table):
@@ -69,9 +69,9 @@ class Standing(Table):
         super().__init__(width=0)
 
     def judged(self, ids: Ids) -> Flags:
-        return (self.true_votes[ids] + self.false_votes[ids] > 0) | (self.verdict[ids] != 0)
+        return np.greater(self.true_votes[ids] + self.false_votes[ids] + np.abs(self.verdict[ids]), 0)
 
-    def origins(self, ids: Ids, holds: Flags) -> tuple[Ids, Ids]:
+    def origins(self, ids: Ids, holds: Flags) -> tuple[Codes, Floats]:
         """Each statement's origin, the first that applies, and the number that goes with it."""
         numbers = self.prior[ids], self.score[ids], self.graph_prior[ids]
         has = [~np.isnan(number) for number in numbers]
@@ -80,7 +80,7 @@ class Standing(Table):
             [Origin.ABSENT, Origin.DERIVED, Origin.PRIOR, Origin.SCORE, Origin.GRAPH_PRIOR, Origin.SCHEMA],
             Origin.BASE_RATE,
         )
-        return origin, np.select(has, numbers, 0.0) * self.asserted[ids]
+        return origin.astype(np.int8), np.select(has, numbers, 0.0) * self.asserted[ids]
 
 
 class Claimed(Table):
@@ -176,17 +176,17 @@ class Evidence:
             column[ids] = np.nan
             np.fmax.at(column, reports.rows[chosen, STATEMENT], reports.value[chosen])
 
-        def opinions(kind: str) -> tuple[Ids, Ids, Ids]:
+        def opinions(kind: str) -> tuple[Ids, Ids, Floats]:
             chosen = found[kinds == terms.named[kind]]
             if not len(chosen):
-                return NO_IDS, NO_IDS, NO_IDS
+                return NO_IDS, NO_IDS, np.empty(0)
             said = reports.opinions(chosen)
             standing.has_tie[said.statement[said.tied]] = True
             counted = ids_where(~said.tied)
             return said.statement[counted], said.author[counted], said.value[counted]
 
         def count(statements: Ids) -> Ids:
-            return np.bincount(np.searchsorted(ids, statements), minlength=len(ids))
+            return np.bincount(np.searchsorted(ids, statements), minlength=len(ids)).astype(np.int32)
 
         def certainty(true: Ids, false: Ids) -> Ids:
             affirmed, denied = count(true) > 0, count(false) > 0

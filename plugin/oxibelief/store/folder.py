@@ -39,7 +39,7 @@ class Folder:
             raise StoreError(f"The store at {self.path} cannot be opened: {error}") from None
 
     def seal(self) -> None:
-        """Note the state of Oxigraph's files. Any tool that opens them for writing changes it."""
+        """Note the state of Oxigraph's files. Any tool that opens them to write changes it."""
         with suppress(OSError):
             self._seal.write_bytes(self._listing())
 
@@ -54,12 +54,12 @@ class Folder:
             save(content, self._own / f"{name}.cache", generation + _code_version())
 
     def _listing(self) -> bytes:
-        # Compaction may still be moving table files about, but every write first reaches a log or the manifest.
+        # Compaction may still be moving table files about, but each opening starts a new log and manifest.
         logs = [f"{file.name} {file.stat().st_size}" for file in sorted(self.path.glob("*.log"))]
         return "\n".join([*logs, *sorted(file.name for file in self.path.glob("MANIFEST-*"))]).encode()
 
     def _is_expected(self, file: Path) -> bool:
-        """Whether an interrupted first opening, or a file manager, could have left this."""
+        """Whether an interrupted first opening or a file manager could have left this."""
         return file == self._own or file.name.startswith(
             (".", "LOCK", "LOG", "IDENTITY", "MANIFEST-", "00000")
         )
@@ -68,8 +68,8 @@ class Folder:
         with suppress(OSError, ValueError, KeyError):
             server = json.loads((self.path / "server.json").read_text())
             return (
-                f"The store at {self.path} is held by the server at {server['url']} (process {server['pid']}). "
-                "Send this request to the server, or stop the server first"
+                f"The store at {self.path} is held by the server at {server['url']}. "
+                f"Use that, or stop it first with `kill {server['pid']}`"
             )
         return f"The store at {self.path} is open in another program or KnowledgeBase. Close it there first"
 

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 def write_journal(path: Path, entry: Entry) -> None:
     """Durably, and replacing any earlier entry in one step."""
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, quads in zip(Entry._fields, map(Quads.compacted, entry), strict=True):
         bounds = offsets(quads.terms) if len(quads.terms) else np.zeros(1, np.int64)
         text = np.frombuffer(raw_bytes(quads.terms), np.uint8)

@@ -37,7 +37,7 @@ class Base(NamedTuple):
     @staticmethod
     def of(records: Records, users: dict[str, Reliability | None]) -> "Base":
         order = np.argsort(records.high)
-        records = Records(*(column.take(order) for column in records))
+        records = Records._make(column.take(order) for column in records)
         bits = max(1, len(order).bit_length() - 1)
         sizes = np.bincount((records.high >> np.uint64(64 - bits)).astype(np.intp), minlength=1 << bits)
         return Base(records, np.cumulative_sum(sizes, dtype=np.int32, include_initial=True), users)
@@ -59,7 +59,7 @@ class Lookup:
         self.overlay = overlay or Overlay({}, {}, {})
         self._recent = self.overlay.records
         # A memoryview gives up one element several times faster than numpy does.
-        views: list[Any] = [memoryview(column) for column in (base.starts, *base.records)]
+        views: list[Any] = [column.data for column in (base.starts, *base.records)]
         self._starts, self._high, self._low, *self._fields, self._statement = views
         self._confidence = self._fields[0]
         self._shift = 65 - len(base.starts).bit_length()

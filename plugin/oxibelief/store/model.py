@@ -115,7 +115,7 @@ class Model:
         self.quads.apply(edit)
 
     def reason(self, edit: Edit, *, limited: bool = True) -> Reasoned:
-        """Bring the evidence and the closure up to date. After a `LimitError` this model is of no more use."""
+        """Bring the evidence and the closure up to date. A `LimitError` leaves this model useless."""
         about = self.evidence.describe(np.concatenate(edit), self.quads, self.terms)
         annotations = self.annotations.reread(about, self.quads)
         restated = self.evidence.reread(about, self.quads)

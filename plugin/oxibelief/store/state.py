@@ -32,7 +32,7 @@ def read_state(store: Store) -> State:
     version = values.get(v.FORMAT_VERSION)
     if version not in (None, str(FORMAT_VERSION)):
         raise StoreError(
-            f"The store has format version {version}, and this Oxibelief reads only version {FORMAT_VERSION}. "
+            f"The store has format version {version}, and this Oxibelief reads version {FORMAT_VERSION}. "
             "Upgrade Oxibelief to open it"
         )
     return State(version is not None, values.get(v.GENERATION))

@@ -1,4 +1,4 @@
-"""Writes differences to Oxigraph: in one atomic update while they are small, and in bulk once they are not."""
+"""Writes differences to Oxigraph: in one atomic update while they are small, and else in bulk."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -104,7 +104,7 @@ def _may_hold_blank_node(lines: Lines) -> Flags:
 
 
 def _operations(verb: str, pieces: list[Piece], passed: dict[Literal, Triple]) -> list[str]:
-    """SPARQL for these quads. Its text cannot name a blank node, so those are `passed` through a function."""
+    """SPARQL for these quads. It cannot name a blank node, so those are `passed` through a function."""
     if not pieces:
         return []
     lines = Lines.concat([piece.render() for piece in pieces])

@@ -1,0 +1,64 @@
+"""The command that shows what Oxibelief does."""
+
+from pathlib import Path
+
+import click
+
+from oxibelief.cli.common import note, opened, print_table
+
+_RANKING = """\
+SELECT ?light ?island ?confidence ?for ?against {
+  ?light :standsOn ?island
+  BIND(ob:confidence(?light, :standsOn, ?island) AS ?confidence)
+  BIND(ob:votes(?light, :standsOn, ?island, true) AS ?for)
+  BIND(ob:votes(?light, :standsOn, ?island, false) AS ?against)
+  FILTER(?light = :CurlewLight)
+} ORDER BY DESC(?confidence)"""
+
+_INFERRED = """\
+SELECT ?light ?confidence {
+  ?light a :Lighthouse ; :within :NorthIsles
+  BIND(ob:confidence(?light, :within, :NorthIsles) AS ?confidence)
+  FILTER(?confidence > 0.5)
+} ORDER BY DESC(?confidence) ?light"""
+
+
+@click.command()
+@click.argument("store", metavar="[KB]", required=False, type=click.Path(file_okay=False, path_type=Path))
+def demo(store: Path | None) -> None:
+    """Load a small example and rank it. With KB, keep it in that new folder."""
+    from importlib.metadata import distribution
+
+    from oxibelief.cli.results import print_results
+    from oxibelief.rdf.terms import short
+
+    if store and store.exists() and any(store.iterdir()):
+        raise click.BadParameter(
+            f"{store} is not empty, and the example must not mix with your data", param_hint="KB"
+        )
+    examples = Path(str(distribution("oxibelief").locate_file("oxibelief/ontologies")))
+    with opened(store, create=True) as kb:
+        kb.load(examples / "example.ttl", examples / "example-votes.csv")
+        counts = kb.status()
+        click.echo(
+            f"A made-up survey of lighthouses: {counts.asserted} statements, {counts.inferred} more that follow "
+            f"from them, and {counts.votes} votes.\n\nWhere does Curlew Light stand? Counting votes says Vaila.\n"
+        )
+        click.secho(f"{_RANKING}\n", dim=True)
+        print_results(kb.query(_RANKING), "table", kb.prefixes)
+        click.echo("\nBut the votes for Vaila are from max and rex, whose other votes give them away:\n")
+        users = kb.query(
+            "SELECT ?user ?t ?f { ?user ob:reliabilityOnTrue ?t ; ob:reliabilityOnFalse ?f } ORDER BY DESC(?t + ?f) ?user"
+        )
+        print_table(
+            ["user", "right on true", "right on false"],
+            (
+                [short(str(user), kb.prefixes), *(f"{float(rate.value):.0%}" for rate in rates)]
+                for user, *rates in users
+            ),  # type: ignore[union-attr]
+        )
+        click.echo("\nWhich lighthouses are in the North Isles? No triple says so; the rules do.\n")
+        click.secho(f"{_INFERRED}\n", dim=True)
+        print_results(kb.query(_INFERRED), "table", kb.prefixes)
+    keep = "" if store else "oxibelief demo kb/ && "
+    note(f"\nTo browse it, vote, and query it over HTTP:\n  {keep}oxibelief serve {store or 'kb/'}")
