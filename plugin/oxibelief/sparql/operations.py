@@ -12,7 +12,7 @@ from oxibelief.rdf.change import Change, whole_graphs
 from oxibelief.rdf.quads import Quads, QuadText
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.query import run_query
-from oxibelief.sparql.scope import Scope, watched
+from oxibelief.sparql.scope import Scope, has_graph, watched
 from oxibelief.sparql.templates import Template, scratch_store
 from oxibelief.sparql.tokens import Prologue
 
@@ -97,7 +97,7 @@ class Manage:
         if self.graph in ("NAMED", "ALL"):
             graphs = [*map(str, scope.user_graphs()), v.FEEDBACK]
             graphs += [v.DEFAULT_GRAPH] if self.graph == "ALL" else []
-        elif has_graph(scope.store, self.graph) == (self.verb == "CREATE") and not v.is_computed(self.graph):
+        elif has_graph(scope.store, self.graph) == (self.verb == "CREATE"):
             if self.silent:
                 return Change()
             raise InputError(
@@ -120,10 +120,6 @@ class Manage:
 
 
 Operation: TypeAlias = Data | Load | Modify | Manage
-
-
-def has_graph(store: Store, graph: str) -> bool:
-    return graph in (v.DEFAULT_GRAPH, v.FEEDBACK) or store.contains_named_graph(to_graph(graph))
 
 
 def graph_quads(store: Store, graph: str) -> Quads:

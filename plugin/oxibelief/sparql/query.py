@@ -14,7 +14,7 @@ from oxibelief.sparql.lateral import with_lookups
 from oxibelief.sparql.needs import Needs, find_needs
 from oxibelief.sparql.scope import Scope
 from oxibelief.sparql.syntax import check_query, refuse_network, syntax_error
-from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, tokenize
+from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, prefixes_in, tokenize
 from oxibelief_functions.identity import Term
 
 Results: TypeAlias = QuerySolutions | QueryBoolean | QueryTriples
@@ -48,7 +48,7 @@ def run_query(
     allow_network: bool = False,
 ) -> Results:
     """Graphs are N-Triples text. Giving either list replaces the whole dataset, as in the SPARQL protocol."""
-    prefixes = {name: iri for name, iri in scope.prefixes.items() if f"{name}:" in text}
+    prefixes = prefixes_in(text, scope.prefixes)
     options: dict[str, Any] = {"prefixes": prefixes, "base_iri": base_iri}
     try:
         plan = _plan(text, prefixes, base_iri)
@@ -73,6 +73,11 @@ def run_query(
         raise
     except (RuntimeError, ValueError) as error:
         raise InputError(str(error)) from None
+
+
+def functions_called(text: str, prefixes: Mapping[str, str], base_iri: str | None = None) -> set[str]:
+    """The IRIs of the ob: functions that a query calls."""
+    return _plan(text, prefixes_in(text, prefixes), base_iri).needs.functions
 
 
 def _plan(text: str, prefixes: Mapping[str, str], base_iri: str | None) -> _Plan:

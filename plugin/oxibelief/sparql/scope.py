@@ -7,7 +7,9 @@ from typing import Any, Protocol
 
 from pyoxigraph import BlankNode, NamedNode, Store
 
+from oxibelief import vocabulary as v
 from oxibelief.errors import OxibeliefError
+from oxibelief.rdf.terms import to_graph
 
 
 class Scope(Protocol):
@@ -22,6 +24,11 @@ class Scope(Protocol):
     @property
     def aggregates(self) -> Mapping[NamedNode, Callable[[], Any]]: ...
     def user_graphs(self) -> Sequence[NamedNode | BlankNode]: ...
+
+
+def has_graph(store: Store, graph: str) -> bool:
+    """The graphs that the plugin keeps exist even while they are empty."""
+    return not graph or not v.is_user_graph(graph) or store.contains_named_graph(to_graph(graph))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """SPARQL text as tokens that know where they stand. Grammar is left to Oxigraph."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -77,6 +77,11 @@ class Prologue:
             return written[1:-1]  # Oxigraph will say what is wrong with it
         assert isinstance(iri, NamedNode)
         return iri.value
+
+
+def prefixes_in(text: str, prefixes: Mapping[str, str]) -> dict[str, str]:
+    """Those that the text may use. Oxigraph checks each one that it is given, which takes time."""
+    return {name: iri for name, iri in prefixes.items() if f"{name}:" in text}
 
 
 def position(text: str, offset: int) -> str:

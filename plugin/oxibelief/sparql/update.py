@@ -19,7 +19,7 @@ from oxibelief.sparql.syntax import (
     syntax_error,
 )
 from oxibelief.sparql.templates import Template, scratch_store
-from oxibelief.sparql.tokens import Prologue, Token, position, tokenize
+from oxibelief.sparql.tokens import Prologue, Token, position, prefixes_in, tokenize
 
 _DECLARATION_LENGTHS = {"PREFIX": 3, "BASE": 2, "VERSION": 2}
 
@@ -31,11 +31,15 @@ def parse_update(
     base_iri: str | None = None,
     using_graphs: Sequence[str] | None = None,
     using_named_graphs: Sequence[str] | None = None,
+    with_graph: str | None = None,
     allow_network: bool = False,
 ) -> list[Operation]:
-    """Check the whole request, and run none of it. Graphs are N-Triples text."""
-    prologue = Prologue({name: iri for name, iri in prefixes.items() if f"{name}:" in text}, base_iri)
-    request = _Request(text, prologue, using_graphs, using_named_graphs, allow_network)
+    """Check the whole request, and run none of it. Graphs are N-Triples text.
+
+    `with_graph` stands in for the default graph in every INSERT and DELETE that has no WITH.
+    """
+    prologue = Prologue(prefixes_in(text, prefixes), base_iri)
+    request = _Request(text, prologue, using_graphs, using_named_graphs, with_graph, allow_network)
     try:
         return [request.operation(tokens) for tokens in request.split(tokenize(text, prologue))]
     except InputError:
@@ -50,6 +54,7 @@ class _Request:
     prologue: Prologue
     using_graphs: Sequence[str] | None
     using_named_graphs: Sequence[str] | None
+    with_graph: str | None
     allow_network: bool
 
     def split(self, tokens: Iterable[Token]) -> Iterator[list[Token]]:
@@ -96,9 +101,9 @@ class _Request:
         update = f"INSERT DATA {block}"
         refuse_network(FAILING_START + update, self.prologue, check_update)
         quads = Quads.from_nquads(scratch_store(update, self.prologue).dump(format=RdfFormat.N_QUADS) or b"")
-        if verb == "INSERT":
-            return Data(Change(add=quads))
-        return Data(Change(remove=quads.into_graph(ANY, quads.having(3, [v.DEFAULT_GRAPH]))))
+        default = self.with_graph or (v.DEFAULT_GRAPH if verb == "INSERT" else ANY)
+        quads = quads.into_graph(default, quads.having(3, [v.DEFAULT_GRAPH]))
+        return Data(Change(add=quads) if verb == "INSERT" else Change(remove=quads))
 
     def _modify(self, tokens: Sequence[Token], written: str) -> Modify:
         clauses = _clauses(tokens)
@@ -106,7 +111,7 @@ class _Request:
         if not self.allow_network:
             refuse_network(FAILING_START + written, self.prologue, check_update)
 
-        with_graph = _graph(clauses["WITH"][0]) if "WITH" in clauses else None
+        with_graph = _graph(clauses["WITH"][0]) if "WITH" in clauses else self.with_graph
         default_graphs, named_graphs = self.using_graphs, self.using_named_graphs
         if (default_graphs or named_graphs) and (with_graph or clauses.keys() & {"USING", "NAMED"}):
             raise InputError("An update with USING or WITH cannot also be given a dataset by parameter")

@@ -1,0 +1,53 @@
+"""The Flask application."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+from flask import Flask, Response, jsonify
+from werkzeug.exceptions import HTTPException
+
+from oxibelief.errors import ForbiddenError, OxibeliefError, StoreError
+from oxibelief.server import graph_store, owner, protocol, votes
+from oxibelief.server.access import CHALLENGE, Gate
+from oxibelief.server.jobs import NotAcceptableError, NotFoundError
+from oxibelief.server.pool import StoppedError
+from oxibelief.server.service import Service
+
+_STATUSES: dict[type[Exception], int] = {
+    ForbiddenError: 403,
+    NotFoundError: 404,
+    NotAcceptableError: 406,
+    StoreError: 500,
+    OSError: 500,
+    StoppedError: 503,
+}
+
+
+def create_app(service: Service, gate: Gate) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.extensions["oxibelief"] = service
+    app.url_map.strict_slashes = False
+    app.url_map.merge_slashes = False
+    app.before_request(gate.admit)
+    app.after_request(gate.add_headers)
+    for kind in (HTTPException, OxibeliefError, OSError):
+        app.register_error_handler(kind, _refusal)
+    app.add_url_rule("/health", "health", lambda: jsonify(status="ok"))
+    for module in (protocol, graph_store, votes, owner):
+        app.register_blueprint(module.blueprint)
+    # The command line uses these, which no other program that took over the port would answer.
+    for module in (protocol, votes):
+        app.register_blueprint(module.blueprint, name=f"owner_{module.blueprint.name}", url_prefix="/owner")
+    if find_spec("oxibelief.server.workbench"):
+        app.register_blueprint(import_module("oxibelief.server.workbench").blueprint)
+    return app
+
+
+def _refusal(error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        response = Response(f"{error.description}\n", error.code, error.get_headers(), mimetype="text/plain")
+        if error.code == 401:
+            response.headers["WWW-Authenticate"] = CHALLENGE
+        return response
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+    return Response(f"{error}\n".encode(errors="replace"), status, mimetype="text/plain")

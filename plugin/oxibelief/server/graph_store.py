@@ -1,0 +1,104 @@
+"""The SPARQL 1.1 Graph Store Protocol. It reads and writes graphs as they were loaded, without inference."""
+
+import uuid
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
+
+from flask import Blueprint, Response, request
+from pyoxigraph import RdfFormat
+from werkzeug.exceptions import NotFound, UnsupportedMediaType
+from werkzeug.urls import iri_to_uri
+
+from oxibelief import vocabulary as v
+from oxibelief.errors import InputError
+from oxibelief.rdf.change import Change
+from oxibelief.server import jobs, messages
+from oxibelief.server.access import require
+from oxibelief.server.accounts import Role
+from oxibelief.server.service import current_service, is_large
+from oxibelief.sparql.scope import has_graph
+
+blueprint = Blueprint("graph_store", __name__)
+
+_route = partial(blueprint.route, methods=("GET", "PUT", "POST", "DELETE"))
+
+
+@_route("/data/<path:path>")
+@_route("/data")
+@_route("/store/<path:path>")
+@_route("/store")
+def graphs(path: str | None = None) -> Response:
+    graph = _target(path)
+    service = current_service()
+    if request.method in ("GET", "HEAD"):
+        offers = messages.DATASET_TYPES if graph is None else messages.GRAPH_TYPES
+        job = partial(jobs.dump_graph, graph, messages.accepted(offers))
+        return messages.streamed(service.read(job, service.patience()))
+    require(Role.EDITOR)
+    if request.method == "DELETE":
+        return _write(graph, Change())
+
+    uploads = _uploads()
+    headers = {}
+    if graph is None and not any(_format(upload.media_type).supports_datasets for upload in uploads):
+        if request.method == "PUT":
+            raise InputError("Name the graph to replace, with ?graph=IRI or ?default")
+        headers["Location"] = iri_to_uri(f"{request.base_url.rstrip('/')}/{uuid.uuid4().hex}")
+        graph = messages.graph_named(headers["Location"])
+    base = graph[1:-1] if graph else request.base_url
+    response = _write(
+        graph, service.call(partial(jobs.read_uploads, uploads, graph, base), service.patience())
+    )
+    response.headers.update(headers)
+    return response
+
+
+def _target(path: str | None) -> str | None:
+    """The graph that the URL names, or None for the whole store."""
+    given = messages.parameters()
+    named = [
+        *map(messages.graph_named, given.get("graph", ())),
+        *([v.DEFAULT_GRAPH] if "default" in given else []),
+        *([messages.graph_named(iri_to_uri(request.base_url))] if path else []),
+    ]
+    if len(named) > 1:
+        raise InputError("The URL names more than one graph")
+    if not named and given and request.method in ("PUT", "DELETE"):  # a misspelling must not empty the store
+        raise InputError(f"The parameter {next(iter(given))!r} is not known; use ?graph=IRI or ?default")
+    return named[0] if named else None
+
+
+def _write(graph: str | None, change: Change) -> Response:
+    replaces = request.method != "POST"
+    with current_service().writing(long=replaces or is_large(change)) as kb:
+        existed = graph is None or has_graph(kb.store, graph)
+        if request.method == "DELETE" and not existed:
+            raise NotFound(f"The graph {graph} does not exist")
+        if replaces and graph is not None:
+            change = replace(change, drop=(graph,))
+        elif replaces:
+            # A dump of the store leaves the feedback out, so putting one back must not erase it.
+            feedback = [v.FEEDBACK] if request.method == "DELETE" else []
+            change = replace(change, drop=(v.DEFAULT_GRAPH, *map(str, kb.reader().user_graphs()), *feedback))
+        kb.apply(replace(change, create=(graph,)) if graph and request.method != "DELETE" else change)
+    return Response(status=204 if existed else 201)
+
+
+def _uploads() -> list[jobs.Upload]:
+    if request.mimetype != "multipart/form-data":
+        return [jobs.Upload("The request", _format(request.mimetype).media_type, request.get_data())]
+    uploads = []
+    for _, file in request.files.items(multi=True):
+        name = file.filename or "A part"
+        format_ = RdfFormat.from_extension(PurePath(name).suffix[1:]) or _format(file.mimetype)
+        uploads.append(jobs.Upload(name, format_.media_type, file.read()))
+    if not uploads or request.form:
+        raise InputError("Every part of the form must be a file")
+    return uploads
+
+
+def _format(media_type: str) -> RdfFormat:
+    if format_ := RdfFormat.from_media_type(media_type):
+        return format_
+    raise UnsupportedMediaType(f"The Content-Type {media_type!r} is not an RDF format, such as text/turtle")

@@ -1,0 +1,91 @@
+"""Reading requests and writing responses, for both protocols."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from urllib.parse import parse_qs
+
+from flask import Response, request
+from pyoxigraph import NamedNode
+from werkzeug.datastructures import MIMEAccept
+from werkzeug.exceptions import UnsupportedMediaType
+
+from oxibelief.errors import InputError, OxibeliefError
+from oxibelief.server.worker import Reply
+
+# In order of preference.
+TABLE_TYPES = (
+    "application/sparql-results+json",
+    "application/sparql-results+xml",
+    "text/tab-separated-values",
+    "text/csv",
+    "application/json",
+    "application/xml",
+    "text/xml",
+)
+DATASET_TYPES = ("application/n-quads", "application/trig", "application/ld+json")
+GRAPH_TYPES = (
+    "text/turtle",
+    "application/n-triples",
+    "application/rdf+xml",
+    *DATASET_TYPES,
+    "text/n3",
+    "application/json",
+    "application/xml",
+    "text/plain",
+)
+
+
+class CutOffError(Exception):
+    """Raised at the HTTP server, so that it drops the connection without ending the response."""
+
+
+def accepted(offers: Sequence[str]) -> str | None:
+    """The offer that the client likes best. Parameters such as `charset` do not count against one."""
+    wishes = MIMEAccept([(wish.partition(";")[0], quality) for wish, quality in request.accept_mimetypes])
+    return wishes.best_match(offers) if wishes else offers[0]
+
+
+def body_text() -> str:
+    if request.mimetype_params.get("charset", "utf-8").lower() not in ("utf-8", "utf8", "us-ascii"):
+        raise UnsupportedMediaType("The request must be in UTF-8")
+    try:
+        return request.get_data().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"The request is not UTF-8, at byte {error.start}") from None
+
+
+def parameters(form: str = "") -> dict[str, list[str]]:
+    """Those of the URL and of `form`. Flask would replace bad bytes, and so change the data."""
+    try:
+        return parse_qs(f"{request.query_string.decode()}&{form}", keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise InputError("A parameter is not UTF-8") from None
+
+
+def graph_named(iri: str) -> str:
+    try:
+        return str(NamedNode(iri))
+    except ValueError as error:
+        raise InputError(f"The graph name {iri!r} is not an absolute IRI: {error}") from None
+
+
+def streamed(replies: Generator[Reply, None, None]) -> Response:
+    first = next(replies)
+    media_type = first.value.media_type
+    if first.last:
+        replies.close()
+        return Response(first.value.content, mimetype=media_type)
+    response = Response(_contents(first, replies), mimetype=media_type)
+    response.call_on_close(replies.close)
+    return response
+
+
+def _contents(first: Reply, others: Generator[Reply, None, None]) -> Iterator[bytes]:
+    yield first.value.content
+    try:
+        with closing(others):
+            yield from (reply.value.content for reply in others)
+    except OxibeliefError as error:
+        # HTTP/1.0 cannot tell a dropped connection from the end, so also break the syntax.
+        yield f'\n\n"<INCOMPLETE: {error}\n'.encode()
+        raise CutOffError(str(error)) from None

@@ -1,0 +1,121 @@
+"""A knowledge base that a running server holds, for commands that are run on its folder.
+
+The server leaves its address and a token in the folder, so whoever can read that file acts as the owner.
+"""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from http.client import HTTPConnection, HTTPException
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlsplit
+
+from pyoxigraph import QueryResultsFormat, RdfFormat, Store, parse, parse_query_results
+
+from oxibelief.errors import ForbiddenError, InputError, StoreError
+from oxibelief.settings import Settings, parse_threshold
+from oxibelief.sparql.query import Results
+
+if TYPE_CHECKING:
+    from oxibelief.store.status import Status
+
+ADDRESS_FILE = "server.json"
+
+_ERRORS = {400: InputError, 403: ForbiddenError, 404: InputError}
+_RESULTS = f"{QueryResultsFormat.JSON.media_type}, {RdfFormat.N_TRIPLES.media_type}"
+
+
+class Outcome(NamedTuple):
+    added: int
+    removed: int
+    notes: list[str]
+
+
+class RemoteKnowledgeBase:
+    """The methods mean what those of KnowledgeBase do, within the server's limits."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._url, self._token = url, token
+
+    @staticmethod
+    def holding(folder: Path) -> "RemoteKnowledgeBase | None":
+        """The server that holds this folder, if one does and answers."""
+        with suppress(OSError, ValueError, KeyError, StoreError, ForbiddenError):
+            address = json.loads((folder / ADDRESS_FILE).read_bytes())
+            remote = RemoteKnowledgeBase(address["url"], address["token"])
+            return remote if remote.prefixes else None
+        return None
+
+    @cached_property
+    def prefixes(self) -> Mapping[str, str]:
+        return dict(self._get("configuration")["prefixes"])
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**self._get("configuration")["settings"])
+
+    def query(
+        self, text: str, *, min_confidence: float | None = None, allow_network: bool = False
+    ) -> Results:
+        """Whether SERVICE is allowed is up to the server."""
+        view = "" if min_confidence is None else f"above/{parse_threshold(min_confidence)}/"
+        media_type, content = self._send(f"{view}sparql", text.encode(), "application/sparql-query")
+        if media_type != RdfFormat.N_TRIPLES.media_type:
+            return parse_query_results(content, QueryResultsFormat.JSON)
+        triples = Store()
+        triples.extend(parse(content, RdfFormat.N_TRIPLES))
+        return triples.query("CONSTRUCT WHERE { ?s ?p ?o }")
+
+    def update(self, text: str, *, allow_network: bool = False) -> Outcome:
+        return Outcome(**json.loads(self._send("update", text.encode(), "application/sparql-update")[1]))
+
+    def vote(
+        self, subject: str, predicate: str, object: str, value: Any, *, by: str, kind: str = "vote"
+    ) -> Outcome:
+        self._post(
+            "votes", {"subject": subject, "predicate": predicate, "object": object, kind: value, "by": by}
+        )
+        return Outcome(0, 0, [])
+
+    def confidence(self, subject: str, predicate: str, object: str) -> float | None:
+        found: float | None = self._post("confidence", [subject, predicate, object])
+        return found
+
+    def configure(self, **settings: Any) -> Outcome:
+        return Outcome(**self._post("configuration", settings))
+
+    def status(self) -> "Status":
+        from oxibelief.store.status import Status
+
+        return Status(**self._get("status"))
+
+    def refresh(self) -> int:
+        return int(self._post("refresh", None))
+
+    def backup(self, target: str | PathLike[str]) -> None:
+        self._post("backup", str(Path(target).absolute()))
+
+    def _get(self, route: str) -> Any:
+        return json.loads(self._send(route, None, "")[1])
+
+    def _post(self, route: str, content: Any) -> Any:
+        return json.loads(self._send(route, json.dumps(content).encode(), "application/json")[1])
+
+    def _send(self, route: str, body: bytes | None, content_type: str) -> tuple[str, bytes]:
+        url = urlsplit(self._url)
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type, "Accept": _RESULTS}
+        connection = HTTPConnection(url.netloc)
+        try:
+            connection.request("GET" if body is None else "POST", f"{url.path}/owner/{route}", body, headers)
+            response = connection.getresponse()
+            content = response.read()
+        except (OSError, HTTPException) as error:
+            raise StoreError(f"The server at {self._url} did not finish its answer: {error!r}") from None
+        finally:
+            connection.close()
+        if response.status != 200:
+            raise _ERRORS.get(response.status, StoreError)(content.decode(errors="replace").strip())
+        return response.headers.get_content_type(), content

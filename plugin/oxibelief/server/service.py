@@ -1,0 +1,148 @@
+"""The one writer, and the snapshots that it hands to readers."""
+
+import logging
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from flask import current_app, request
+
+from oxibelief.rdf.change import Change
+from oxibelief.server import jobs
+from oxibelief.server.ballot_box import BallotBox
+from oxibelief.server.options import ServerOptions
+from oxibelief.server.pool import Patience, Pool
+from oxibelief.server.worker import Job, ModelNeededError, Reply
+from oxibelief.sparql.operations import Data, Modify, Operation
+from oxibelief.store.snapshot import Snapshot, SnapshotMaker
+
+if TYPE_CHECKING:
+    from oxibelief.knowledge_base import KnowledgeBase
+    from oxibelief.store.transaction import Outcome
+
+_SYNC_SECONDS = 0.5
+_LONG_WRITE_QUADS = 5_000
+
+_log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, kb: "KnowledgeBase", options: ServerOptions) -> None:
+        self.options = options
+        self._kb = kb
+        self._pool = Pool(options)
+        self._maker = SnapshotMaker(kb)
+        self._writes = 0  # each is counted before it is acknowledged
+        self._shared: tuple[int, Snapshot] | None = None
+        self._one_reader = threading.Lock()
+        self.configuration = kb.reader().configuration
+        self.ballot_box = BallotBox(self.writing)
+        self._stopping = threading.Event()
+        self._syncer = threading.Thread(target=self._keep_synced, name="sync", daemon=True)
+        self._syncer.start()
+
+    @contextmanager
+    def reading(self) -> Iterator["KnowledgeBase"]:
+        """The knowledge base, to this thread alone. Writes wait, so keep it short."""
+        with self._kb.lock:
+            yield self._kb
+
+    @contextmanager
+    def writing(self, *, long: bool = False) -> Iterator["KnowledgeBase"]:
+        """The same, for one change or batch. With `long`, queries go on meanwhile on the state before it."""
+        with self._kb.lock:
+            if long:
+                self._share(with_model=False)
+            yield self._kb
+            self._writes += 1
+            self.configuration = self._kb.reader().configuration
+
+    def patience(self) -> Patience:
+        return Patience(
+            self.options.timeout_seconds, request.environ.get("waitress.client_disconnected", bool)
+        )
+
+    def read(self, job: Job, patience: Patience) -> Generator[Reply, None, None]:
+        """Run a job on a snapshot that holds every write acknowledged so far."""
+        try:
+            yield from self._pool.run(job, self._snapshot(with_model=False), patience)
+        except ModelNeededError:
+            yield from self._pool.run(job, self._snapshot(with_model=True), patience)
+
+    def call(self, job: Job, patience: Patience, snapshot: Snapshot | None = None) -> Any:
+        (reply,) = self._pool.run(job, snapshot, patience)
+        return reply.value
+
+    def update(self, operations: Sequence[Operation], patience: Patience) -> "Outcome":
+        with self.writing(long=any(map(_may_be_long, operations))) as kb, kb.batch() as outcome:
+            for earlier, operation in enumerate(operations):
+                if isinstance(operation, Modify):
+                    # What earlier operations did is not committed, so no other request may see it.
+                    take = self._maker.take if earlier else self._share
+                    job = partial(jobs.evaluate, operation)
+                    try:
+                        change = self.call(job, patience, take(with_model=False))
+                    except ModelNeededError:
+                        change = self.call(job, patience, take(with_model=True))
+                else:
+                    change = operation.fixed if isinstance(operation, Data) else operation.change(kb.reader())
+                kb.apply(change)
+        return outcome
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._pool.close()
+        self.ballot_box.close()
+        self._syncer.join()
+        with self._kb.lock:
+            self._shared = None
+            self._maker.close()
+
+    def _snapshot(self, *, with_model: bool) -> Snapshot:
+        writes = self._writes
+        if snapshot := self._shared_since(writes, with_model):
+            return snapshot
+        # One reader makes it for all. Meanwhile a long write may get in first, and share one itself.
+        with self._one_reader:
+            while not (snapshot := self._shared_since(writes, with_model)):
+                if self._kb.lock.acquire(timeout=0.1):
+                    try:
+                        self._share(with_model=with_model)
+                    finally:
+                        self._kb.lock.release()
+        return snapshot
+
+    def _shared_since(self, writes: int, with_model: bool) -> Snapshot | None:
+        shared = self._shared
+        return shared[1] if shared and shared[0] >= writes and shared[1].has_model >= with_model else None
+
+    def _share(self, *, with_model: bool) -> Snapshot:
+        snapshot = self._shared_since(self._writes, with_model) or self._maker.take(with_model=with_model)
+        self._shared = (self._writes, snapshot)
+        return snapshot
+
+    def _keep_synced(self) -> None:
+        synced = 0
+        while not self._stopping.wait(_SYNC_SECONDS):
+            if (writes := self._writes) != synced:
+                try:
+                    self._kb.flush()
+                except OSError as error:
+                    _log.error("Cannot sync the store to disk: %s", error)
+                else:
+                    synced = writes
+
+
+def current_service() -> Service:
+    service: Service = current_app.extensions["oxibelief"]
+    return service
+
+
+def is_large(change: Change) -> bool:
+    return len(change.add) + len(change.remove) > _LONG_WRITE_QUADS
+
+
+def _may_be_long(operation: Operation) -> bool:
+    return not isinstance(operation, Data) or is_large(operation.fixed)
