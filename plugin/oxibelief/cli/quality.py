@@ -1,0 +1,147 @@
+"""The commands that show how good the confidences and the voters are."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from math import isnan
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from oxibelief.cli.common import note, opened, print_table, store_argument
+
+if TYPE_CHECKING:
+    from oxibelief.curation.evaluation import Evaluation
+    from oxibelief.curation.users import Estimate, UserReport
+
+_format_option = click.option(
+    "--format", "format_", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
+)
+
+
+def _plot_option(what: str, default_name: str) -> Callable[[Any], Any]:
+    def drawable(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+        """Fails before any work is done if matplotlib is missing or the name is wrong."""
+        if path:
+            from oxibelief.curation.plots import picture_format
+
+            picture_format(path)
+        return path
+
+    return click.option(
+        "--plot",
+        type=click.Path(dir_okay=False, path_type=Path),
+        is_flag=False,
+        flag_value=default_name,
+        metavar="[FILE]",
+        callback=drawable,
+        help=f"Draw {what} as PNG, SVG or PDF, by default to {default_name}.",
+    )
+
+
+@click.command()
+@store_argument
+@_format_option
+@_plot_option("everyone's two reliabilities", "users.png")
+def users(store: Path, format_: str, plot: Path | None) -> None:
+    """List each user's and source's votes and reliabilities.
+
+    A reliability is the chance of voting rightly, shown with its 90% credible interval. The last column
+    marks those who nearly always say true, nearly always say false, or say the opposite of the truth.
+    """
+    with opened(store) as kb:
+        reports = kb.users()
+    if plot:
+        from oxibelief.curation import plots
+
+        plots.save(plots.users_figure(reports), plot)
+        note(f"Drew {plot}")
+    if not reports:
+        note("Nobody has voted yet.")
+    if format_ == "json":
+        _print_json([report.record() for report in reports])
+    elif format_ == "csv":
+        _print_csv([report.record() for report in reports])
+    else:
+        header = "user", "kind", "true", "false", "reliability", "on true", "on false", "says"
+        print_table(header, map(_user_cells, reports))
+
+
+@click.command()
+@store_argument
+@click.argument("truth", type=click.Path(exists=True, allow_dash=True))
+@_format_option
+@_plot_option("the calibration and ROC curves", "evaluation.png")
+def evaluate(store: Path, truth: str, format_: str, plot: Path | None) -> None:
+    """Score the confidences against known answers, beside voting.
+
+    TRUTH is a table with the columns subject, predicate, object and truth. It is never used as evidence.
+    """
+    with opened(store) as kb:
+        evaluation = kb.evaluate(truth)
+    if plot:
+        from oxibelief.curation import plots
+
+        plots.save(plots.evaluation_figure(evaluation), plot)
+        note(f"Drew {plot}")
+    if evaluation.outside:
+        note(f"Answers not scored, as their triple is neither asserted nor derived: {evaluation.outside:,}")
+    if evaluation.with_verdict:
+        note(f"Answers that the model was told by a verdict, which flatters it: {evaluation.with_verdict:,}")
+    records = _score_records(evaluation)
+    if format_ == "json":
+        counts = {"outside": evaluation.outside, "with_verdict": evaluation.with_verdict}
+        bands = [band._asdict() for band in evaluation.forecast.calibration()]
+        _print_json({"scores": records, "calibration": bands, **counts})
+    elif format_ == "csv":
+        _print_csv(records)
+    else:
+        print_table(list(records[0]), (list(map(_cell, record.values())) for record in records))
+        click.echo()
+        print_table(
+            ("confidence", "statements", "mean confidence", "share true"),
+            (
+                [f"{low:.1f}-{high:.1f}", *map(_cell, rest)]
+                for low, high, *rest in evaluation.forecast.calibration()
+            ),
+        )
+
+
+def _user_cells(report: "UserReport") -> list[str]:
+    def interval(estimate: "Estimate") -> str:
+        return f"{estimate.mean:.2f} ({estimate.low:.2f}-{estimate.high:.2f})"
+
+    return [
+        report.name,
+        report.kind,
+        *(f"{votes:,.1f}".removesuffix(".0") for votes in (report.true_votes, report.false_votes)),
+        *map(interval, (report.reliability, report.on_true, report.on_false)),
+        report.habit or "",
+    ]
+
+
+def _score_records(evaluation: "Evaluation") -> list[dict[str, Any]]:
+    return [
+        {"subset": subset, "method": method, "statements": statements}
+        | {name: None if isnan(value) else round(value, 6) for name, value in scores._asdict().items()}
+        for subset, method, statements, scores in evaluation.results()
+    ]
+
+
+def _cell(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return value
+    return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+
+
+def _print_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def _print_csv(records: Sequence[Mapping[str, object]]) -> None:
+    from oxibelief.formats.spreadsheet import csv_text
+
+    if records:
+        click.echo(
+            csv_text([list(records[0]), *(list(record.values()) for record in records)]).encode(), nl=False
+        )

@@ -1,0 +1,98 @@
+"""What has been learned about each person and source."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from oxibelief.arrays.types import ids_where
+from oxibelief.inference.problem import Coverage
+from oxibelief.rdf.terms import short
+from oxibelief.store.model import Model
+
+CREDIBILITY = 0.9
+
+_NEARLY_ALWAYS = 0.85
+_FEWEST_VOTES = 10
+
+
+class Habit(StrEnum):
+    SAYS_TRUE = "nearly always true"
+    SAYS_FALSE = "nearly always false"
+    SAYS_OPPOSITE = "the opposite"
+
+
+class Estimate(NamedTuple):
+    """A posterior mean, and the central interval that holds `CREDIBILITY` of the posterior."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class UserReport(NamedTuple):
+    user: str  # as N-Triples
+    name: str  # for people to read
+    kind: str  # "person" or "source"
+    true_votes: float  # a source's are implicit, and can be shared between statements
+    false_votes: float
+    reliability: Estimate
+    on_true: Estimate
+    on_false: Estimate
+
+    @property
+    def votes(self) -> float:
+        return self.true_votes + self.false_votes
+
+    @property
+    def habit(self) -> Habit | None:
+        """Saying true is no habit where nearly everything is true, so the reliabilities must show it too."""
+        if self.votes < _FEWEST_VOTES:
+            return None
+        if self.true_votes >= _NEARLY_ALWAYS * self.votes and self.on_false.mean < 0.5:
+            return Habit.SAYS_TRUE
+        if self.false_votes >= _NEARLY_ALWAYS * self.votes and self.on_true.mean < 0.5:
+            return Habit.SAYS_FALSE
+        if self.reliability.high < 0.5 and max(self.on_true.mean, self.on_false.mean) < 0.5:
+            return Habit.SAYS_OPPOSITE
+        return None
+
+    def record(self) -> dict[str, str | float | None]:
+        """One flat row, for CSV, JSON or a data frame."""
+        row: dict[str, str | float | None] = {
+            "user": self.user,
+            "name": self.name,
+            "kind": self.kind,
+            "true_votes": self.true_votes,
+            "false_votes": self.false_votes,
+        }
+        for name in ("reliability", "on_true", "on_false"):
+            row |= zip((name, f"{name}_low", f"{name}_high"), getattr(self, name), strict=True)
+        return row | {"habit": self.habit}
+
+
+def user_reports(model: Model) -> list[UserReport]:
+    """Everyone who has a vote that counts, the most active first."""
+    evidence, prefixes = model.evidence, model.configuration.prefixes
+    if not len(evidence.voters):
+        return []
+    totals = model.engine.vote_totals(np.arange(len(evidence.voters), dtype=np.int32))
+    voters = ids_where(totals.sum(axis=1) > 0)
+    terms = evidence.voters.rows[voters, 0]
+    is_source = evidence.graphs.coverage[evidence.graphs.of(terms)] != Coverage.NEVER
+
+    alpha, beta = np.moveaxis(model.engine.reliabilities(voters), 2, 0)
+    tail = (1 - CREDIBILITY) / 2
+    estimates = np.dstack([alpha / (alpha + beta), *(betaincinv(alpha, beta, p) for p in (tail, 1 - tail))])
+    reports = [
+        UserReport(user, short(user, prefixes), kind, true, false, *(Estimate(*row) for row in rows))
+        for user, kind, (true, false), rows in zip(
+            model.terms.texts.take(terms).to_pylist(),
+            np.where(is_source, "source", "person").tolist(),
+            totals[voters].round(2).tolist(),
+            estimates.round(6).tolist(),
+            strict=True,
+        )
+    ]
+    return sorted(reports, key=lambda report: (-report.votes, report.name))
