@@ -1,37 +1,180 @@
-"""The outer loop of expectation propagation: voters and rules take turns until they agree."""
+"""Keeps the posterior of a problem: from scratch, or by following a change as far as it matters.
+
+An update settles the statements that changed, with all that voters share held fixed. It then widens, as far
+as drift demands: to the other statements of voters who have moved, to every judged statement once the
+community or the base rate has moved, and to the whole store once the base rate has moved enough to show.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit
 
-from oxibelief.arrays.types import Floats, Ids, ids_where
+from oxibelief.arrays.derivations import Derivations
+from oxibelief.arrays.table import grown
+from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
+from oxibelief.inference.chances import Chances
+from oxibelief.inference.coins import BaseRate, Coins
+from oxibelief.inference.electorate import Electorate
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Origin, Problem
-from oxibelief.inference.reports import Convergence, Moved
+from oxibelief.inference.reports import Breakdown, Convergence, Moved
+from oxibelief.inference.rules import Reasoner
+from oxibelief.inference.rules.reasoner import Region
+from oxibelief.inference.settling import Settling, stated_log_odds
+from oxibelief.inference.voters.panel import SHARED_DRIFT
+
+_BASE_RATE_DRIFT = 0.008  # in log-odds, before statements without feedback follow
+_MOST_WIDENINGS = 10
+_IMPOSSIBLE = 1e-9
 
 
 class Engine:
     def __init__(self, options: ModelOptions) -> None:
         self.options = options
-        self.confidence: Floats = np.empty(0)
-        self.convergence = Convergence(True, 0, 0.0)
-        self.base_rate = options.prior
-        self._totals = np.zeros((0, 2))
+        self._no_derivations = Derivations()
+        self._forget()
+
+    @property
+    def base_rate(self) -> float:
+        """As given to statements without feedback."""
+        return self._base_rate
 
     def run(self, problem: Problem) -> None:
-        origin, votes = problem.origin, problem.votes
-        own = np.where(origin == Origin.SCHEMA, 1.0, self.base_rate)
-        own = np.where((origin >= Origin.PRIOR) & (origin <= Origin.GRAPH_PRIOR), problem.given, own)
-        weight = np.bincount(votes.rows[:, 0], votes.value, len(origin)) + problem.belief
-        self.confidence = expit(logit(own.clip(1e-12, 1 - 1e-12)) + weight)
-        voters = len(problem.coverage)
-        self._totals = np.stack([np.bincount(votes.rows[:, 1], votes.value == v, voters) for v in (1, -1)], 1)
+        self._forget()
+        problem, everything = self._as_seen(problem), np.arange(len(problem.origin), dtype=np.int32)
+        self._enrol(problem, everything)
+        self._electorate.follow_sources(problem, everything)
+        self._settle_all_judged(problem, whole_store=True)
 
     def update(self, problem: Problem, changed: Ids) -> Moved:
-        self.run(problem)
-        return Moved(ids_where(problem.origin >= 0), ids_where(problem.coverage >= 0))
+        """`changed` are the statements whose standing, feedback, claims or derivations have changed."""
+        problem = self._as_seen(problem)
+        self._enrol(problem, changed)
+        reheard = self._electorate.follow_sources(problem, changed)
+        stale: Ids | None = distinct(changed, reheard)
+        rounds: list[Moved] = []
+        while stale is not None and len(stale):
+            rounds.append(self._settle(problem, stale))
+            is_adrift = abs(self._rate.implied() - self._rate.log_odds) > SHARED_DRIFT
+            is_adrift |= len(rounds) > _MOST_WIDENINGS
+            stale = None if is_adrift else self._electorate.stale_statements(problem)
+
+        if stale is None and self._base_rate_holds(self._rate.implied()):
+            rounds.append(self._settle_all_judged(problem, whole_store=False))
+        if stale is None and not self._base_rate_holds(self._rate.implied()):
+            self.run(problem)
+            rounds.append(Moved(np.arange(len(problem.origin), dtype=np.int32), NO_IDS))
+        statements = distinct(*(moved.statements for moved in rounds))
+        if stale is None or len(reheard):
+            return Moved(statements, np.arange(len(problem.coverage), dtype=np.int32))
+        return Moved(statements, distinct(*(moved.voters for moved in rounds)))
 
     def reliabilities(self, voters: Ids) -> Floats:
-        return np.tile([2.0, 1.0], (len(voters), 3, 1))
+        """Beta parameters, by [voter, (overall, on true statements, on false ones), (α, β)]."""
+        return self._electorate.reliabilities(voters)
 
     def vote_totals(self, voters: Ids) -> Floats:
-        return self._totals[voters]
+        """The true and the false votes that each has cast. A source's may be fractions."""
+        return self._electorate.vote_totals(voters)
+
+    def all_hold(self, problem: Problem, ids: Ids) -> float:
+        return self._reasoner.all_hold(self._as_seen(problem), self._chances_of(problem), ids)
+
+    def any_holds(self, problem: Problem, ids: Ids) -> float:
+        return self._reasoner.any_holds(self._as_seen(problem), self._chances_of(problem), ids)
+
+    def contradictions(self, problem: Problem) -> Ids:
+        """Statements whose certain evidence the rules cannot meet, or whose feedback opposes a certainty."""
+        problem, chances = self._as_seen(problem), self._chances_of(problem)
+        ids = ids_where(chances.judged & (problem.origin != Origin.ABSENT))
+        own, belief, verdict = chances.own[ids], problem.belief[ids], problem.verdict[ids]
+        feedback = stated_log_odds(problem, ids) + self._votes_weight[ids]
+        opposed = (own == 1) & (feedback < 0) | (own == 0) & (feedback > 0) & (
+            self.confidence[ids] < _IMPOSSIBLE
+        )
+        opposed |= np.isinf(belief) & (np.sign(belief) == -verdict)
+        return distinct(ids[opposed], self._reasoner.contradictions(problem, chances))
+
+    def breakdown(self, problem: Problem, statement: int) -> Breakdown:
+        problem, chances = self._as_seen(problem), self._chances_of(problem)
+        forward, from_consequences, exception = self._reasoner.breakdown(problem, chances, statement)
+        shares = self._electorate.shares(problem, statement)
+        verdict = bool(problem.verdict[statement] > 0) if problem.verdict[statement] else None
+        own, belief = float(chances.own[statement]), float(problem.belief[statement])
+        return Breakdown(own, forward, exception, shares, belief, verdict, from_consequences)
+
+    def next_vote(self, problem: Problem, ids: Ids) -> Floats:
+        """For each statement, the chance that one more typical person votes true if it is true, and if not."""
+        return self._electorate.next_vote(problem, ids)
+
+    def _forget(self) -> None:
+        self.confidence: Floats = np.empty(0)
+        self.convergence = Convergence(converged=True, iterations=0, residual=0.0)
+        self._base_rate = self.options.prior
+        self._rate = BaseRate(self.options.prior)
+        self._chances = Chances(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_))
+        self._votes_weight: Floats = np.empty(0)
+        self._electorate = Electorate(self.options)
+        self._reasoner = Reasoner(plain=self.options.inference == "plain")
+
+    def _as_seen(self, problem: Problem) -> Problem:
+        return problem if self.options.uses_rules else replace(problem, derivations=self._no_derivations)
+
+    def _chances_of(self, problem: Problem) -> Chances:
+        return Chances._make(array[: len(problem.origin)] for array in self._chances)
+
+    def _enrol(self, problem: Problem, ids: Ids) -> None:
+        """Give these statements the chances that they have without votes."""
+        size = len(problem.origin)
+        self.confidence, self._votes_weight = grown(self.confidence, size), grown(self._votes_weight, size)
+        self._chances = Chances._make(grown(array, size) for array in self._chances)
+        coins = Coins(problem, self.options, ids)
+        self._chances.own[ids] = coins.chances(self._base_rate, np.zeros(len(ids)))[0]
+        self._chances.judged[ids] = stated_log_odds(problem, ids) != 0
+        self._rate.enrol(ids, coins.at_base_rate, size)
+
+    def _base_rate_holds(self, log_odds: float) -> bool:
+        return bool(abs(log_odds - logit(self._base_rate)) < _BASE_RATE_DRIFT)
+
+    def _settle(self, problem: Problem, ids: Ids) -> Moved:
+        settling = self._settling(problem, ids)
+        region = self._reasoner.focus(problem, self._chances_of(problem), ids)
+        wider = distinct(ids, region.judged)
+        if len(wider) > len(ids):
+            settling = self._settling(problem, wider)
+        was_converged = self.convergence.converged
+        moved = self._finish(problem, settling, region, settling.run(region, None))
+        # A local update leaves whatever had not converged elsewhere as it was.
+        self.convergence = self.convergence._replace(converged=was_converged and self.convergence.converged)
+        return moved
+
+    def _settle_all_judged(self, problem: Problem, *, whole_store: bool) -> Moved:
+        chances = self._chances_of(problem)
+        ids = distinct(self._electorate.restart(problem), ids_where(chances.judged))
+        self._rate.log_odds = float(logit(self.options.prior))
+        settling = self._settling(problem, ids)
+        region = self._reasoner.focus(problem, chances, None if whole_store else ids)
+        holders = self._rate.holders() if whole_store else NO_IDS
+        followers = holders[~chances.judged[holders]]
+
+        def follow_rate() -> None:
+            if len(holders):
+                chances.own[followers] = self._base_rate = float(expit(self._rate.log_odds))
+
+        return self._finish(problem, settling, region, settling.run(region, follow_rate))
+
+    def _settling(self, problem: Problem, ids: Ids) -> Settling:
+        ids = ids[np.argsort(problem.seed[ids])]
+        hearings = self._electorate.open(problem, ids)
+        return Settling(problem, self.options, ids, hearings, self._chances_of(problem), self._rate)
+
+    def _finish(
+        self, problem: Problem, settling: Settling, region: Region, convergence: Convergence
+    ) -> Moved:
+        voters = self._electorate.close(settling.hearings)
+        self._votes_weight[settling.ids] = settling.votes_weight
+        ids, confidences = region.finish(self._chances_of(problem))
+        self.confidence[ids] = confidences
+        self.convergence = convergence._replace(converged=convergence.converged and region.converged)
+        return Moved(ids, voters)

@@ -15,4 +15,29 @@ class Moved(NamedTuple):
 class Convergence(NamedTuple):
     converged: bool
     iterations: int
-    residual: float  # the largest change of a confidence in the last iteration
+    residual: float  # the largest change of a confidence or a learned quantity in the last iteration
+
+
+class Share(NamedTuple):
+    """One voter's or source's part in a confidence."""
+
+    voter: int  # -1 for all the sources with ob:Everything that are silent on the statement
+    says_true: bool
+    amount: float  # 1 for a whole vote, less for a share of a claim; the number of silent sources
+    weight: float  # log-odds
+    is_implicit: bool  # cast by a source's claims or silence
+
+
+class Breakdown(NamedTuple):
+    """The log-odds of `forward`, plus the shares, `belief` and `from_consequences`, are the confidence's.
+
+    A verdict overrides them all.
+    """
+
+    own: float  # the chance of holding in its own right
+    forward: float  # the chance once its proofs are added
+    exception: float  # the posterior of being an exception, so that its proofs do not make it hold
+    shares: list[Share]
+    belief: float  # log-odds
+    verdict: bool | None
+    from_consequences: float  # log-odds

@@ -1,0 +1,121 @@
+"""The outer loop of expectation propagation: voters and rules take turns until they agree."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit, logit
+
+from oxibelief.arrays.types import Floats, Ids, ids_where
+from oxibelief.inference.acceleration import Extrapolator
+from oxibelief.inference.chances import Chances
+from oxibelief.inference.coins import BaseRate, Coins
+from oxibelief.inference.electorate import PEOPLE
+from oxibelief.inference.options import ModelOptions
+from oxibelief.inference.problem import Coverage, Problem
+from oxibelief.inference.reports import Convergence
+from oxibelief.inference.rules.reasoner import Region
+from oxibelief.inference.voters.panel import Hearing
+
+TOLERANCE = 2e-4
+_MOST_SWEEPS = 300
+_PATIENCE = 12  # sweeps without progress before steps are damped
+_VERDICT_LOG_ODDS = np.array([0, np.inf, -np.inf])  # indexed by 0, 1 and -1
+
+
+def stated_log_odds(problem: Problem, ids: Ids) -> Floats:
+    """Of each statement's verdict or, if it has none, its beliefs."""
+    verdict = problem.verdict[ids]
+    return np.where(verdict != 0, _VERDICT_LOG_ODDS[verdict], problem.belief[ids])
+
+
+class Settling:
+    """One round of inference over some statements. Making one writes a first estimate of their chances."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        options: ModelOptions,
+        ids: Ids,
+        hearings: dict[Coverage, Hearing],
+        chances: Chances,
+        rate: BaseRate,
+    ) -> None:
+        self.ids, self.hearings, self._chances, self._rate = ids, hearings, chances, rate
+        self._coins = Coins(problem, options, ids)
+        self._verdict, self._stated = _VERDICT_LOG_ODDS[problem.verdict[ids]], stated_log_odds(problem, ids)
+
+        judged = self._stated != 0
+        informs = judged.astype(np.float64)
+        for kind, hearing in hearings.items():
+            block = hearing.block
+            judged[block.at] |= block.has_votes
+            # That a source claims a statement is why it is there, so an uncontested claim is no feedback.
+            counts = block.has_votes if kind == PEOPLE else block.teaches * ~block.is_lone
+            informs[block.at] = np.maximum(informs[block.at], counts)
+        chances.judged[ids] = judged
+        self._informs_rate = informs * self._coins.at_base_rate
+        self._weigh()
+
+    def run(self, region: Region, follow_rate: Callable[[], None] | None) -> Convergence:
+        """The base rate is learned only if there is someone to `follow_rate`."""
+        place = np.empty(len(self._chances.own), np.int32)
+        place[self.ids] = np.arange(len(self.ids))
+        ruled = place[region.judged]
+        stakes = [np.array([len(self.ids)]), *(hearing.stake for hearing in self.hearings.values())]
+        extrapolator = Extrapolator(np.concatenate(stakes))
+        confidence, damping, least, stalled = np.full(len(self.ids), np.inf), 1.0, np.inf, 0
+
+        for sweeps in range(1, _MOST_SWEEPS + 1):
+            guess, before = self._guess(), confidence
+            confidence = self._learn(region, ruled, damping)
+            result = self._guess()
+            if follow_rate:
+                result[0] = self._rate.implied()
+            residual = min(1, max(np.abs(result - guess).max(), np.abs(confidence - before).max(initial=0)))
+            if residual < TOLERANCE * damping or sweeps == _MOST_SWEEPS:
+                break
+            least, stalled = (residual, 0) if residual < least else (least, stalled + 1)
+            if stalled == _PATIENCE:
+                damping = 0.5
+            self._adopt(extrapolator.next_guess(guess, result))
+            if follow_rate:
+                follow_rate()
+            self._weigh()
+        return Convergence(bool(residual < TOLERANCE), sweeps, float(residual))
+
+    def _weigh(self) -> None:
+        """From voters to statements."""
+        self._weights: list[Floats] = []
+        self._total, self.votes_weight = self._stated.copy(), np.zeros(len(self.ids))
+        for kind, hearing in self.hearings.items():
+            weight = hearing.weigh(self._rate.log_odds) * hearing.block.has_votes
+            self._weights.append(weight)
+            self._total[hearing.block.at] += weight
+            if kind == PEOPLE:
+                self.votes_weight[hearing.block.at] = weight
+        testimony = self._verdict + self.votes_weight
+        self._own, exception = self._coins.chances(float(expit(self._rate.log_odds)), testimony)
+        chances, ids = self._chances, self.ids
+        chances.own[ids], chances.exception[ids], chances.weight[ids] = self._own, exception, self._total
+
+    def _learn(self, region: Region, ruled: Ids, damping: float) -> Floats:
+        """Through the rules and back to the voters and the base rate. Returns the confidences."""
+        # Statements outside the closure are in no region, and have only their own chance.
+        cavity, own_posterior = np.full(len(self.ids), np.nan), np.zeros(len(self.ids))
+        cavity[ruled], own_posterior[ruled] = region.sweep(self._chances)
+        absent = ids_where(np.isnan(cavity))
+        cavity[absent] = logit(self._own[absent])
+        log_odds = cavity + self._total
+        for hearing, weight in zip(self.hearings.values(), self._weights, strict=True):
+            hearing.learn(log_odds[hearing.block.at] - weight, damping)
+        self._rate.observe(self.ids, self._informs_rate * (own_posterior - self._rate.prior))
+        return np.asarray(expit(log_odds))
+
+    def _guess(self) -> Floats:
+        return np.concatenate([[self._rate.log_odds], *(hearing.guess for hearing in self.hearings.values())])
+
+    def _adopt(self, guess: Floats) -> None:
+        self._rate.log_odds, start = float(guess[0]), 1
+        for hearing in self.hearings.values():
+            hearing.guess[:] = guess[start : start + len(hearing.guess)]
+            start += len(hearing.guess)

@@ -1,0 +1,1 @@
+"""Turns what source graphs say, and leave unsaid, into votes. Statements and terms are opaque ids."""

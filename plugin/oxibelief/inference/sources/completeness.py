@@ -1,0 +1,37 @@
+"""Learns, for each property, whether a source that gives some values means to give them all."""
+
+import numpy as np
+
+from oxibelief.arrays.table import Table
+from oxibelief.arrays.types import Floats, Ids, Words
+
+
+def completeness(lists: Ids, value_seed: Words) -> tuple[Table, Floats]:
+    """The properties, and the weight from 0 to 1 of an omission under each.
+
+    `lists` has a row of (subject, property, source) for each value given. Only questions (a subject and a
+    property) on which sources differ are telling. If no source gives one several values, the values are
+    rivals, as far as the property's other lists are single too. If one does, an omission says as much as the
+    sources' lists tend to be identical.
+    """
+    answers, questions, properties, versions = Table(3), Table(2), Table(1), Table(3)
+    answer_of = answers.intern(lists)
+    question_of = questions.intern(answers.rows[:, :2])
+    property_of = properties.intern(questions.rows[:, 1])
+
+    content = np.zeros(len(answers), np.uint64)
+    np.add.at(content, answer_of, value_seed)
+    holders = np.bincount(
+        versions.intern(np.column_stack([question_of, content.view(np.int32).reshape(-1, 2)]))
+    )
+    sources = np.bincount(question_of)
+    identical = np.bincount(versions.rows[:, 0], holders * (holders - 1)) / np.maximum(
+        sources * (sources - 1), 1
+    )
+
+    long_lists = np.bincount(question_of, np.bincount(answer_of) > 1)
+    single = 1 - np.bincount(property_of, long_lists) / np.bincount(property_of, sources)
+    differs = np.bincount(versions.rows[:, 0]) > 1
+    evidence = np.bincount(property_of, differs * np.where(long_lists > 0, identical, single[property_of]))
+    telling = np.bincount(property_of, differs)
+    return properties, np.where(telling > 0, evidence / np.maximum(telling, 1), single)

@@ -1,0 +1,66 @@
+"""Keeps the sources' implicit votes current, placing them again only when a change can have moved them."""
+
+import numpy as np
+
+from oxibelief.arrays.table import Table, grown
+from oxibelief.arrays.types import Codes, Floats, Ids, distinct
+from oxibelief.inference.problem import Coverage, Problem
+from oxibelief.inference.sources.entailment import consequences
+from oxibelief.inference.sources.placement import ImplicitVotes, place
+
+
+class Sources:
+    def __init__(self) -> None:
+        self.votes: dict[Coverage, ImplicitVotes] = {}
+        self._pairs: Ids = np.empty((0, 2), np.int32)
+        self._coverage: Codes = np.empty(0, np.int8)
+        self._entailed = Table(width=1)
+        self._properties = Table(width=1)
+        self._standing: Floats = np.empty(0)
+        self._derivations = (0, 0)
+
+    def refresh(self, problem: Problem, changed: Ids) -> dict[Coverage, ImplicitVotes]:
+        """Returns the former votes of each kind of source whose votes are now different."""
+        pairs = problem.claims.pairs
+        if not (len(pairs) or len(self._pairs)):
+            return {}
+        is_same = (pairs is self._pairs or np.array_equal(pairs, self._pairs)) and np.array_equal(
+            problem.coverage[: len(self._coverage)], self._coverage
+        )
+        if is_same and not self._reaches_claims(problem, changed):
+            return {}
+
+        votes, entailed = place(problem)
+        self._pairs, self._coverage = pairs, problem.coverage.copy()
+        self._entailed, self._properties = Table(width=1), Table(width=1)
+        self._entailed.append(entailed[:, None])
+        self._properties.intern(problem.claims.triples[entailed, 1])
+        self._standing, self._derivations = _standing(problem, slice(None)), _derivation_marks(problem)
+
+        former = {}
+        for kind in sorted(votes | self.votes):
+            old, new = (each.get(kind, ImplicitVotes()) for each in (self.votes, votes))
+            if not new.equals(old):
+                former[kind], self.votes[kind] = old, new
+        return former
+
+    def _reaches_claims(self, problem: Problem, changed: Ids) -> bool:
+        self._standing = grown(self._standing, len(problem.origin))
+        standing, marks = _standing(problem, changed), _derivation_marks(problem)
+        if marks == self._derivations and np.array_equal(standing, self._standing[changed]):
+            return False
+        self._standing[changed], self._derivations = standing, marks
+        derivations = problem.derivations
+        reached = consequences(derivations, changed)
+        near = distinct(reached, derivations.premises[derivations.using(reached)])
+        has_property = self._properties.find(problem.claims.triples[reached, 1]) >= 0
+        return bool(has_property.any() or (self._entailed.find(near) >= 0).any())
+
+
+def _standing(problem: Problem, ids: Ids | slice) -> Floats:
+    """One number for all that placement reads of a statement."""
+    return np.asarray(4.0 * problem.origin[ids] + 2.0 * problem.claims.trusted[ids] + problem.given[ids])
+
+
+def _derivation_marks(problem: Problem) -> tuple[int, int]:
+    return len(problem.derivations), int(np.count_nonzero(problem.derivations.alive))

@@ -1,0 +1,100 @@
+"""Votes as a model of voters sees them, and the block of them that one round of inference works on."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oxibelief.arrays.table import Table
+from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words, distinct, ids_where
+from oxibelief.inference.problem import Votes
+
+# Stands for all the voters at once, so that their silence on a statement is one row.
+EVERYONE = -1
+
+
+class Cast(NamedTuple):
+    """What each of some rows says."""
+
+    says: Codes  # 1 for true and 0 for false
+    amount: Floats  # 1 for a whole vote; negative where it takes a voter out of everyone's silence
+    teaches: Floats  # how far the votes on this statement show what the voters are like
+
+
+class Ballots(Protocol):
+    @property
+    def table(self) -> Table:
+        """Rows of (statement, voter)."""
+
+    @property
+    def everyone(self) -> Ids:
+        """The voters that `EVERYONE` stands for."""
+
+    def cast(self, rows: Ids) -> Cast: ...
+
+
+class ExplicitVotes(NamedTuple):
+    table: Votes
+    everyone: Ids = NO_IDS
+
+    def cast(self, rows: Ids) -> Cast:
+        value = self.table.value[rows]
+        return Cast((value > 0).astype(np.int8), np.abs(value).astype(np.float64), np.ones(len(rows)))
+
+
+class Block(NamedTuple):
+    """All the votes on some statements, in an order that depends only on content."""
+
+    statements: Ids
+    at: Ids  # each statement's position among those asked for
+    start: NDArray[np.int64]  # where each statement's votes begin, and where the last end
+    teaches: Floats  # for each statement
+    has_votes: Flags  # for each statement: not all its votes are withdrawn
+    is_lone: Flags  # for each statement: only one voter has a say, and nothing settles it
+    seats: Ids  # the voters' ids plus one, so that seat 0 is `EVERYONE`
+    rows: Ids  # from here on, for each vote
+    voter: Ids  # a position in `seats`
+    says: Codes
+    amount: Floats
+
+    def whole_amounts(self) -> Floats:
+        """The amounts, with everyone's silence counted once for each voter."""
+        return np.asarray(self.amount * np.where(self.seats[self.voter] == 0, len(self.seats) - 1, 1))
+
+
+def gather(ballots: Ballots, ids: Ids, is_known: Flags, voter_seed: Words, counted: Floats) -> Block:
+    """The block of `ids`. It keeps a withdrawn vote while some of it is still `counted`."""
+    owner, rows = ballots.table.match((0,), ids)
+    cast = ballots.cast(rows)
+    kept = ids_where((cast.amount != 0) | (counted[rows] != 0))
+    seat = ballots.table.rows[:, 1][rows[kept]] + 1
+
+    seats = distinct(seat, ballots.everyone + 1)
+    named = seats[seats > 0]
+    seats = named[np.argsort(voter_seed[named - 1], kind="stable")]
+    if len(ballots.everyone):
+        seats = np.concatenate([[0], seats], dtype=np.int32)
+    position = np.empty(len(voter_seed) + 1, np.int32)
+    position[seats] = np.arange(len(seats))
+    voter = position[seat]
+
+    order = np.argsort(2 * (owner[kept].astype(np.int64) * len(seats) + voter) + cast.says[kept])
+    kept, voter = kept[order], voter[order]
+    owner, amount = owner[kept], cast.amount[kept]
+    first = ids_where(np.diff(owner, prepend=-1) != 0)
+    at = owner[first]
+    votes = np.bincount(owner, amount != 0, len(ids))[at]
+    voices = len(ballots.everyone) or votes
+    return Block(
+        statements=ids[at],
+        at=at,
+        start=np.append(first, len(kept)).astype(np.int64),
+        teaches=cast.teaches[kept[first]],
+        has_votes=votes > 0,
+        is_lone=(voices < 2) & ~is_known[at],
+        seats=seats,
+        rows=rows[kept],
+        voter=voter,
+        says=cast.says[kept],
+        amount=amount,
+    )
