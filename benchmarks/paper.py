@@ -1,0 +1,206 @@
+"""Repeat section 4 of Kasneci, Van Gael, Herbrich and Graepel (2010) on real and on simulated votes.
+
+python -m benchmarks.paper DATA [--figures FOLDER] [--repeats N]
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks import simulation
+from benchmarks.simulation import TRIPLE, n_triples
+from oxibelief import KnowledgeBase
+from oxibelief.curation import plots
+from oxibelief.curation.users import Habit
+
+PAPER_MODELS = ["I1", "I2", "D1", "D2"]
+MODELS = ["voting", *PAPER_MODELS, "default"]
+SHARES = [0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1]
+ROC_SHARES = [0, 0.1, 0.3, 0.5, 1]
+EXAMS = 20
+LIARS = 3
+SURE = 0.99
+
+
+class Run(NamedTuple):
+    forecasts: dict  # by model and share of the votes
+    users: dict  # by model, after all the votes
+    liars_found: dict  # by model
+
+
+def use(kb, model):
+    if model == "default":
+        kb.configure(model=None, inference=None)
+    else:
+        kb.configure(model=model, inference="plain")
+
+
+def open_simulated(experiment):
+    kb = KnowledgeBase()
+    kb.load(n_triples([*experiment.schema, *experiment.truth.itertuples(index=False)]))
+    return kb
+
+
+def simulated(_data, random):
+    experiment = simulation.paper_experiment(random)
+    return open_simulated(experiment), experiment.votes, experiment.truth
+
+
+def dbpedia(data, _random):
+    """The answers are those whose statements have votes."""
+    folder, kb = data / "data" / "dbpedia", KnowledgeBase()
+    kb.load(folder / "facts.nt", folder / "ontology.nt")
+    votes, truth = (pd.read_csv(folder / name) for name in ("votes.csv", "truth.csv"))
+    return kb, votes, truth.merge(votes[TRIPLE].drop_duplicates())
+
+
+def measure(kb, votes, truth, random):
+    """Load the votes in a random order and in steps. Each change of model runs inference afresh."""
+    run, votes = Run({}, {}, {}), votes.sample(frac=1, random_state=random)
+    ends = [round(share * len(votes)) for share in SHARES]
+    for share, start, end in zip(SHARES, [0, *ends], ends, strict=False):
+        if end > start:
+            kb.load(votes[start:end])
+        for model in MODELS:
+            use(kb, model)
+            run.forecasts[model, share] = kb.evaluate(truth).forecast
+            run.users[model] = kb.users()
+
+    sound = [user.name for user in run.users["D2"] if min(user.on_true.mean, user.on_false.mean) > 0.5]
+    liars = sound[:LIARS]
+    kb.load(votes[votes.user.isin(liars)].assign(vote=lambda table: ~table.vote))
+    for model in ("D2", "default"):
+        use(kb, model)
+        run.liars_found[model] = len(set(liars) & set(marked(kb.users(), Habit.SAYS_OPPOSITE)))
+    return run
+
+
+def marked(users, habit):
+    return [user.name for user in users if user.habit == habit]
+
+
+def mean_scores(runs):
+    """Scores by model and share, with the bits also summed over the statements, as the paper gives them."""
+    rows = [
+        {"model": model, "share": share, "total": forecast.scores.bits * len(forecast)}
+        | forecast.scores._asdict()
+        for run in runs
+        for (model, share), forecast in run.forecasts.items()
+    ]
+    return pd.DataFrame(rows).groupby(["share", "model"]).mean().unstack().reindex(columns=MODELS, level=1)
+
+
+def report(title, runs):
+    scores, first = mean_scores(runs), runs[0]
+    print(f"\n{title}; mean of {len(runs)} runs\n\nNegative log score in bits, by share of the votes")
+    print(scores["total"].round(1).to_string())
+    for name in ("auc", "accuracy"):
+        print(f"\n{name}\n{scores[name].round(3).to_string()}")
+
+    def sure_and_wrong(forecast):
+        return np.sum(np.abs(forecast.confidence - forecast.truth) > SURE)
+
+    print(f"\nAfter all the votes, statements that are wrongly over {SURE} or under {1 - SURE:.2f}")
+    for model in MODELS:
+        print(f"  {model:<8}{np.mean([sure_and_wrong(run.forecasts[model, 1]) for run in runs]):6.1f}")
+    print(f"\nUsers marked in the first run, of {len(first.users['D2'])}")
+    for model, found in first.liars_found.items():
+        counts = ", ".join(f"{habit} {len(marked(first.users[model], habit))}" for habit in Habit)
+        print(f"  {model:<8}{counts}. Found {found} of {LIARS} whose votes were then inverted")
+    return scores
+
+
+def figure_7(panels):
+    figure = Figure((10, 4.2), layout="constrained")
+    for axes, (title, runs) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        totals = mean_scores(runs)["total"]
+        for model, style, colour in zip(
+            MODELS, (":", "--", "--", "-", "-", "-"), ("grey", "C0", "C1", "C0", "C1", "black"), strict=True
+        ):
+            axes.plot(100 * totals.index, totals[model], style, color=colour, marker=".", label=model)
+        axes.set(title=title, xlabel="Votes used, %", ylabel="Negative log score, bits", ylim=0)
+        axes.legend(ncols=3)
+    return figure
+
+
+def by_model(panels, draw):
+    """A panel for each data set and each of two models, drawn from the first run."""
+    figure = Figure((9, 9), layout="constrained")
+    for column, (title, runs) in zip(figure.subplots(2, 2).T, panels.items(), strict=True):
+        for axes, model in zip(column, draw(runs[0], *column), strict=True):
+            axes.set_title(f"{title}: {model}", fontsize="medium")
+    return figure
+
+
+def roc_panels(run, top, bottom):
+    for axes, model in ((top, "D1"), (bottom, "default")):
+        plots.draw_roc(axes, {f"{share:.0%} of votes": run.forecasts[model, share] for share in ROC_SHARES})
+        yield model
+
+
+def user_panels(run, top, bottom):
+    for axes, model in ((top, "D2"), (bottom, "default")):
+        plots.draw_users(axes, run.users[model])
+        yield model
+
+
+def sit_exams(trick_questions):
+    """The summed bits of each model on each exam."""
+    rows = []
+    for seed in range(EXAMS):
+        exam = simulation.exam(np.random.default_rng(seed), trick_questions=trick_questions)
+        with open_simulated(exam) as kb:
+            kb.load(exam.votes)
+            rows.append({model: exam_bits(kb, exam, model) for model in ("voting", "D1", "default")})
+    return pd.DataFrame(rows)
+
+
+def exam_bits(kb, exam, model):
+    use(kb, model)
+    forecast = kb.evaluate(exam.truth).forecast
+    return forecast.scores.bits * len(forecast)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--figures", type=Path, default=Path("docs/figures"))
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+
+    panels, targets = {}, {}
+    for title, source in (("Real votes on DBpedia", dbpedia), ("Simulated, the paper's shape", simulated)):
+        runs = panels[title] = []
+        for seed in range(arguments.repeats):
+            random = np.random.default_rng(seed)
+            kb, votes, truth = source(arguments.data, random)
+            with kb:
+                runs.append(measure(kb, votes, truth, random))
+        bits = report(f"{title}: {len(votes):,} votes, {len(truth):,} answers", runs)["bits"]
+        targets[f"{title}: the default beats voting throughout"] = (bits["default"] < bits["voting"]).all()
+    targets[f"{title}: so do the paper's models"] = (bits[PAPER_MODELS].max(axis=1) < bits["voting"]).all()
+
+    for tricks in (0, 1):
+        bits = sit_exams(tricks)
+        print(f"\nSimulated test, 15 questions by 86 pupils; trick questions: {tricks}; bits in {EXAMS} runs")
+        print(bits.agg(["min", "median", "max"]).to_string(float_format="{:.3g}".format))
+        if not tricks:
+            targets["Simulated test: D1 and the default beat voting"] = bits.median().idxmax() == "voting"
+
+    arguments.figures.mkdir(parents=True, exist_ok=True)
+    figures = {7: figure_7(panels), 8: by_model(panels, roc_panels), 9: by_model(panels, user_panels)}
+    for number, figure in figures.items():
+        plots.save(figure, arguments.figures / f"figure-{number}.png")
+    print()
+    for target, is_met in targets.items():
+        print(f"{'met' if is_met else 'MISSED':<8}{target}")
+    return 0 if all(targets.values()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
