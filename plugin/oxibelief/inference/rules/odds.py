@@ -10,8 +10,8 @@ CERTAIN = 1e8  # a chance of 0 or 1, which outweighs verdicts
 
 
 def chance_odds(chance: Floats) -> Floats:
-    return np.asarray(np.clip(logit(chance), -CERTAIN, CERTAIN))
+    return np.minimum(np.maximum(logit(chance), -CERTAIN, dtype=np.float64), CERTAIN)
 
 
 def weight_odds(weight: Floats) -> Floats:
-    return np.clip(weight, -VERDICT, VERDICT)
+    return np.minimum(np.maximum(weight, -VERDICT), VERDICT)

@@ -31,28 +31,34 @@ class PlainRegion:
         self._used = self._premises != NO_PREMISE
         self._to_premise = np.zeros(self._premises.shape)
         self._fires = np.zeros(len(living))  # each derivation's message to its conclusion, as a probability
-        self.proved = self.from_consequences = np.zeros(len(present))
+        self._proved = self._from_consequences = self.confidence = np.zeros(len(present))
 
     def sweep(self, chances: Chances) -> tuple[Floats, Floats]:
         self._pass(chances)
-        cavity = (self.forward(chances) + self.from_consequences)[self.judged]
+        cavity = (self._forward(chances) + self._from_consequences)[self.judged]
         holds = self._confidence(chances)[self.judged]
         own = chances.own[self.judged]
-        return cavity, holds * own / np.maximum(self._holds(chances, self.proved)[self.judged], _TINY)
+        return cavity, holds * own / np.maximum(self._holds(chances, self._proved)[self.judged], _TINY)
 
     def finish(self, chances: Chances) -> tuple[Ids, Floats]:
         for _ in range(_MOST_PASSES):
             self.converged = self._pass(chances) < _TOLERANCE
             if self.converged:
                 break
-        return self._statements, self._confidence(chances)[self._statements]
+        self.confidence = self._confidence(chances)
+        return self._statements, self.confidence[self._statements]
 
-    def forward(self, chances: Chances) -> Floats:
+    def breakdown(self, chances: Chances, statement: int) -> tuple[float, float]:
+        return float(self._holds(chances, self._proved)[statement]), float(self._from_consequences[statement])
+
+    def _forward(self, chances: Chances) -> Floats:
         """The log-odds of each statement from its own coin and its proofs."""
-        return chance_odds(self._holds(chances, self.proved))
+        return chance_odds(self._holds(chances, self._proved))
 
     def _confidence(self, chances: Chances) -> Floats:
-        return np.asarray(expit(self.forward(chances) + self.from_consequences + weight_odds(chances.weight)))
+        return np.asarray(
+            expit(self._forward(chances) + self._from_consequences + weight_odds(chances.weight))
+        )
 
     @staticmethod
     def _holds(chances: Chances, proved: Floats, at: Ids | slice = slice(None)) -> Floats:
@@ -61,15 +67,15 @@ class PlainRegion:
 
     def _pass(self, chances: Chances) -> float:
         """Update every message at once, and return the largest step."""
-        size, conclusion = len(self.proved), self._conclusion
-        below = weight_odds(chances.weight) + self.from_consequences
-        cavity = (self.forward(chances) + below)[self._premises] - self._to_premise
+        size, conclusion = len(self._proved), self._conclusion
+        below = weight_odds(chances.weight) + self._from_consequences
+        cavity = (self._forward(chances) + below)[self._premises] - self._to_premise
         premise = np.where(self._used, expit(cavity), 1.0)
         fires_step = premise.prod(axis=1) - self._fires
         self._fires += _DAMPING * fires_step
         misses = np.log(np.maximum(1 - self._fires, _TINY))
         all_miss = np.bincount(conclusion, misses, size).astype(np.float64)
-        self.proved = -np.expm1(all_miss)
+        self._proved = -np.expm1(all_miss)
 
         # With the conclusion's other messages as a probability b, a chance h that it holds has likelihood
         # h b + (1 - h)(1 - b). A true premise fires the derivation if its fellow premises hold.
@@ -82,5 +88,5 @@ class PlainRegion:
         step = np.where(self._used, message - self._to_premise, 0.0)
         self._to_premise += _DAMPING * step
         sums = np.bincount(self._premises[self._used], self._to_premise[self._used], size)
-        self.from_consequences = sums.astype(np.float64)
+        self._from_consequences = sums.astype(np.float64)
         return float(max(np.abs(fires_step).max(initial=0), np.abs(step).max(initial=0)))

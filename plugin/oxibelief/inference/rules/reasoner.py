@@ -1,24 +1,113 @@
-"""What the engine calls."""
+"""What the engine calls: inference over a region, and questions about its result."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
-from oxibelief.arrays.types import Ids
+import numpy as np
+from scipy.special import expit
+
+from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
-from oxibelief.inference.problem import Problem
-from oxibelief.inference.rules.plain import PlainRegion as Region
+from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.rules.graph import EXCEPTION, KINDS
+from oxibelief.inference.rules.odds import VERDICT, chance_odds, weight_odds
+from oxibelief.inference.rules.plain import PlainRegion
+from oxibelief.inference.rules.solver import Solver
 
-__all__ = ["Breakdown", "Reasoner", "Region"]
+
+class Region(Protocol):
+    judged: Ids
+    converged: bool  # set by `finish`
+
+    def sweep(self, chances: Chances) -> tuple[Floats, Floats]:
+        """For each of `judged`: its log-odds given all but its own weight, and its own coin's posterior."""
+
+    def finish(self, chances: Chances) -> tuple[Ids, Floats]:
+        """The statements that may have moved, and their confidences."""
 
 
 class Breakdown(NamedTuple):
-    forward: float  # the probability from its own coin and its proofs
-    from_consequences: float  # log-odds
+    forward: float  # the probability from its own coin, its proofs and the evidence on their premises
+    from_consequences: float  # the log-odds of all other evidence, apart from its own weight
     exception: float  # the posterior of being an exception
 
 
 class Reasoner:
+    """Questions are answered as of the last `finish`."""
+
     def __init__(self, plain: bool) -> None:
-        self._plain = plain
+        self._is_plain = plain
+        self._plain: PlainRegion | None = None
+        self._solver: Solver | None = None
 
     def focus(self, problem: Problem, chances: Chances, changed: Ids | None) -> Region:
-        return Region(problem, chances)
+        """Begin inference after a change to these statements, or from scratch."""
+        if self._is_plain:
+            self._plain, self._solver = PlainRegion(problem, chances), None
+            return self._plain
+        if changed is None or self._solver is None:
+            self._solver, changed = Solver(), None
+        return self._solver.focus(problem, chances, changed)
+
+    def all_hold(self, problem: Problem, chances: Chances, ids: Ids) -> float:
+        each = self._confidences(problem, chances)[ids].tolist()
+        chance = self._solved(problem, chances).together(problem.seed, ids, every=True)
+        return float(min(max(chance, sum(each) - len(each) + 1), min(each)))
+
+    def any_holds(self, problem: Problem, chances: Chances, ids: Ids) -> float:
+        each = self._confidences(problem, chances)[ids].tolist()
+        chance = self._solved(problem, chances).together(problem.seed, ids, every=False)
+        return float(max(min(chance, sum(each), 1), max(each)))
+
+    def contradictions(self, problem: Problem, chances: Chances) -> Ids:
+        """The statements whose hard evidence cannot be met together with the rest."""
+        solver = self._solved(problem, chances)
+        hard = ids_where(np.isinf(chances.weight) & (problem.origin != Origin.ABSENT))
+        weight = weight_odds(chances.weight[hard])
+        cavity = solver.network.beliefs(solver.structure.graph, chances, solver.leaf_variables(hard)) - weight
+        return hard[np.sign(weight) * cavity < -VERDICT / 2]
+
+    def breakdown(self, problem: Problem, chances: Chances, statement: int) -> Breakdown:
+        solver, ids = self._solved(problem, chances), np.array([statement], np.int32)
+        graph = solver.structure.graph
+        exception = float(expit(solver.network.beliefs(graph, chances, KINDS * ids + EXCEPTION)[0]))
+        if self._plain:
+            return Breakdown(*self._plain.breakdown(chances, statement), exception)
+        forward = _from_above(problem, chances, ids)
+        if chances.judged[statement]:
+            cavity = solver.network.beliefs(graph, chances, solver.leaf_variables(ids))
+            cavity -= weight_odds(chances.weight[ids])
+        else:
+            cavity = chance_odds(solver.confidence[ids])
+        return Breakdown(float(forward[0]), float((cavity - chance_odds(forward))[0]), exception)
+
+    def _confidences(self, problem: Problem, chances: Chances) -> Floats:
+        return (self._plain or self._solved(problem, chances)).confidence
+
+    def _solved(self, problem: Problem, chances: Chances) -> Solver:
+        """Plain messages know nothing of joint events, so questions are always put to a solver."""
+        if self._solver is None:
+            self._solver = _solve(problem, chances)
+        return self._solver
+
+
+def _solve(problem: Problem, chances: Chances) -> Solver:
+    solver = Solver()
+    solver.focus(problem, chances, None).finish(chances)
+    return solver
+
+
+def _from_above(problem: Problem, chances: Chances, statement: Ids) -> Floats:
+    """The statement's probability in the problem that has only its cone, and no weight on itself."""
+    cone, frontier, found = statement, statement, []
+    while len(frontier):
+        found.append(problem.derivations.rows[problem.derivations.concluding(frontier)])
+        frontier = np.setdiff1d(found[-1][found[-1] != NO_PREMISE], cone)
+        cone = distinct(cone, frontier)
+    rows, derivations = np.concatenate(found), Derivations()
+    derivations.append(np.where(rows == NO_PREMISE, NO_PREMISE, np.searchsorted(cone, rows)))
+    above = replace(problem, seed=problem.seed[cone], origin=problem.origin[cone], derivations=derivations)
+    chances, at = Chances(*(column[cone] for column in chances)), np.searchsorted(cone, statement)
+    chances.weight[at] = 0
+    return _solve(above, chances).confidence[at]

@@ -1,0 +1,130 @@
+"""The cone of some statements: they and everything that their proofs rest on, premises first."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oxibelief.arrays.derivations import NO_PREMISE
+from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.types import Ids
+from oxibelief.inference.rules.graph import CERTAIN, DERIVED, JUDGED, JUDGED_DERIVED, Graph
+
+ALL = 2**31 - 1
+TOO_LARGE = -1
+MOST_RANKED = 64  # ranks go no higher
+
+
+class Cone(NamedTuple):
+    """Statements are numbered by position. Position 0 stands for everything certain, and for no premise."""
+
+    statement: Ids
+    end: Ids  # position i has the derivations end[i - 1] to end[i]
+    premises: Ids  # for each derivation, three positions and its row in the graph
+    mark: NDArray[np.int64]  # for each statement of the graph, `base[0]` + its position; less if outside
+    base: NDArray[np.int64]  # this cone's and the next one's, so that marks never need clearing
+    rank: Ids  # for each row of the graph, its place among its statement's derivations, shortest first
+    stack: Ids
+
+
+class Scope(NamedTuple):
+    through_judged: bool  # or else a judged statement is a leaf
+    target_proofs: int  # how many of the shortest proofs to keep for the first target; see `rank_proofs`
+    other_proofs: int
+    most_derivations: int
+
+
+def empty_cone(statements: int, derivations: int) -> Cone:
+    return Cone(
+        statement=np.zeros(statements + 1, np.int32),
+        end=np.zeros(statements + 1, np.int32),
+        premises=np.zeros((derivations, 4), np.int32),
+        mark=np.zeros(statements, np.int64),
+        base=np.ones(2, np.int64),
+        rank=np.zeros(derivations, np.int32),
+        stack=np.zeros(statements + 3 * derivations + 1, np.int32),
+    )
+
+
+@kernel
+def gather(graph: Graph, cone: Cone, targets: Ids, scope: Scope) -> int:
+    """Fill the cone by depth-first search, and return its number of positions or TOO_LARGE.
+
+    The order is also that of a diagram's variables, and keeps it narrow: a derivation's last premise, which
+    carries the recursion, is searched first, so that each link lands just above the rest of its path.
+    """
+    base = cone.base[0] = cone.base[1]
+    cone.base[1] += 1
+    size, derivations, opened = 1, 0, 0
+    for target in targets:
+        cone.stack[0], depth = target, 1
+        while depth:
+            depth -= 1
+            entry = cone.stack[depth]
+            statement = entry if entry >= 0 else ~entry  # complemented once its premises are done
+            if entry >= 0 and cone.mark[statement] >= base:
+                continue
+            cone.mark[statement] = base
+            role = graph.role[statement]
+            if role == CERTAIN or (graph.saturated[statement] and not scope.through_judged):
+                continue
+            first, last = graph.span[statement, 0], graph.span[statement, 1]
+            if role >= JUDGED and not scope.through_judged:
+                last = first
+            keep = scope.target_proofs
+            if statement != targets[0]:  # being asserted is the shortest proof
+                keep = scope.other_proofs - (role != DERIVED and role != JUDGED_DERIVED)
+            if entry >= 0 and first < last:
+                opened += last - first
+                if opened > scope.most_derivations:
+                    return TOO_LARGE
+                cone.stack[depth] = ~statement
+                depth += 1
+                for row in range(last - 1, first - 1, -1):
+                    for column in range(3 if cone.rank[row] < keep else 0):
+                        if graph.premises[row, column] != NO_PREMISE:
+                            cone.stack[depth] = graph.premises[row, column]
+                            depth += 1
+                continue
+            for row in range(first, last):
+                if cone.rank[row] < keep:
+                    cone.premises[derivations, 3] = row
+                    derivations += 1
+            cone.statement[size], cone.end[size], cone.mark[statement] = statement, derivations, base + size
+            cone.base[1] += 1
+            size += 1
+    for derivation in range(derivations):
+        for column in range(3):
+            premise = graph.premises[cone.premises[derivation, 3], column]
+            cone.premises[derivation, column] = 0 if premise == NO_PREMISE else cone.mark[premise] - base
+    return size
+
+
+@kernel
+def rank_proofs(graph: Graph, cone: Cone, size: int) -> None:
+    """Rank the derivations of a whole cone by their shortest proofs. The first of each is never circular."""
+    length = np.full(size, np.inf)
+    length[0] = 0
+    through = np.empty(cone.end[size - 1])
+    shortened = True
+    while shortened:
+        shortened = False
+        for at in range(1, size):
+            role = graph.role[cone.statement[at]]
+            best = np.inf if role == DERIVED or role == JUDGED_DERIVED else 1.0
+            for derivation in range(cone.end[at - 1], cone.end[at]):
+                through[derivation] = 1.0
+                for column in range(3):
+                    through[derivation] += length[cone.premises[derivation, column]]
+                best = min(best, through[derivation])
+            shortened |= best < length[at]
+            length[at] = best
+    for at in range(1, size):
+        first, last = cone.end[at - 1], cone.end[at]
+        for derivation in range(first, last):
+            rank = 0
+            for other in range(first, last):
+                rank += (through[other], other) < (through[derivation], derivation)
+                if rank == MOST_RANKED:
+                    break
+            cone.rank[cone.premises[derivation, 3]] = rank

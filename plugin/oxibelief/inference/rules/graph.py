@@ -1,0 +1,102 @@
+"""The derivation graph as the kernels read it, in an order that depends on content and not on ids."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.table import grown
+from oxibelief.arrays.types import Codes, Flags, Ids, Words, distinct
+from oxibelief.inference.chances import Chances
+from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.rules.lists import Lists
+
+# A statement's role. From UNCERTAIN on it has a coin of its own. A judged statement's chances move with its
+# evidence, so it keeps its coins even while they are 0 or 1.
+DERIVED, CERTAIN, UNCERTAIN, JUDGED, JUDGED_DERIVED = range(5)
+
+# The variables of statement s are numbered KINDS * s + kind.
+OWN, EXCEPTION, TRUTH = range(3)
+KINDS = 3
+
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
+
+
+class Graph(NamedTuple):
+    role: Codes
+    span: Ids  # each statement's rows in `premises`
+    premises: Ids
+    saturated: Flags  # has so many independent proofs that it cannot fail; see `forward.mark_saturated`
+
+
+class Structure:
+    """Keeps the graph in step with the problem, and tells which statements an edit rewired."""
+
+    def __init__(self) -> None:
+        self.role: Codes = np.zeros(0, np.int8)
+        self.proofs = Lists(np.zeros((0, 3), np.int32))
+        self.saturated: Flags = np.zeros(0, np.bool_)
+        self._fingerprint: Words = np.zeros(0, np.uint64)
+        self._visited: Flags = np.zeros(0, np.bool_)
+
+    @property
+    def graph(self) -> Graph:
+        return Graph(self.role, self.proofs.span, self.proofs.rows, self.saturated)
+
+    def grow(self, size: int) -> None:
+        self.proofs.grow(size)
+        self.role = grown(self.role, size)
+        self.saturated = grown(self.saturated, size)
+        self._fingerprint = grown(self._fingerprint, size)
+        self._visited = grown(self._visited, size)
+
+    def update(self, problem: Problem, chances: Chances, statements: Ids, derivations: Ids) -> Ids:
+        """Read sorted statements and their derivations. Returns those whose role or derivations are new."""
+        rows = problem.derivations.rows[derivations]
+        keys = np.zeros(len(rows), np.uint64)
+        for premise, mixer in zip(rows.T[1:], _MIXERS, strict=True):
+            keys += problem.seed[premise] * (premise != NO_PREMISE) * mixer
+        owner = np.searchsorted(statements, rows[:, 0])
+        role = _roles(problem, chances, statements)
+        fingerprint = role.astype(np.uint64)
+        np.add.at(fingerprint, owner, keys)
+        differs = fingerprint != self._fingerprint[statements]
+        rewired = statements[differs]
+        if len(rewired):
+            self._fingerprint[statements], self.role[statements] = fingerprint, role
+            # Derivations that share their first premise, the axiom, stay together: that keeps diagrams narrow.
+            order = np.argsort(problem.seed[rows[:, 1]] << np.uint64(40) | keys >> np.uint64(24))
+            order = order[np.argsort(owner[order], kind="stable")]
+            counts = np.bincount(owner, minlength=len(statements)).astype(np.int32)
+            self.proofs.put(rewired, counts[differs], rows[order[differs[owner[order]]], 1:])
+        return rewired
+
+    def is_observed(self, statements: Ids) -> Flags:
+        """Judged and derived, so that its evidence bears on other statements' coins."""
+        return (self.role[statements] >= JUDGED) & (self.proofs.lengths(statements) > 0)
+
+    def consequences(self, derivations: Derivations, sources: Ids, through_judged: bool) -> Ids:
+        """The sources and what depends on them. Nothing depends on the proofs of a certain statement."""
+        found = [sources]
+        self._visited[sources] = True
+        while len(found[-1]):
+            reached = distinct(derivations.conclusion[derivations.using(found[-1])])
+            role = self.role[reached]
+            found.append(
+                reached[~self._visited[reached] & (role != CERTAIN) & (through_judged | (role < JUDGED))]
+            )
+            self._visited[found[-1]] = True
+        statements = np.concatenate(found)
+        self._visited[statements] = False
+        return statements
+
+
+def _roles(problem: Problem, chances: Chances, statements: Ids) -> Codes:
+    own, origin, judged = chances.own[statements], problem.origin[statements], chances.judged[statements]
+    role = np.full(len(statements), UNCERTAIN, np.int8)
+    role[own <= 0] = DERIVED
+    role[own >= 1] = CERTAIN
+    role[judged] = JUDGED
+    role[judged & (origin == Origin.DERIVED)] = JUDGED_DERIVED
+    role[origin == Origin.ABSENT] = DERIVED
+    return role

@@ -1,0 +1,161 @@
+"""A tangle: observed statements that rest on the same coins, compiled into one factor.
+
+The factor is 1 where each member's TRUTH variable equals its diagram over the coins. It is stored in layers,
+one for each variable, and every path passes through every layer. Node 0 is the root; a tangle of n nodes
+ends at n, and n + 1 is the dead end.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.types import Ids
+from oxibelief.inference.rules.cone import ALL, Cone, Scope, gather
+from oxibelief.inference.rules.diagram import (
+    FALSE,
+    HIGH,
+    LOW,
+    MOST_STEPS,
+    SIZE,
+    STEPS_LEFT,
+    TRUE,
+    VARIABLE,
+    branch,
+    choose,
+    prove,
+    start_afresh,
+)
+from oxibelief.inference.rules.graph import KINDS, TRUTH, Graph
+from oxibelief.inference.rules.lineage import THINNINGS, Links, gather_thinned, is_intricate
+from oxibelief.inference.rules.workspace import Workspace
+
+NODE = np.dtype(
+    [
+        ("variable", np.int32),
+        ("layer_end", np.int32),
+        ("low", np.int32),
+        ("high", np.int32),
+        ("chance", np.float64),  # the posterior of taking `high`, for a world that gets here
+        ("message", np.float64),  # to the variable; this and `cavity` are kept in a layer's first node
+        ("cavity", np.float64),
+    ]
+)
+Nodes: TypeAlias = NDArray[Any]
+
+_STEPS = 1 << 11
+_STEPS_PER_DERIVATION = 8
+_STEPS_WHEN_SECLUDED = 1 << 17  # where little else is approximate, being exact is worth more
+_MOST_SHARED_WHEN_SECLUDED = 3
+
+
+class Groups(NamedTuple):
+    members: Ids  # end to end
+    ends: Ids
+    lengths: Ids  # to be filled in: each one's number of nodes, or 0 if it is too intricate
+
+
+@kernel
+def compile_tangles(
+    graph: Graph, links: Links, space: Workspace, groups: Groups, start: int, out: Nodes
+) -> int:
+    """Write the groups' nodes to `out`, from `start` on while there is room, and return the next group."""
+    used = 0
+    while start < len(groups.ends) and used + MOST_STEPS <= len(out):
+        members = groups.members[groups.ends[start - 1] if start else 0 : groups.ends[start]]
+        length = 0
+        for thinning in range(len(THINNINGS) if len(members) == 1 else 1):
+            if len(members) == 1:
+                size = gather_thinned(graph, space.cone, members, thinning)
+            else:
+                size = gather(graph, space.cone, members, Scope(True, ALL, ALL, ALL))
+                if is_intricate(space.cone, size):
+                    break
+            steps = _STEPS + _STEPS_PER_DERIVATION * space.cone.end[size - 1]
+            if _lift_hubs(links, space.cone, size, len(members), space.level) and not thinning:
+                steps += _STEPS_WHEN_SECLUDED
+            steps = MOST_STEPS if thinning == len(THINNINGS) - 1 else min(steps, MOST_STEPS)
+            root = _constrain(graph, space, size, members, steps)
+            if space.diagrams.counters[STEPS_LEFT] >= 0:
+                length = _lay_out(space, size, root, out[used : used + steps])
+            if length:
+                break
+        groups.lengths[start] = length
+        used += length
+        start += 1
+    return start
+
+
+@kernel
+def _lift_hubs(links: Links, cone: Cone, size: int, members: int, level: Ids) -> bool:
+    """Order the variables, and say whether the group is secluded: it shares only a few hubs with others.
+
+    Those hubs go on top, where every tangle draws the same worlds for them.
+    """
+    shared = 0
+    for at in range(size):
+        is_shared = at > 0 and links.sharers[cone.statement[at]] > members
+        level[at] = at + size * is_shared
+        shared += is_shared
+    if shared > _MOST_SHARED_WHEN_SECLUDED:
+        for at in range(size):
+            level[at] = at
+    return shared <= _MOST_SHARED_WHEN_SECLUDED
+
+
+@kernel
+def _constrain(graph: Graph, space: Workspace, size: int, members: Ids, steps: int) -> int:
+    cone, diagrams = space.cone, space.diagrams
+    false, true = np.int64(FALSE), np.int64(TRUE)
+    start_afresh(diagrams, steps)
+    prove(graph, cone, size, diagrams, space.level, space.holds)
+    root = true
+    for at in range(1, size):
+        for member in members:
+            if member == cone.statement[at]:
+                holds = np.int64(space.holds[at])
+                truth = branch(diagrams, KINDS * at + TRUTH, false, true)
+                agree = choose(
+                    diagrams,
+                    truth,
+                    choose(diagrams, holds, root, false),
+                    choose(diagrams, holds, false, root),
+                )
+                root = agree
+    return root
+
+
+@kernel
+def _lay_out(space: Workspace, size: int, root: int, out: Nodes) -> int:
+    """Copy a diagram into layers. Returns the number of nodes, or 0 if they don't fit."""
+    nodes = space.diagrams.nodes
+    source = space.diagrams.stack[:, 0]  # for each node laid out, the node of the diagram
+    place = space.diagrams.stack[:, 1]  # the reverse, for the layer being filled
+    place[: space.diagrams.counters[SIZE]] = -1
+    source[0], start, end = root, 0, 1
+    while True:
+        top = -1
+        for at in range(start, end):
+            top = max(top, nodes[source[at], VARIABLE])
+        if top < 0:
+            break
+        filled = end
+        for at in range(start, end):
+            if filled + 2 > len(out):
+                return 0
+            node = out[at]
+            for side in (LOW, HIGH):
+                child = nodes[source[at], side] if nodes[source[at], VARIABLE] == top else source[at]
+                if child != FALSE and place[child] < end:
+                    source[filled], place[child] = child, filled
+                    filled += 1
+                node["low"], node["high"] = node["high"], place[child]
+            node["variable"] = KINDS * space.cone.statement[top // KINDS % size] + top % KINDS
+            node["layer_end"], node["message"], node["cavity"] = end, 0.0, np.inf
+        start, end = end, filled
+    for at in range(start):
+        node = out[at]
+        node["low"] = end if node["low"] < 0 else node["low"]
+        node["high"] = end if node["high"] < 0 else node["high"]
+    return start

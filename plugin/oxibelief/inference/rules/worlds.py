@@ -1,0 +1,161 @@
+"""Sampled worlds, 64 to a machine word, for the statements whose diagrams are too large.
+
+The worlds come from the posterior itself, so none needs a weight and strong evidence costs no accuracy. A
+variable's random numbers depend only on its statement's content. So results repeat, and a small change in
+a probability changes few worlds.
+"""
+
+import numpy as np
+
+from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.types import Floats, Ids, Words, distinct
+from oxibelief.inference.rules.cone import ALL, Cone, Scope, gather
+from oxibelief.inference.rules.forward import NO_HOME, Posterior
+from oxibelief.inference.rules.graph import KINDS, UNCERTAIN, Graph
+
+_DIGITS = 16  # binary digits of a uniform number
+_MOST_WORDS = 1 << 23  # held at once
+_FULL = np.uint64(2**64 - 1)
+
+
+def sample(graph: Graph, posterior: Posterior, cone: Cone, seed: Words, targets: Ids, worlds: int) -> Floats:
+    """The share of worlds in which each target holds, then that in which all do, and that in which any does."""
+    size = gather(graph, cone, targets, Scope(False, ALL, ALL, ALL))
+    homes = distinct(posterior.home[cone.statement[1:size]])
+    homes = homes[homes != NO_HOME]
+    nodes = int((posterior.span[homes, 1] - posterior.span[homes, 0]).max(initial=0)) + 2
+    words = 64
+    while words > 8 and words * max(size, nodes) > _MOST_WORDS:
+        words //= 2
+    holds, reaches = np.empty((size, words), np.uint64), np.empty((nodes, words), np.uint64)
+    positions = (cone.mark[targets] - cone.base[0]).astype(np.int32)
+    counts = np.zeros(len(targets) + 2)
+    for first in range(0, worlds // 64, words):
+        _draw_free_leaves(graph, posterior, cone, seed, first, holds)
+        _draw_tangles(posterior, cone, seed, homes, first, holds, reaches)
+        _close(cone, holds)
+        _count(holds, positions, counts)
+    return counts / worlds
+
+
+@kernel
+def _uniforms(seed: np.uint64, kind: int, first: int, digits: Words) -> None:
+    """A uniform number for each world, one binary digit to a row, by SplitMix64's mixing function."""
+    for digit in range(_DIGITS):
+        stream = seed + np.uint64((KINDS * digit + kind << 32) + first) * np.uint64(0x9E3779B97F4A7C15)
+        for word in range(digits.shape[1]):
+            bits = stream + np.uint64(word) * np.uint64(0x9E3779B97F4A7C15)
+            bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+            bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+            digits[digit, word] = bits ^ bits >> np.uint64(31)
+
+
+@kernel
+def _toss(digits: Words, chance: float, heads: Words) -> None:
+    """The worlds whose number is below the chance, comparing from the last digit to the first."""
+    threshold = int(chance * (1 << _DIGITS) + 0.5)
+    heads[:] = _FULL if threshold >> _DIGITS else np.uint64(0)
+    for digit in range(_DIGITS if threshold & (1 << _DIGITS) - 1 else 0):
+        if threshold >> digit & 1:
+            for word in range(len(heads)):
+                heads[word] |= digits[digit, word]
+        else:
+            for word in range(len(heads)):
+                heads[word] &= digits[digit, word]
+
+
+@kernel
+def _draw_free_leaves(
+    graph: Graph, posterior: Posterior, cone: Cone, seed: Words, first: int, holds: Words
+) -> None:
+    digits = np.empty((_DIGITS, holds.shape[1]), np.uint64)
+    holds[0] = _FULL
+    for at in range(1, len(holds)):
+        statement = cone.statement[at]
+        if graph.role[statement] >= UNCERTAIN and posterior.home[statement] == NO_HOME:
+            _uniforms(seed[statement], np.int64(0), first, digits)
+            _toss(digits, posterior.leaf[statement], holds[at])
+        else:
+            holds[at] = 0
+
+
+@kernel
+def _draw_tangles(
+    posterior: Posterior, cone: Cone, seed: Words, homes: Ids, first: int, holds: Words, reaches: Words
+) -> None:
+    """Send all worlds down each tangle from its root, and note the sides that they take at its leaves."""
+    words = holds.shape[1]
+    digits, heads = np.empty((_DIGITS, words), np.uint64), np.empty(words, np.uint64)
+    for home in homes:
+        nodes = posterior.nodes[posterior.span[home, 0] : posterior.span[home, 1]]
+        reaches[: len(nodes) + 2] = 0
+        reaches[0], start = _FULL, 0
+        while start < len(nodes):
+            statement, kind = divmod(nodes[start]["variable"], KINDS)
+            position = cone.mark[statement] - cone.base[0]
+            is_leaf = (
+                position > 0 and posterior.home[statement] == home and posterior.layer[statement] == start
+            )
+            _uniforms(seed[statement], kind, first, digits)
+            for at in range(start, nodes[start]["layer_end"]):
+                low, high = nodes[at]["low"], nodes[at]["high"]
+                _toss(digits, nodes[at]["chance"], heads)
+                for word in range(words):
+                    heads[word] &= reaches[at, word]
+                for word in range(words):
+                    reaches[low, word] |= reaches[at, word] ^ heads[word]
+                for word in range(words):
+                    reaches[high, word] |= heads[word]
+                for word in range(words if is_leaf else 0):
+                    holds[position, word] |= heads[word]
+            start = nodes[start]["layer_end"]
+
+
+@kernel
+def _close(cone: Cone, holds: Words) -> None:
+    """The least closure of each world. A stretch with a cycle in it is repeated until nothing is added."""
+    start = 1
+    while start < len(holds):
+        at, last, added = start, start, np.uint64(0)
+        while at <= last:
+            for derivation in range(cone.end[at - 1], cone.end[at]):
+                a, b, c = (
+                    cone.premises[derivation, 0],
+                    cone.premises[derivation, 1],
+                    cone.premises[derivation, 2],
+                )
+                last = max(last, a, b, c)
+                for word in range(holds.shape[1]):
+                    fires = holds[a, word] & holds[b, word] & holds[c, word]
+                    added |= fires & ~holds[at, word]
+                    holds[at, word] |= fires
+            at += 1
+        if last == start or not added:
+            start = last + 1
+
+
+@kernel
+def _ones(bits: np.uint64) -> int:
+    """The compiler turns this loop into the processor's population count."""
+    count = 0
+    while bits:
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
+
+
+@kernel
+def _count(holds: Words, positions: Ids, counts: Floats) -> None:
+    words = holds.shape[1]
+    every, some = np.full(words, _FULL), np.full(words, np.uint64(0))
+    for at in range(len(positions)):
+        count = 0
+        for word in range(words):
+            bits = holds[positions[at], word]
+            every[word] &= bits
+            some[word] |= bits
+            count += _ones(bits)
+        counts[at] += count
+    for word in range(words):
+        counts[-2] += _ones(every[word])
+        counts[-1] += _ones(some[word])
