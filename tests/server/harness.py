@@ -12,6 +12,15 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 COMMAND = [sys.executable, "-c", "from oxibelief.cli import main; main()"]
+FLEET = """
+PREFIX : <http://example.org/>
+PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
+:Skiff rdfs:subClassOf :Boat .
+:wren a :Skiff ; :berths 3 ; :tows :tern .
+:tern :tows :auk .
+"""
+# Over 500 triples this never ends.
+ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
 
 
 class Answer(NamedTuple):
@@ -101,3 +110,16 @@ class Server:
 
 def basic(name, secret):
     return "Basic " + base64.b64encode(f"{name}:{secret}".encode()).decode()
+
+
+def ballot(subject=":wren", predicate="a", object=":Skiff", **fields):
+    return {"subject": subject, "predicate": predicate, "object": object, **fields}
+
+
+def eventually(condition):
+    """Wait for something that another process does in its own time."""
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result

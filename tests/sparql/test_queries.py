@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from oxibelief import vocabulary as v
 from oxibelief.errors import ForbiddenError, InputError, LimitError
 from oxibelief.sparql.lateral import with_lookups
 from oxibelief.sparql.query import run_query
@@ -49,6 +50,8 @@ def test_a_template_does_not_ask_about_annotations():
 def test_from_is_respected_and_parameters_override_it():
     assert count("?s ?p ?o", "FROM :fleet") == 5
     assert count("GRAPH ?g { ?s ?p ?o }", "FROM :fleet") == 0
+    assert count("GRAPH#\n?g { ?s ?p ?o }", "fromNAMED#\n:fleet") == 5
+    assert count("?s :berths ?o {| ob:confidence ?c |}", default_graphs=[v.STATEMENTS]) == 0
     assert count("?s ?p ?o", "FROM :fleet", default_graphs=[""]) == 1
     assert count("?s ?p ?o", named_graphs=["<http://example.org/fleet>"]) == 0
 
@@ -70,6 +73,9 @@ def test_a_view_replaces_the_statements():
         ("SELECT * { ?s ?p ?o OPTIONAL { << ?s ?p ?o >> ob:vote ?v ; ob:by ?u } }", True),
         ("SELECT * { ?s a ?o OPTIONAL { ?s ?p 3 {| ob:confidence ?c |} } }", True),
         ("SELECT * { ?s a ?o OPTIONAL { << ?s a ?o >> ob:vote ?v FILTER(!?v) } }", False),
+        ("SELECT * { ?s ?p ?o {| ob:confidence ?c |} . ?s a :Boat }", True),
+        ("SELECT * { ?s a ?o {| ob:confidence ?c |} GRAPH ?g { ?s a ?o } }", True),
+        ("SELECT * { ?s ?p ?o {| ob:confidence ?c |} . FILTER(?c > 0.5) }", False),
         ("SELECT * { [] a ?o {| ob:confidence ?c |} }", False),
         ("SELECT * { ?s a ?o ~ ?r {| ob:confidence ?c |} }", False),
         ("SELECT * { ?s :berths +3 {| ob:confidence ?c |} }", False),

@@ -28,7 +28,7 @@ class BallotBox:
         self._counter = threading.Thread(target=self._keep_counting, name="votes", daemon=True)
         self._counter.start()
 
-    def cast(self, ballots: Sequence["Ballot"]) -> Confidences:
+    def post(self, ballots: Sequence["Ballot"]) -> Future[Confidences]:
         """Record all or none, and give the new confidence of each one's statement."""
         envelope = _Envelope(ballots, Future())
         with self._changed:
@@ -36,7 +36,7 @@ class BallotBox:
                 raise StoreError("The server is stopping")
             self._waiting.append(envelope)
             self._changed.notify()
-        return envelope.receipt.result()
+        return envelope.receipt
 
     def close(self) -> None:
         with self._changed:

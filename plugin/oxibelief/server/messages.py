@@ -1,13 +1,15 @@
 """Reading requests and writing responses, for both protocols."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import lru_cache
 from urllib.parse import parse_qs
 
 from flask import Response, request
 from pyoxigraph import NamedNode
 from werkzeug.datastructures import MIMEAccept
 from werkzeug.exceptions import UnsupportedMediaType
+from werkzeug.http import parse_accept_header
 
 from oxibelief.errors import InputError, OxibeliefError
 from oxibelief.server.worker import Reply
@@ -39,9 +41,15 @@ class CutOffError(Exception):
     """Raised at the HTTP server, so that it drops the connection without ending the response."""
 
 
-def accepted(offers: Sequence[str]) -> str | None:
-    """The offer that the client likes best. Parameters such as `charset` do not count against one."""
-    wishes = MIMEAccept([(wish.partition(";")[0], quality) for wish, quality in request.accept_mimetypes])
+def accepted(offers: tuple[str, ...]) -> str | None:
+    """The offer that the client likes best."""
+    return _best_offer(request.headers.get("Accept", ""), offers)
+
+
+@lru_cache(maxsize=64)  # it would be a third of a small query's time
+def _best_offer(header: str, offers: tuple[str, ...]) -> str | None:
+    # Parameters such as `charset` do not count against an offer.
+    wishes = MIMEAccept([(wish.partition(";")[0], quality) for wish, quality in parse_accept_header(header)])
     return wishes.best_match(offers) if wishes else offers[0]
 
 

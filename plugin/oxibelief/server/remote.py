@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from psutil import pid_exists
 from pyoxigraph import QueryResultsFormat, RdfFormat, Store, parse, parse_query_results
 
 from oxibelief.errors import ForbiddenError, InputError, StoreError
@@ -46,7 +47,7 @@ class RemoteKnowledgeBase:
         with suppress(OSError, ValueError, KeyError, StoreError, ForbiddenError):
             address = json.loads((folder / ADDRESS_FILE).read_bytes())
             remote = RemoteKnowledgeBase(address["url"], address["token"])
-            return remote if remote.prefixes else None
+            return remote if pid_exists(address["pid"]) and remote.prefixes else None
         return None
 
     @cached_property

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from waitress import create_server
+from waitress.channel import HTTPChannel
 
 from oxibelief.errors import InputError
 from oxibelief.server.access import Gate
@@ -26,6 +27,13 @@ if TYPE_CHECKING:
 # They mostly wait, for a worker or for a group of votes.
 _THREADS = 48
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class _Channel(HTTPChannel):  # type: ignore[misc]
+    def writable(self) -> bool:
+        # Otherwise waitress's loop spins on the GIL for as long as a request's thread is sending.
+        with self.outbuf_lock:
+            return bool(super().writable())
 
 
 def listen(options: ServerOptions) -> socket.socket:
@@ -69,6 +77,7 @@ def serve(
             channel_request_lookahead=1,  # which lets it notice that a client has gone
             outbuf_high_watermark=2**30,  # a slow client fills a temporary file, and holds up no worker
         )
+        server.channel_class = _Channel
         write_private(kb.folder / ADDRESS_FILE, {"url": url, "pid": os.getpid(), "token": token})
         stack.callback((kb.folder / ADDRESS_FILE).unlink, missing_ok=True)
         note(f"Serving {kb.folder} at {url}/ (SPARQL endpoint: {url}/sparql). Ctrl-C stops it.")

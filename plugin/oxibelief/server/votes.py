@@ -33,14 +33,14 @@ def cast() -> Response:
     service = current_service()
     prefixes = service.configuration.prefixes
     if not isinstance(body, list):
-        return jsonify(confidence=service.ballot_box.cast([_ballot(body, prefixes)])[0])
+        return jsonify(confidence=service.ballot_box.post([_ballot(body, prefixes)]).result()[0])
     ballots = []
     for number, item in enumerate(body, 1):
         try:
             ballots.append(_ballot(item, prefixes))
         except InputError as error:
             raise InputError(f"Item {number}: {error}") from None
-    return jsonify([{"confidence": confidence} for confidence in service.ballot_box.cast(ballots)])
+    return jsonify([{"confidence": confidence} for confidence in service.ballot_box.post(ballots).result()])
 
 
 def _ballot(item: Any, prefixes: Mapping[str, str]) -> Ballot:

@@ -3,25 +3,37 @@
 LATERAL round a basic pattern means the same as joining it, but is evaluated with the variables bound.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from oxibelief import vocabulary as v
 from oxibelief.sparql.tokens import PATTERN, Token
 
 _TERMS = ("variable", "iri", "string", "number")
 
+_Edit = tuple[int, int, str]  # the text between two offsets, and what replaces it
+
 
 def with_lookups(text: str, tokens: Sequence[Token]) -> str:
-    """The same query, with `{| ob:confidence ?c |}` and `OPTIONAL { << s p o >> … }` made lateral."""
+    """The same query, with `{| ob:confidence ?c |}` and `OPTIONAL { << s p o >> … }` made lateral.
+
+    It is for the usual dataset, in which confidences come from ob:beliefs.
+    """
     outline = [token.symbol for token in tokens if token.depth == 0 and token.symbol in ("CONSTRUCT", "{")]
     # The short form of CONSTRUCT holds only triples, and another endpoint may not know LATERAL.
-    if outline == ["CONSTRUCT", "{"] or any(token.symbol == "SERVICE" for token in tokens):
+    if outline == ["CONSTRUCT", "{"] or any(token.symbol in ("SERVICE", "FROM") for token in tokens):
         return text
+    # One graph is quicker to search than the union. Naming it would show it to GRAPH ?g, though.
+    graph = "" if any(token.symbol == "GRAPH" for token in tokens) else f"GRAPH {v.BELIEFS}"
+    rewrites: dict[str, Callable[..., Iterator[_Edit]]] = {
+        "{|": partial(_annotation, text, graph),
+        "OPTIONAL": _optional,
+    }
     edits = [
         edit
         for index, token in enumerate(tokens)
-        if token.place == PATTERN and token.symbol in _REWRITES
-        for edit in _REWRITES[token.symbol](text, tokens, index)
+        if token.place == PATTERN and token.symbol in rewrites
+        for edit in rewrites[token.symbol](tokens, index)
     ]
     pieces, done = [], 0
     for start, end, replacement in sorted(edits):
@@ -34,7 +46,7 @@ def _is_term(token: Token) -> bool:
     return token.kind in _TERMS or token.symbol == "A"
 
 
-def _annotation(text: str, tokens: Sequence[Token], index: int) -> Iterator[tuple[int, int, str]]:
+def _annotation(text: str, graph: str, tokens: Sequence[Token], index: int) -> Iterator[_Edit]:
     block = tokens[index : index + 4]
     if [token.value for token in block[1::2]] != [v.CONFIDENCE[1:-1], "|}"] or block[2].kind != "variable":
         return
@@ -54,17 +66,24 @@ def _annotation(text: str, tokens: Sequence[Token], index: int) -> Iterator[tupl
         for token in tokens[index + 4 :]
         if token.depth < depth or (token.depth == depth and _starts_other_pattern(token))
     )
-    if end := next(ends, None):
+    end = next(ends, None)
+    is_open = all(token.kind == "variable" for token in statement) and tokens[first].depth == 0
+    # A query that starts from every statement is best served by the scan.
+    if end and not (is_open and text[block[3].end : end.start].strip() in ("", ".")):
         triple = " ".join(text[token.start : token.end] for token in (statement[0], *statement[-2:]))
         yield block[0].start, block[3].end, " "
-        yield end.start, end.start, f" LATERAL {{ << {triple} >> {v.CONFIDENCE} {block[2].value} }} "
+        yield (
+            end.start,
+            end.start,
+            f" LATERAL {{ {graph} {{ << {triple} >> {v.CONFIDENCE} {block[2].value} }} }} ",
+        )
 
 
 def _starts_other_pattern(token: Token) -> bool:
     return token.symbol == "{" or (token.kind == "word" and token.value not in ("A", "TRUE", "FALSE"))
 
 
-def _optional(text: str, tokens: Sequence[Token], index: int) -> Iterator[tuple[int, int, str]]:
+def _optional(tokens: Sequence[Token], index: int) -> Iterator[_Edit]:
     if [token.symbol for token in tokens[index + 1 : index + 3]] != ["{", "<<"]:
         return
     for token in tokens[index + 3 :]:
@@ -73,6 +92,3 @@ def _optional(text: str, tokens: Sequence[Token], index: int) -> Iterator[tuple[
             yield token.end - 1, token.end, "} }"
         if not _is_term(token) and token.symbol not in (">>", ";", "."):
             return
-
-
-_REWRITES = {"{|": _annotation, "OPTIONAL": _optional}

@@ -1,9 +1,9 @@
 """Running a query on the dataset that it should see."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pyoxigraph import NamedNode, QueryBoolean, QuerySolutions, QueryTriples, Variable
 
@@ -19,21 +19,22 @@ from oxibelief_functions.identity import Term
 
 Results: TypeAlias = QuerySolutions | QueryBoolean | QueryTriples
 
-# A short query with none of these needs no tokens: it can only read the statements.
+# A short query with none of these needs no tokens: it reads only the statements and the user's graphs.
 _SIGNS = (
-    *("graph", "from", "oxibelief", "<<", "{|", "~", "reifies", "annotated"),
+    *("oxibelief", "<<", "{|", "~", "reifies", "annotated"),
     *(f"{mark}{name}" for mark in ":#" for name in ("subject", "predicate", "object")),
 )
+_FROM = re.compile(r"from\s*(?:named\s*)?(?:[<#]|[^\s:]*:)")
+_GRAPH_VARIABLE = re.compile(r"graph\s*[?$#]")
+_STATEMENTS, _GRAPHS = Needs(), Needs(has_graph_variable=True)
 _CACHED_LENGTH = 10_000
-_VIEW = f"<{v.VIEW_NAMESPACE}"
 
 _graph = lru_cache(maxsize=256)(to_graph)
 
 
-@dataclass(frozen=True)
-class _Plan:
-    text: str
-    needs: Needs = field(default_factory=Needs)
+class _Plan(NamedTuple):
+    text: str  # as it runs on the usual dataset
+    needs: Needs
 
 
 def run_query(
@@ -56,16 +57,23 @@ def run_query(
             options |= _functions(scope, plan.needs)
         if not allow_network and "service" in text.lower():
             refuse_network(text, Prologue(prefixes, base_iri), check_query)
-        if plan.text != text:  # so that a fault is reported where the user wrote it
-            check_query(text, Prologue(prefixes, base_iri))
         if default_graphs is not None or named_graphs is not None:
             options["default_graph"] = [_graph(graph) for graph in default_graphs or ()]
             options["named_graphs"] = [_graph(graph) for graph in named_graphs or ()]
         elif not plan.needs.has_dataset:
-            options |= _dataset(scope, plan.needs, statements_graph)
+            # WITH puts one of the user's graphs in the place of the statements, with its own annotations.
+            annotated = plan.needs.annotations and v.is_computed(statements_graph)
+            options["default_graph"] = _default_graph(statements_graph, annotated)
+            if plan.needs.has_graph_variable:  # otherwise it can only reach the graphs that it names
+                options["named_graphs"] = [*scope.user_graphs(), *map(_graph, sorted(plan.needs.graphs))]
+            if annotated and plan.text != text:
+                check_query(
+                    text, Prologue(prefixes, base_iri)
+                )  # so that a fault is found where it was written
+                text = plan.text
         if substitutions:
             options["substitutions"] = dict(substitutions)
-        return scope.store.query(plan.text, **options)
+        return scope.store.query(text, **options)
     except SyntaxError as error:
         list(tokenize(text, Prologue(prefixes, base_iri)))  # it knows better about prefixes
         raise syntax_error(error, text, text) from None
@@ -81,17 +89,12 @@ def functions_called(text: str, prefixes: Mapping[str, str], base_iri: str | Non
 
 
 def _plan(text: str, prefixes: Mapping[str, str], base_iri: str | None) -> _Plan:
-    if _is_plain(text, prefixes, base_iri):
-        return _Plan(text)
+    lowered = " ".join([text, base_iri or "", *prefixes.values()]).lower()
+    is_small = len(text) <= MAX_PARTS and sum(map(text.count, "{([")) <= MAX_NESTING
+    if is_small and not any(map(lowered.__contains__, _SIGNS)) and not _FROM.search(lowered):
+        return _Plan(text, _GRAPHS if _GRAPH_VARIABLE.search(lowered) else _STATEMENTS)
     read = _read if len(text) < _CACHED_LENGTH else _read.__wrapped__
     return read(text, tuple(prefixes.items()), base_iri)
-
-
-def _is_plain(text: str, prefixes: Mapping[str, str], base_iri: str | None) -> bool:
-    if len(text) > MAX_PARTS or sum(map(text.count, "{([")) > MAX_NESTING:
-        return False
-    lowered = " ".join([text, base_iri or "", *prefixes.values()]).lower()
-    return not any(map(lowered.__contains__, _SIGNS))
 
 
 @lru_cache(maxsize=512)
@@ -110,12 +113,7 @@ def _functions(scope: Scope, needs: Needs) -> dict[str, Any]:
     }
 
 
-def _dataset(scope: Scope, needs: Needs, statements_graph: str) -> dict[str, Any]:
-    default = [statements_graph]
-    # WITH puts one of the user's graphs in the place of the statements, and that holds its own annotations.
-    if needs.annotations and (statements_graph == v.STATEMENTS or statements_graph.startswith(_VIEW)):
-        default += [graph for graph in v.ANNOTATED_GRAPHS if graph != v.STATEMENTS]
-    dataset: dict[str, Any] = {"default_graph": [_graph(graph) for graph in default]}
-    if needs.has_graph_variable:  # otherwise it can only reach the graphs that it names
-        dataset["named_graphs"] = [*scope.user_graphs(), *map(_graph, sorted(needs.graphs))]
-    return dataset
+@lru_cache(maxsize=64)
+def _default_graph(statements_graph: str, annotated: bool) -> list[Any]:
+    annotations = [graph for graph in v.ANNOTATED_GRAPHS if annotated and graph != v.STATEMENTS]
+    return [to_graph(graph) for graph in (statements_graph, *annotations)]

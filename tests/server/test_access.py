@@ -1,0 +1,185 @@
+import stat
+
+import pytest
+from rdflib import Graph, URIRef
+
+from oxibelief import KnowledgeBase
+from oxibelief.server.access import Gate
+from oxibelief.server.accounts import Accounts
+from oxibelief.server.app import create_app
+from oxibelief.server.options import ServerOptions
+from oxibelief.server.service import Service
+from tests.server.harness import FLEET, Server, ballot, basic
+
+ASK = "/sparql?query=ASK%7B%7D"
+ELSEWHERE = "https://tools.example"
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with KnowledgeBase(tmp_path_factory.mktemp("guarded") / "kb") as kb:
+        running = Service(kb, ServerOptions(workers=1))
+        yield running
+        running.close()
+
+
+@pytest.fixture
+def app_with(service, tmp_path):
+    """The application alone, so that no test listens on a public address."""
+    return lambda **options: create_app(
+        service, Gate(ServerOptions(**options), Accounts(tmp_path), "t")
+    ).test_client()
+
+
+def write_statuses(app, **headers):
+    return [
+        app.post(
+            "/votes", json=ballot("urn:s", "a", "urn:o", vote=True, by="ana"), headers=headers
+        ).status_code,
+        app.post("/update", data={"update": "CLEAR DEFAULT"}, headers=headers).status_code,
+        app.put("/store?default", data="", content_type="text/turtle", headers=headers).status_code,
+        app.delete("/store", headers=headers).status_code,
+    ]
+
+
+def test_it_binds_to_loopback(server):
+    assert server.url.startswith("http://127.0.0.1:") and ServerOptions().bind == "127.0.0.1"
+
+
+def test_the_host_header_is_checked(client, app_with):
+    hosts = (
+        "localhost:1",
+        "[::1]:1",
+        "127.0.0.1",
+        "rebound.example",
+        "localhost.example",
+        "127.0.0.1.example",
+    )
+    assert [client.get(ASK, host=host).status for host in hosts] == [200, 200, 200, 403, 403, 403]
+    assert (
+        app_with(allow_hosts=("kb.example",)).get(ASK, headers={"Host": "KB.example:80"}).status_code == 200
+    )
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": ELSEWHERE},
+        {"Origin": "null"},
+        {"Origin": "http://localhost:3000"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_a_page_from_another_origin_can_neither_read_nor_write(app_with, headers):
+    app = app_with(allow_origins=("https://friend.example",))
+    answer = app.get(ASK, headers=headers)
+    assert answer.status_code == 403 and "Access-Control-Allow-Origin" not in answer.headers
+    assert write_statuses(app, **headers) == [403] * 4
+
+
+def test_its_own_and_allowed_origins_are_let_in(app_with):
+    app = app_with(allow_origins=(f"{ELSEWHERE}/",))
+    assert (
+        write_statuses(app, Origin="http://localhost")
+        == write_statuses(app, Origin=ELSEWHERE)
+        == [200, 200, 204, 204]
+    )
+    preflight = app.options("/votes", headers={"Origin": ELSEWHERE, "Access-Control-Request-Method": "POST"})
+    assert (preflight.status_code, preflight.headers["Access-Control-Allow-Origin"]) == (204, ELSEWHERE)
+    anyone = app_with(allow_origins=("*",)).get(ASK, headers={"Origin": ELSEWHERE})
+    assert anyone.status_code == 200 and "Access-Control-Allow-Credentials" not in anyone.headers
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"read_only": True},
+        {"bind": "0.0.0.0"},
+        {"base_url": "https://kb.example/"},
+        {"allow_hosts": ("kb.example",)},
+    ],
+)
+def test_it_is_read_only_when_told_or_when_exposed_without_accounts(app_with, options):
+    app = app_with(**options)
+    assert app.get(ASK).status_code == 200
+    assert write_statuses(app) == [403] * 4
+
+
+def test_roles(app_with, cli, tmp_path):
+    app = app_with(bind="0.0.0.0")
+    login = {
+        role: f"Bearer {cli('accounts', tmp_path, 'add', name, '--role', role).stdout.strip()}"
+        for name, role in (("rex", "reader"), ("ana", "voter"), ("ed", "editor"))
+    }
+    assert (
+        app.get(ASK).headers["WWW-Authenticate"].startswith("Basic") and app.get("/health").status_code == 200
+    )
+    assert [app.get(ASK, headers={"Authorization": each}).status_code for each in login.values()] == [200] * 3
+    assert write_statuses(app) == write_statuses(app, Authorization="Bearer wrong") == [401] * 4
+    assert write_statuses(app, Authorization=login["reader"]) == [403] * 4
+    assert write_statuses(app, Authorization=login["voter"]) == [200, 403, 403, 403]
+    assert write_statuses(app, Authorization=login["editor"]) == [200, 200, 204, 204]
+    assert app.get("/owner/status", headers={"Authorization": login["editor"]}).status_code == 403
+
+    def vote(role, **fields):
+        body = ballot("urn:s", "a", "urn:o", **fields)
+        return app.post("/votes", json=body, headers={"Authorization": login[role]}).status_code
+
+    assert [vote("voter", vote=True, by="ed"), vote("voter", verdict=True), vote("voter", belief=1)] == [
+        403
+    ] * 3
+    assert [vote("voter", vote=True), vote("editor", verdict=True)] == [200, 200]
+    open_to_read = app_with(anonymous_read=True)
+    voters = open_to_read.post("/sparql", data={"query": "SELECT ?u { ?r ob:vote true ; ob:by ?u }"})
+    assert [row["u"]["value"] for row in voters.json["results"]["bindings"]] == ["urn:oxibelief:user:ana"]
+    assert write_statuses(open_to_read) == [401] * 4
+
+
+def test_secrets_are_hashed_and_can_be_revoked_while_serving(app_with, cli, tmp_path):
+    app = app_with()
+
+    def status(name, secret):
+        return app.get(ASK, headers={"Authorization": basic(name, secret)}).status_code
+
+    token = cli("accounts", tmp_path, "add", "bo").stdout.strip()
+    cli("accounts", tmp_path, "add", "åsa", "--password", stdin="sjö-häst 7\n" * 2)
+    file = tmp_path / "accounts.json"
+    assert token not in file.read_text() and "scrypt" in file.read_text()
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert cli("accounts", tmp_path).stdout.split() == ["name", "role", "bo", "voter", "åsa", "voter"]
+    assert [status("bo", token), status("åsa", "sjö-häst 7")] == [200, 200]
+    assert [status("åsa", token), status("cy", token), status("åsa", "wrong"), status("bo", "")] == [401] * 4
+    for name in ("bo", "åsa"):
+        cli("accounts", tmp_path, "remove", name)
+    assert [status("bo", token), status("åsa", "sjö-häst 7"), app.get(ASK).status_code] == [401] * 3
+    file.write_text("[")
+    assert status("bo", token) == 500
+
+
+@pytest.mark.parametrize("arguments", [["add", "a:b"], ["add"], ["remove", "nobody"]])
+def test_a_bad_account_command_is_refused(cli, tmp_path, arguments):
+    assert cli("accounts", tmp_path, *arguments).exit_code != 0 and not list(tmp_path.iterdir())
+
+
+def test_a_public_url_is_the_one_described(app_with):
+    answer = app_with(base_url="https://kb.example").get(
+        "/sparql", headers={"Accept": "application/n-triples"}
+    )
+    assert answer.text.count("#endpoint>") == answer.text.count("#endpoint> <https://kb.example/sparql>") == 1
+
+
+def test_behind_a_path_prefix_and_with_the_network_allowed(client, server, tmp_path):
+    with (
+        Server(tmp_path / "kb", "--base-url", "/team/kb", "--allow-network") as second,
+        second.client() as other,
+    ):
+        description = Graph().parse(data=other.get("/sparql").text, format="turtle")
+        endpoint = URIRef("http://www.w3.org/ns/sparql-service-description#endpoint")
+        assert list(description.objects(None, endpoint)) == [URIRef(f"{second.url}/sparql")]
+        assert second.url.endswith("/team/kb") and b"extensionFunction" in other.get("/sparql").content
+
+        assert other.ask(f"SERVICE <{server.url}/sparql> {{ ?s a <http://example.org/Boat> }}")
+        loaded = other.update(f"LOAD <{server.url}/store?graph=http://example.org/fleet> INTO GRAPH <a:g>")
+        assert loaded.json()["added"] == len(Graph().parse(data=FLEET))
+        assert other.update(f"LOAD <{server.url}/store/missing>").status == 400
+        assert other.update(f"LOAD SILENT <{server.url}/store/missing>").status == 200

@@ -1,0 +1,71 @@
+import json
+import socket
+
+import psutil
+
+from oxibelief import KnowledgeBase
+from tests.server.harness import FLEET, Server, ballot, eventually
+
+
+def test_commands_work_through_the_server(client, server, cli, tmp_path):
+    folder = server.folder
+    assert cli("update", folder, "INSERT DATA { :auk a :Skiff }").exit_code == 0
+    confidence = cli("vote", folder, ":auk", "a", ":Skiff", "false", "--by", "ana").stdout.strip()
+    assert client.ask(f"FILTER(ob:confidence(:auk, rdf:type, :Skiff) = {confidence}e0)")
+    assert cli("query", folder, "SELECT ?s { ?s a :Boat } ORDER BY ?s").stdout.split() == [
+        "s",
+        ":auk",
+        ":wren",
+    ]
+    assert ":Boat" in cli("query", folder, "DESCRIBE :auk", "--format", "turtle").stdout
+    assert "line 1" in cli("query", folder, "ASK {").stderr
+    assert json.loads(cli("status", folder, "--format", "json").stdout)["votes"] == 1
+    assert cli("refresh", folder).exit_code == cli("backup", folder, tmp_path / "copy").exit_code == 0
+    with KnowledgeBase(tmp_path / "copy") as copy:
+        assert copy.status().votes == 1
+
+
+def test_other_commands_say_where_the_server_is(server, cli, tmp_path):
+    assert server.url in cli("export", server.folder, tmp_path / "out.trig").stderr
+    assert server.url in cli("serve", server.folder, "--port", 0).stderr
+
+
+def test_a_taken_port_is_reported_before_a_store_is_made(cli, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("serve", tmp_path / "kb", "--port", taken.getsockname()[1])
+    assert "Cannot listen" in result.stderr and not (tmp_path / "kb").exists()
+
+
+def test_old_snapshots_are_deleted(client, server):
+    for value in (True, False, None):
+        client.vote(ballot(vote=value, by="ana")).json()
+        client.ask("")
+    eventually(lambda: sum(path.is_dir() for path in server.folder.glob("oxibelief/snapshots/*")) == 1)
+
+
+def test_acknowledged_writes_survive_a_kill_and_no_worker_does(tmp_path, cli):
+    with Server(tmp_path / "kb") as server, server.client() as client:
+        client.send("PUT", "/store?default", FLEET, "text/turtle")
+        confidence = client.vote(ballot(vote=False, by="ana")).json()["confidence"]
+        workers = psutil.Process(server.process.pid).children()
+        server.kill()
+    eventually(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers))
+    shown = cli(
+        "query", tmp_path / "kb", "SELECT ?c { :wren a :Skiff {| ob:confidence ?c |} }", "--format", "csv"
+    )
+    assert abs(float(shown.stdout.split()[1]) - confidence) < 0.01
+
+
+def test_stopping_leaves_nothing_behind(tmp_path):
+    with Server(tmp_path / "kb") as server, server.client() as client:
+        assert client.ask("")
+    assert server.process.returncode == 0
+    assert not list(tmp_path.glob("kb/server.json")) + list(tmp_path.glob("kb/oxibelief/snapshots"))
+
+
+def test_a_write_is_synced_without_being_asked(client, server):
+    """Syncing moves what the write-ahead log holds into a table file."""
+    client.ask("")
+    before = set(server.folder.glob("*.sst"))
+    client.vote(ballot(vote=True, by="ana")).json()
+    eventually(lambda: set(server.folder.glob("*.sst")) - before)
