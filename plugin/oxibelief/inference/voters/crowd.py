@@ -13,9 +13,9 @@ from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids
 from oxibelief.inference.voters import appearance, traits
 from oxibelief.inference.voters.appearance import POINTS, Likelihoods
 from oxibelief.inference.voters.ballots import Ballots, Block
-from oxibelief.inference.voters.panel import Hearing, Panel
+from oxibelief.inference.voters.panel import Hearing, Panel, RunningSum
 
-_CENTRE_DRIFT = 2e-4
+_CENTRE_DRIFT = 3e-4
 _MOST_RECENTRINGS = 30
 _SHARE_STEPS = 64
 
@@ -27,6 +27,7 @@ class Crowd(Panel):
         self.grid = appearance.grid(community.spread)
         self.base_odds = base_odds
         self.centre: Floats = np.array([community.ability, 0.0])
+        self._centre_terms = RunningSum(4)
         self.traits: Floats = np.empty((0, 2))
         self.counts: Floats = np.empty((0, 2, 2, POINTS))
         # What each statement last added to the counts, kept at the row of its votes' `slot`.
@@ -83,14 +84,19 @@ class Crowd(Panel):
     def position(self, seats: Ids) -> Floats:
         return self.traits[seats]
 
+    def note_moves(self, seats: Ids) -> None:
+        super().note_moves(seats)
+        terms = traits.centre_terms(self.traits[seats], self.centre, self.community)
+        self._centre_terms.replace(seats, terms * self.has_voted(seats)[:, None])
+
     def stale_statements(self, ballots: Ballots) -> Ids | None:
-        seats = self.voters()
         for _ in range(_MOST_RECENTRINGS):
-            centre = traits.recentred(self.traits[seats], self.centre, self.community)
+            centre = traits.centre_from(self._centre_terms.total, self.community)
             if np.abs(centre - self.centre).max() < _CENTRE_DRIFT:
                 return super().stale_statements(ballots)
-            self.centre = centre
+            self.centre, seats = centre, self.voters()
             self.traits[seats] += self._fit_of(seats).step()
+            self.note_moves(seats)
         return None
 
     def reliabilities(self, seats: Ids) -> Floats:
@@ -166,7 +172,8 @@ class _Hearing(Hearing):
         centre, voters = self.guess[:2], self.guess[2:].reshape(-1, 2)[first:]
         voters += damping * crowd.fit(voters, counts[first:], first * counts[0], centre).step()
         if self._afresh:
-            centre[:] = traits.recentred(voters, centre, crowd.community)
+            terms = traits.centre_terms(voters, centre, crowd.community)
+            centre[:] = traits.centre_from(terms.sum(axis=0), crowd.community)
 
     def close(self) -> None:
         crowd = self._crowd

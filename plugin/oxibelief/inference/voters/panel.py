@@ -9,9 +9,22 @@ from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words, dis
 from oxibelief.inference.voters.ballots import EVERYONE, Ballots, Block, gather
 
 # How far, in log-odds, a voter may move before all their statements are weighed again.
-VOTER_DRIFT = 0.008
+VOTER_DRIFT = 0.006
 # Voters who move together confirm one another, which magnifies the move, so their mean is held far tighter.
-SHARED_DRIFT = 0.0005
+SHARED_DRIFT = 0.0004
+
+
+class RunningSum:
+    """A row of numbers for each voter, and their sum, which costs nothing to read."""
+
+    def __init__(self, width: int) -> None:
+        self.total: Floats = np.zeros(width)
+        self._rows: Floats = np.empty((0, width))
+
+    def replace(self, seats: Ids, rows: Floats) -> None:
+        self._rows = grown(self._rows, int(seats.max(initial=0)) + 1)
+        self.total += (rows - self._rows[seats]).sum(axis=0)
+        self._rows[seats] = rows
 
 
 class Hearing(ABC):
@@ -44,6 +57,8 @@ class Panel(ABC):
         self._vote_counts: Ids = NO_IDS
         self._totals: Floats = np.empty((0, 2))
         self._weighed_at: Floats = np.empty((0, 2))  # each voter's position when last heard in full
+        self._drift = RunningSum(3)  # a voter's votes, and their drift times that
+        self._drifted: Ids = NO_IDS
 
     @abstractmethod
     def open(self, block: Block, *, afresh: bool) -> Hearing:
@@ -86,6 +101,12 @@ class Panel(ABC):
         self.says[rows], self.amount[rows] = block.says, block.amount
         in_full = seats[heard == self._vote_counts[seats]]
         self._weighed_at[in_full] = self.position(in_full)
+        self.note_moves(seats[seats > 0])
+
+    def note_moves(self, seats: Ids) -> None:
+        votes, drift = self._vote_counts[seats, None], self.position(seats) - self._weighed_at[seats]
+        self._drift.replace(seats, np.hstack([votes, votes * drift]))
+        self._drifted = seats[np.abs(drift).sum(axis=1) > VOTER_DRIFT]
 
     def has_voted(self, seats: Ids) -> Flags:
         return self._vote_counts[seats] > 0
@@ -100,12 +121,9 @@ class Panel(ABC):
 
     def stale_statements(self, ballots: Ballots) -> Ids | None:
         """The statements of voters who have drifted, or None if the panel has drifted as a whole."""
-        seats = self.voters()
-        drift, counts = self.position(seats) - self._weighed_at[seats], self._vote_counts[seats]
-        if np.abs(counts @ drift).max() > SHARED_DRIFT * counts.sum():
+        if np.abs(self._drift.total[1:]).max() > SHARED_DRIFT * max(self._drift.total[0], 1):
             return None
-        drifted = seats[np.abs(drift).sum(axis=1) > VOTER_DRIFT] - 1
-        if not len(drifted):
+        if not len(self._drifted):
             return NO_IDS
-        rows = ballots.table.match((1,), np.append(drifted, EVERYONE))[1]
+        rows = ballots.table.match((1,), np.append(self._drifted - 1, EVERYONE))[1]
         return distinct(ballots.table.rows[:, 0][rows[self.amount[rows] != 0]])

@@ -30,7 +30,7 @@ class IndependentVoters(Panel):
 
     def position(self, seats: Ids) -> Floats:
         belief = self.belief[seats][:, [0, -1]]
-        return np.asarray(np.log(belief[..., 0] / belief[..., 1]) / 2)
+        return np.asarray(np.log(belief[..., 0] / belief[..., 1]))
 
     def reliabilities(self, seats: Ids) -> Floats:
         belief = self.belief[seats]

@@ -73,12 +73,17 @@ def fit(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community:
     return Fit(slope, adjugate / (on_ability * on_lean - on_both**2)[:, None, None])
 
 
-def recentred(traits: Floats, centre: Floats, community: Community) -> Floats:
-    """The community's traits: a mean in which outliers count for less."""
+def centre_terms(traits: Floats, centre: Floats, community: Community) -> Floats:
+    """Each voter's terms in the community's mean, where outliers count for less: two weights, two products."""
     closeness = _closeness(traits, centre, community)
+    return np.hstack([closeness, closeness * traits])
+
+
+def centre_from(summed_terms: Floats, community: Community) -> Floats:
     founders = _FOUNDERS * np.array([community.ability, 0.0])
-    mean = ((closeness * traits).sum(axis=0) + founders) / (closeness.sum(axis=0) + _FOUNDERS)
-    return np.asarray(mean * [1, community.shared_lean])
+    return np.asarray(
+        (summed_terms[2:] + founders) / (summed_terms[:2] + _FOUNDERS) * [1, community.shared_lean]
+    )
 
 
 def _closeness(traits: Floats, centre: Floats, community: Community) -> Floats:
