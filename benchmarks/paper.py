@@ -22,6 +22,7 @@ PAPER_MODELS = ["I1", "I2", "D1", "D2"]
 MODELS = ["voting", *PAPER_MODELS, "default"]
 SHARES = [0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1]
 ROC_SHARES = [0, 0.1, 0.3, 0.5, 1]
+PRIORS = [0.5, 0.8]  # the paper does not give its own
 EXAMS = 20
 LIARS = 3
 SURE = 0.99
@@ -31,13 +32,20 @@ class Run(NamedTuple):
     forecasts: dict  # by model and share of the votes
     users: dict  # by model, after all the votes
     liars_found: dict  # by model
+    saved_by_rules: dict  # bits before any vote, by prior
 
 
-def use(kb, model):
+def use(kb, model, prior=None):
     if model == "default":
-        kb.configure(model=None, inference=None)
+        kb.configure(model=None, inference=None, prior=prior)
     else:
-        kb.configure(model=model, inference="plain")
+        kb.configure(model=model, inference="plain", prior=prior)
+
+
+def total_bits(kb, truth, model, prior=None):
+    use(kb, model, prior)
+    evaluation = kb.evaluate(truth)
+    return evaluation.scores.bits * len(evaluation.forecast)
 
 
 def open_simulated(experiment):
@@ -61,7 +69,8 @@ def dbpedia(data, _random):
 
 def measure(kb, votes, truth, random):
     """Load the votes in a random order and in steps. Each change of model runs inference afresh."""
-    run, votes = Run({}, {}, {}), votes.sample(frac=1, random_state=random)
+    saved = {p: total_bits(kb, truth, "I1", p) - total_bits(kb, truth, "D1", p) for p in PRIORS}
+    run, votes = Run({}, {}, {}, saved), votes.sample(frac=1, random_state=random)
     ends = [round(share * len(votes)) for share in SHARES]
     for share, start, end in zip(SHARES, [0, *ends], ends, strict=False):
         if end > start:
@@ -102,6 +111,10 @@ def report(title, runs):
     for name in ("auc", "accuracy"):
         print(f"\n{name}\n{scores[name].round(3).to_string()}")
 
+    print("\nBits that the rules save before any vote")
+    for prior in PRIORS:
+        print(f"  prior={prior}{np.mean([run.saved_by_rules[prior] for run in runs]):6.1f}")
+
     def sure_and_wrong(forecast):
         return np.sum(np.abs(forecast.confidence - forecast.truth) > SURE)
 
@@ -122,31 +135,29 @@ def figure_7(panels):
         for model, style, colour in zip(
             MODELS, (":", "--", "--", "-", "-", "-"), ("grey", "C0", "C1", "C0", "C1", "black"), strict=True
         ):
-            axes.plot(100 * totals.index, totals[model], style, color=colour, marker=".", label=model)
+            marker = "x" if model.startswith("I") else "."  # I and D coincide where the rules say nothing
+            axes.plot(100 * totals.index, totals[model], style, color=colour, marker=marker, label=model)
         axes.set(title=title, xlabel="Votes used, %", ylabel="Negative log score, bits", ylim=0)
         axes.legend(ncols=3)
     return figure
 
 
-def by_model(panels, draw):
-    """A panel for each data set and each of two models, drawn from the first run."""
+def grid(panels, paper_model, draw):
+    """The first run on each data set, under the paper's model and under the default."""
     figure = Figure((9, 9), layout="constrained")
-    for column, (title, runs) in zip(figure.subplots(2, 2).T, panels.items(), strict=True):
-        for axes, model in zip(column, draw(runs[0], *column), strict=True):
+    for row, model in zip(figure.subplots(2, 2), (paper_model, "default"), strict=True):
+        for axes, (title, runs) in zip(row, panels.items(), strict=True):
+            draw(axes, runs[0], model)
             axes.set_title(f"{title}: {model}", fontsize="medium")
     return figure
 
 
-def roc_panels(run, top, bottom):
-    for axes, model in ((top, "D1"), (bottom, "default")):
-        plots.draw_roc(axes, {f"{share:.0%} of votes": run.forecasts[model, share] for share in ROC_SHARES})
-        yield model
+def draw_roc(axes, run, model):
+    plots.draw_roc(axes, {f"{share:.0%} of votes": run.forecasts[model, share] for share in ROC_SHARES})
 
 
-def user_panels(run, top, bottom):
-    for axes, model in ((top, "D2"), (bottom, "default")):
-        plots.draw_users(axes, run.users[model])
-        yield model
+def draw_users(axes, run, model):
+    plots.draw_users(axes, run.users[model])
 
 
 def sit_exams(trick_questions):
@@ -156,14 +167,8 @@ def sit_exams(trick_questions):
         exam = simulation.exam(np.random.default_rng(seed), trick_questions=trick_questions)
         with open_simulated(exam) as kb:
             kb.load(exam.votes)
-            rows.append({model: exam_bits(kb, exam, model) for model in ("voting", "D1", "default")})
+            rows.append({model: total_bits(kb, exam.truth, model) for model in ("voting", "D1", "default")})
     return pd.DataFrame(rows)
-
-
-def exam_bits(kb, exam, model):
-    use(kb, model)
-    forecast = kb.evaluate(exam.truth).forecast
-    return forecast.scores.bits * len(forecast)
 
 
 def main():
@@ -193,7 +198,7 @@ def main():
             targets["Simulated test: D1 and the default beat voting"] = bits.median().idxmax() == "voting"
 
     arguments.figures.mkdir(parents=True, exist_ok=True)
-    figures = {7: figure_7(panels), 8: by_model(panels, roc_panels), 9: by_model(panels, user_panels)}
+    figures = {7: figure_7(panels), 8: grid(panels, "D1", draw_roc), 9: grid(panels, "D2", draw_users)}
     for number, figure in figures.items():
         plots.save(figure, arguments.figures / f"figure-{number}.png")
     print()

@@ -18,7 +18,7 @@ from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
 from oxibelief.curation import plots
 
-VOTES_EACH = [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5]
+VOTES_EACH = [0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 6]
 BUDGETS = [1, 2, 3, 5]
 USERS = 50
 THINGS, ERROR_RATE = 500, 0.2
@@ -29,7 +29,7 @@ def places(data, _random):
     folder = data / "data" / "heritages"
     truth = pd.read_csv(folder / "truth.csv")
     truth[TRIPLE] = "<" + truth[TRIPLE] + ">"
-    return (folder / "places.nt").read_text("utf-8"), truth.to_numpy(), truth
+    return (folder / "places.nt").read_text("utf-8"), truth, None
 
 
 def classes(data, random):
@@ -37,7 +37,7 @@ def classes(data, random):
     path = data / "data" / "dbpedia" / "ontology.nt"
     asserted, truth = simulation.typed_things(random, simulation.superclasses(path), THINGS, ERROR_RATE)
     axioms = "".join(line for line in path.read_text("utf-8").splitlines(True) if v.SUBCLASS_OF in line)
-    return axioms, asserted, truth[truth.object != f"<{v.OWL}Thing>"]
+    return axioms, truth[truth.object != f"<{v.OWL}Thing>"], asserted
 
 
 def learning_curve(hierarchy, asserted, votes, truth):
@@ -54,19 +54,21 @@ def learning_curve(hierarchy, asserted, votes, truth):
 
 
 def compare(source, data, seed):
-    """Without the hierarchy, the same statements are all asserted and get the same votes."""
+    """The same statements get the same votes with and without the hierarchy."""
     random = np.random.default_rng(seed)
-    hierarchy, asserted, truth = source(data, random)
+    hierarchy, truth, most_specific = source(data, random)
     votes = simulation.even_votes(random, truth, simulation.crowd(random, USERS), VOTES_EACH[-1])
     curves = {
-        "without rules": list(learning_curve(None, truth.to_numpy(), votes, truth)),
-        "with rules": list(learning_curve(hierarchy, asserted, votes, truth)),
+        "no rules": learning_curve(None, truth.to_numpy(), votes, truth),
+        "rules": learning_curve(hierarchy, truth.to_numpy(), votes, truth),
     }
-    return pd.DataFrame(curves, pd.Index(VOTES_EACH, name="votes each")), len(truth)
+    if most_specific:
+        curves["rules, one type asserted"] = learning_curve(hierarchy, most_specific, votes, truth)
+    return pd.DataFrame({name: list(curve) for name, curve in curves.items()}, VOTES_EACH), len(truth)
 
 
 def votes_needed(curve, bits):
-    """Where the curve first falls to this score, interpolated; infinite if it never does."""
+    """Where the curve first falls to each of these scores, interpolated; infinite if it never does."""
     best = curve.cummin()[::-1]
     return np.interp(bits, best.to_numpy(), best.index, left=np.inf)
 
@@ -86,12 +88,13 @@ def main():
         )
         curves = sum(runs) / len(runs)
         print(f"\n{title}: {np.mean(sizes):,.0f} statements, simulated votes, mean of {len(runs)} runs")
-        print(f"{'votes each':>10}{'bits':>8}{'with rules':>12}{'votes for the same bits':>25}{'saved':>7}")
-        for budget in BUDGETS:
-            without, with_rules = curves.loc[budget]
-            needed = votes_needed(curves["with rules"], without)
-            print(f"{budget:>10}{without:>8.3f}{with_rules:>12.3f}{needed:>25.2f}{1 - needed / budget:>7.0%}")
-            good &= needed < budget
+        baseline = curves["no rules"][BUDGETS]
+        needed = curves.drop(columns="no rules").apply(votes_needed, bits=baseline).set_axis(BUDGETS)
+        saved = 1 - needed.div(BUDGETS, axis=0)
+        print(f"\nBits a statement, by votes a statement\n{curves.round(3)}")
+        print(f"\nVotes a statement that match 'no rules' at each budget\n{needed.round(2)}")
+        print(f"\nVotes saved\n{saved.map('{:.0%}'.format)}")
+        good &= (saved["rules"] > 0).all()
         curves.plot(ax=axes, marker=".", title=title, ylim=0)
         axes.set(xlabel="Simulated votes a statement", ylabel="Bits a statement")
     arguments.figures.mkdir(parents=True, exist_ok=True)

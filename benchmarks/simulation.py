@@ -18,6 +18,7 @@ TRIPLE = ["subject", "predicate", "object"]
 STATEMENTS, TRUE_STATEMENTS, DERIVATIONS = 1_104, 803, 329
 USERS, VOTES, TASK_SIZE, MOST_TASKS = 111, 11_031, 5, 186
 QUESTIONS, PUPILS = 15, 86
+OWN_CHANCE = 0.69  # with what then follows by the rules, about 803 statements are true
 
 
 def answers(rows):
@@ -99,7 +100,7 @@ def _nested_places(random, inside):
         derivations += comb(len(ancestors), 2)
         for level, outer in enumerate(ancestors):
             follows = any(holds[place, between] and holds[between, outer] for between in ancestors[:level])
-            holds[place, outer] = follows or random.random() < TRUE_STATEMENTS / STATEMENTS
+            holds[place, outer] = follows or random.random() < OWN_CHANCE
     return answers([(f"<{EX}place{a}>", inside, f"<{EX}place{b}>", truth) for (a, b), truth in holds.items()])
 
 

@@ -58,7 +58,7 @@ def users_figure(reports: Sequence[UserReport]) -> Figure:
     for report in [report for report in reports if report.habit][:_MOST_NAMES]:
         is_right = report.on_true.mean > 0.5
         axes.annotate(
-            report.name if len(report.name) <= _LONGEST_NAME else f"…{report.name[-_LONGEST_NAME:]}",
+            _label(report.name),
             (report.on_true.mean, report.on_false.mean),
             xytext=(-9 if is_right else 9, 0),
             textcoords="offset points",
@@ -76,7 +76,7 @@ def draw_calibration(axes: Axes, forecasts: Mapping[str, Forecast]) -> None:
         _, _, statements, confidence, share = np.array(forecast.calibration()).T
         (line,) = axes.plot(confidence, share, label=f"{name}: {forecast.scores.bits:.3f} bits")
         axes.scatter(confidence, share, 10 + 300 * statements / len(forecast), color=line.get_color())
-    axes.legend(loc="upper left")
+    axes.legend(loc="lower right")
 
 
 def draw_roc(axes: Axes, forecasts: Mapping[str, Forecast]) -> None:
@@ -106,7 +106,14 @@ def draw_users(axes: Axes, reports: Sequence[UserReport]) -> None:
                 label=habit and f"says {habit}",
             )
     if any(report.habit for report in reports):
-        axes.legend(fontsize="small")
+        has_contrary = any(report.habit == Habit.SAYS_OPPOSITE for report in reports)
+        axes.legend(loc="best" if has_contrary else "lower left", fontsize="small")
+
+
+def _label(name: str) -> str:
+    """Control characters would make an SVG file ill-formed. The end of a long IRI says most."""
+    text = "".join(filter(str.isprintable, name))
+    return text if len(text) <= _LONGEST_NAME else f"…{text[-_LONGEST_NAME:]}"
 
 
 def _unit_square(axes: Axes, across: str, up: str, diagonal: tuple[int, int]) -> None:

@@ -1,6 +1,7 @@
 """What has been learned about each person and source."""
 
 from enum import StrEnum
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from oxibelief.store.model import Model
 CREDIBILITY = 0.9
 
 _NEARLY_ALWAYS = 0.85
+_SELDOM = 1 / 3
+_CLEARLY_CONTRARY = 0.2
 _FEWEST_VOTES = 10
 
 
@@ -50,12 +53,17 @@ class UserReport(NamedTuple):
         """Saying true is no habit where nearly everything is true, so the reliabilities must show it too."""
         if self.votes < _FEWEST_VOTES:
             return None
-        if self.true_votes >= _NEARLY_ALWAYS * self.votes and self.on_false.mean < 0.5:
-            return Habit.SAYS_TRUE
-        if self.false_votes >= _NEARLY_ALWAYS * self.votes and self.on_true.mean < 0.5:
-            return Habit.SAYS_FALSE
-        if self.reliability.high < 0.5 and max(self.on_true.mean, self.on_false.mean) < 0.5:
+        # Votes say nothing when the two reliabilities sum to 1, and point the wrong way below that.
+        shortfall = 1 - self.on_true.mean - self.on_false.mean
+        margin = hypot(*(side.high - side.mean for side in (self.on_true, self.on_false)))
+        if shortfall > max(margin, _CLEARLY_CONTRARY):
             return Habit.SAYS_OPPOSITE
+        for habit, votes, on_others in (
+            (Habit.SAYS_TRUE, self.true_votes, self.on_false),
+            (Habit.SAYS_FALSE, self.false_votes, self.on_true),
+        ):
+            if votes >= _NEARLY_ALWAYS * self.votes and on_others.mean < _SELDOM and on_others.high < 0.5:
+                return habit
         return None
 
     def record(self) -> dict[str, str | float | None]:
