@@ -25,6 +25,7 @@ ROC_SHARES = [0, 0.1, 0.3, 0.5, 1]
 PRIORS = [0.5, 0.8]  # the paper does not give its own
 EXAMS = 20
 LIARS = 3
+BUSY = 50
 SURE = 0.99
 
 
@@ -128,6 +129,33 @@ def report(title, runs):
     return scores
 
 
+def report_recovery(runs):
+    """Compare what was learned of the simulated users with how they were drawn, from each run's seed."""
+    print("\nSimulated users, all runs: habits found, false marks, and 90% intervals that hold the real rate")
+    for model in ("D2", "default"):
+        users = pd.concat(
+            pd.DataFrame(user.record() for user in run.users[model]).merge(
+                simulation.paper_experiment(np.random.default_rng(seed)).users,
+                left_on="name",
+                right_on="user",
+                suffixes=("", "_real"),
+            )
+            for seed, run in enumerate(runs)
+        )
+        is_found = users.habit == users.habit_real
+        planted = users.habit_real.notna() & (users.true_votes + users.false_votes >= BUSY)
+        covered = np.mean(
+            [
+                users[f"{s}_real"].between(users[f"{s}_low"], users[f"{s}_high"])
+                for s in ("on_true", "on_false")
+            ]
+        )
+        print(
+            f"  {model:<8}{(planted & is_found).sum()} of the {planted.sum()} with {BUSY} votes or more; "
+            f"{(users.habit.notna() & ~is_found).sum()} among {len(users)} users; {covered:.0%}"
+        )
+
+
 def figure_7(panels):
     figure = Figure((10, 4.2), layout="constrained")
     for axes, (title, runs) in zip(figure.subplots(1, 2), panels.items(), strict=True):
@@ -189,6 +217,7 @@ def main():
         bits = report(f"{title}: {len(votes):,} votes, {len(truth):,} answers", runs)["bits"]
         targets[f"{title}: the default beats voting throughout"] = (bits["default"] < bits["voting"]).all()
     targets[f"{title}: so do the paper's models"] = (bits[PAPER_MODELS].max(axis=1) < bits["voting"]).all()
+    report_recovery(runs)
 
     for tricks in (0, 1):
         bits = sit_exams(tricks)
