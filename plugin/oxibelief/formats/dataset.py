@@ -35,8 +35,9 @@ def read_dataset(
     for source in each_input(sources, options, remarks):
         if isinstance(source, File) and isinstance(source.format, RdfFormat):
             document = read_rdf(source, source.format, options, remarks)
-            dataset.files.append((source.name, _users_part(source.name, document.quads, remarks)))
-            dataset.prefixes = {**document.prefixes, **dataset.prefixes}
+            quads, stored = _without_prefixes(_users_part(source.name, document.quads, remarks))
+            dataset.files.append((source.name, quads))
+            dataset.prefixes = {**stored, **document.prefixes, **dataset.prefixes}
         else:
             grids += read_grids(source, options, remarks)
     # Cells are read last, so that a table can use the prefixes of a file that is named after it.
@@ -49,6 +50,12 @@ def read_dataset(
         else:
             dataset.files.append((name, scored_triples(table)))
     return dataset
+
+
+def _without_prefixes(quads: Quads) -> tuple[Quads, dict[str, str]]:
+    """A full export lists its prefixes among its settings. Like any file's, they yield to the known ones."""
+    stored = quads.having(3, [v.SETTINGS]) & quads.having(1, [v.PREFIX]) & starting(quads, 0, "<")
+    return quads.take(~stored), {name.strip('"'): iri[1:-1] for iri, _, name, _ in quads.take(stored)}
 
 
 def _users_part(name: str, quads: Quads, remarks: Remarks) -> Quads:

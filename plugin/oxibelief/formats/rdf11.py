@@ -28,7 +28,7 @@ from oxibelief.rdf.texts import Texts, content_keys, flags, joined, key_iris, to
 
 _FORM = (v.SUBJECT, v.PREDICATE, v.OBJECT)
 _I18N = "https://www.w3.org/ns/i18n#"
-_STATEMENT, _REIFIER, _TRIPLE_TERM = f"<{v.RDF}Statement>", v.ob("Reifier"), v.ob("TripleTerm")
+_STATEMENT = f"<{v.RDF}Statement>"
 
 
 def to_rdf11(quads: Quads) -> Iterator[Quads]:
@@ -37,7 +37,7 @@ def to_rdf11(quads: Quads) -> Iterator[Quads]:
     for chunk in quads.take(~plain).chunks(50_000):
         yield from _without_triple_terms(chunk)
     for chunk in quads.take(plain).chunks(50_000):
-        described = _described(chunk.column(0), chunk.column(2), chunk.column(3), _STATEMENT, _REIFIER)
+        described = _described(chunk.column(0), chunk.column(2), chunk.column(3), _STATEMENT, v.REIFIER)
         yield from _without_triple_terms(described)
 
 
@@ -46,7 +46,7 @@ def from_rdf11(quads: Quads) -> Quads:
         directed = rf'"\^\^<{_I18N}([a-z]{{2,3}}(?:-[a-z0-9]{{2,8}})?)_(ltr|rtl)>$'
         quads = Quads(pc.replace_substring_regex(quads.terms, directed, r'"@\1--\2'), quads.rows)
     for _ in range(MAX_TRIPLE_DEPTH):
-        marked = same_subject(quads, of_class(quads, _TRIPLE_TERM))
+        marked = same_subject(quads, of_class(quads, v.TRIPLE_TERM))
         outer = quads.having(1, [v.OBJECT]) & among(quads, 2, quads.take(marked).column(0))
         innermost = marked & ~same_subject(quads, outer)
         nodes, triples, _graphs = _triples_described(quads.take(innermost))
@@ -55,10 +55,10 @@ def from_rdf11(quads: Quads) -> Quads:
         quads = quads.take(~among(quads, 0, nodes))
         quads = Quads(pc.coalesce(triples.take(pc.index_in(quads.terms, nodes)), quads.terms), quads.rows)
         quads = quads.take(~starting(quads, 1, "<<") & ~starting(quads, 3, "<<"))
-    nodes, triples, graphs = _triples_described(quads.take(same_subject(quads, of_class(quads, _REIFIER))))
+    nodes, triples, graphs = _triples_described(quads.take(same_subject(quads, of_class(quads, v.REIFIER))))
     if not len(nodes):
         return quads
-    spelling = among(quads, 0, nodes) & (quads.having(1, _FORM) | of_class(quads, _STATEMENT, _REIFIER))
+    spelling = among(quads, 0, nodes) & (quads.having(1, _FORM) | of_class(quads, _STATEMENT, v.REIFIER))
     return Quads.concat([quads.take(~spelling), Quads.from_columns(nodes, v.REIFIES, triples, graphs)])
 
 
@@ -82,7 +82,7 @@ def _without_triple_terms(quads: Quads) -> Iterator[Quads]:
         subject, predicate, triples, graph = map(quads.take(holds_triple).column, range(4))
         nodes = joined("_:t", pc.utf8_trim(key_iris("", content_keys(triples)), "<>"))
         yield Quads.from_columns(subject, predicate, nodes, graph)
-        quads = _described(nodes, triples, graph, _TRIPLE_TERM)
+        quads = _described(nodes, triples, graph, v.TRIPLE_TERM)
 
 
 def _without_directions(quads: Quads) -> Quads:

@@ -38,19 +38,21 @@ def read_rdf(file: File, format_: RdfFormat, options: ReadOptions, remarks: Rema
     with scratch_file() as scratch:
         if format_ == RdfFormat.RDF_XML:
             return _read_xml(file, scratch, options.base)
-        content = file.content if file.encoding == "utf-8" else _as_utf8(file, scratch)
+        content = _plain_text(file, format_, scratch)
         if format_ == RdfFormat.JSON_LD:
             return _read_json(file.name, content, options.base, remarks)
         _check_depth(file.name, content)
-        if format_ in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
-            return Document(_canonical(_line_chunks(file.name, content, format_, remarks)), {})
         try:
+            if format_ in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
+                return Document(_canonical(_line_chunks(file.name, content, format_, remarks)), {})
             return _parsed(content, format_, options.base)
         except SyntaxError as error:
             hint = ". To skip bad lines, give one triple a line and --format nt" if options.skip_bad else ""
             raise InputError(f"{file.name}, line {error.lineno}: {_cause(error)}{hint}") from None
         except MemoryError as error:
-            raise LimitError(f"{file.name} holds a term that is too long: {error}") from None
+            if "buffer maximal size" not in str(error):  # Oxigraph's way to refuse a term
+                raise
+            raise LimitError(f"{file.name} has a term that is too long, over 16 MB, or never ends") from None
 
 
 def in_chunks(quads: Iterator[Quad]) -> Iterator[Quads]:
@@ -133,13 +135,18 @@ def _failing_line(xml: IO[bytes], base: str) -> int:
     return drip.line
 
 
-def _as_utf8(file: File, copy: IO[bytes]) -> IO[bytes]:
-    text = io.TextIOWrapper(file.content, file.encoding, newline="")
+def _plain_text(file: File, format_: RdfFormat, copy: IO[bytes]) -> IO[bytes]:
+    """As UTF-8. In a file that Windows has saved, a long literal's line ends are not part of its value."""
+    has_crlf = format_ in (RdfFormat.TURTLE, RdfFormat.TRIG) and b"\r" in file.content.readline(MB)
+    file.content.seek(0)
+    if file.encoding == "utf-8" and not has_crlf:
+        return file.content
+    text = io.TextIOWrapper(file.content, file.encoding, newline=None if has_crlf else "")
     try:
         for piece in iter(partial(text.read, MB), ""):
             copy.write(piece.encode())
     except UnicodeError as error:
-        raise InputError(f"{file.name} is not {file.encoding} text: {error}") from None
+        raise InputError(f"{file.name} is not {file.encoding} text ({error}); name its --encoding") from None
     finally:
         text.detach()  # the stream may be the caller's
     copy.seek(0)

@@ -132,7 +132,7 @@ def scored_triples(table: Table) -> Quads:
     ]
     for rows in _in_chunks(table.rows_with("score")):
         triples, scores = table.triple_terms(rows), table.columns["score"].at(rows)
-        reifiers = key_iris(f"{v.OB}score:", content_keys(joined(triples, scores)))
+        reifiers = key_iris(v.SCORE_NAMESPACE, content_keys(joined(triples, scores)))
         parts.append(Quads.from_columns(reifiers, v.REIFIES, triples, v.DEFAULT_GRAPH))
         parts.append(Quads.from_columns(reifiers, v.SCORE, scores, v.DEFAULT_GRAPH))
     return Quads.concat(parts)

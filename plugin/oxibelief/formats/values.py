@@ -90,7 +90,9 @@ def _moment(cell: str, day_first: bool | None) -> datetime:
         raise InputError(
             f"{cell!r} may have the day or the month first; say which with --day-first or --month-first"
         )
-    moment = parser.parse(cell, default=datetime.min, dayfirst=bool(parts and day_first), tzinfos=_offset)
+    moment: datetime = parser.parse(
+        cell, default=datetime.min, dayfirst=bool(parts and day_first), tzinfos=_offset
+    )
     if moment.year == datetime.min.year:
         raise ValueError("no year")
     return moment

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyoxigraph import RdfFormat, Store
+from pyoxigraph import NamedNode, RdfFormat, Store
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.derivations import NO_PREMISE
@@ -19,7 +19,7 @@ from oxibelief.formats.outputs import as_cells, output_format, whole_file, write
 from oxibelief.formats.rdf11 import to_rdf11
 from oxibelief.formats.reifiers import among, reified
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.terms import to_graph
+from oxibelief.rdf.terms import to_graph, to_term
 from oxibelief.rdf.texts import joined, raw_bytes
 from oxibelief.settings import parse_threshold
 from oxibelief.store import layout
@@ -89,7 +89,9 @@ class _Documents:
         yield from self._statements(self.chosen[~model.closure.statements.asserted[self.chosen]], v.INFERRED)
         yield from self._confidences(v.BELIEFS)
         for subject in (v.RUN, *model.terms.texts.take(model.evidence.voters.rows[:, 0]).to_pylist()):
-            quads = store.quads_for_pattern(to_graph(subject), None, None, to_graph(v.BELIEFS))
+            quads = store.quads_for_pattern(
+                cast(NamedNode, to_term(subject)), None, None, to_graph(v.BELIEFS)
+            )
             yield "".join(sorted(f"{quad} .\n" for quad in quads)).encode()
 
     def one_graph(self, options: ExportOptions) -> Iterator[bytes]:

@@ -20,12 +20,11 @@ from oxibelief.rdf.change import ANY, Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
 from oxibelief.rdf.texts import as_texts
-from oxibelief.store.replacing import survivors
+from oxibelief.store.replacing import FEEDBACK_KINDS, survivors
 from oxibelief.store.strays import stray_notes
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
-    from oxibelief.store.model import Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,8 +79,11 @@ def load(kb: "KnowledgeBase", sources: Iterable[Any], options: LoadOptions) -> L
         change = Change(Quads.concat(add), Quads.concat(remove), prefixes=dataset.prefixes)
         del add, remove  # the change holds copies, and applying it needs the memory
         outcome = kb.apply(change)
-        notes = [*remarks.notes, *outcome.notes, *_ontology_notes(kb.model, quads)]
-        notes += stray_notes(kb.model, change.add)
+        notes = [*remarks.notes, *outcome.notes, *_ontology_notes(kb, quads)]
+        if change.add.having(
+            1, [*FEEDBACK_KINDS, v.SCORE]
+        ).any():  # in a batch, asking for the model costs a run
+            notes += stray_notes(kb.model, change.add)
     triples = tuple(sorted({quad[:3] for quad in confirmed}))
     return LoadReport(
         outcome.added, outcome.removed, dataset.feedback_rows, triples, tuple(remarks.skipped), tuple(notes)
@@ -93,8 +95,13 @@ def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Q
     target = _iri(options.graph if options.source is None else options.source, dataset.prefixes)
     if target is not None and not v.is_user_graph(target):
         raise InputError(f"{target} is one of Oxibelief's own graphs; choose another name")
-    parts, graphs = [], set()
+    parts = []
+    graphs: set[str] = set()
     for name, quads in dataset.files:
+        if not len(quads):
+            if options.replace or options.makes_sources:  # a failed extraction must not erase the last
+                raise InputError(f"{name} holds no triples. To empty a graph, use the update CLEAR GRAPH")
+            remarks.notes.append(f"{name} holds no triples")
         if target is not None:
             movable = [graph for graph in quads.graphs() if v.is_user_graph(graph)]
             if any(movable):
@@ -116,9 +123,7 @@ def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Q
         named = zip(dataset.files, parts, strict=True)
         scores = [scores_from(name, quads, score_from, remarks) for (name, _), quads in named]
         if not any(map(len, scores)):
-            raise InputError(
-                f"No annotation, reification or owl:Axiom in the files has the property {score_from}"
-            )
+            raise InputError(f"No annotation, reification or owl:Axiom has the property {score_from}")
         parts += scores
     return Quads.concat(parts), sorted(graphs)
 
@@ -144,8 +149,9 @@ def _iri(value: Any, prefixes: Mapping[str, str]) -> str | None:
     return term
 
 
-def _ontology_notes(model: "Model", quads: Quads) -> list[str]:
+def _ontology_notes(kb: "KnowledgeBase", quads: Quads) -> list[str]:
     def is_loaded(ontology: str) -> bool:
+        model = kb.model
         # Importers often differ from the ontology itself by a final "#" or "/".
         names = model.terms.lookup(
             as_texts([f"{ontology[:-1].rstrip('#/')}{end}>" for end in ("", "#", "/")])

@@ -1,0 +1,51 @@
+"""What the tests of files share. All data is made up."""
+
+import io
+
+from click.testing import CliRunner
+
+from oxibelief import vocabulary as v
+from oxibelief.cli import main
+from oxibelief.knowledge_base import KnowledgeBase
+from oxibelief.rdf.terms import graph_text
+from oxibelief_functions.identity import term_text
+
+EX = "http://example.org/"
+PREFIXES = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in {"": EX, **v.PREFIXES}.items())
+
+
+def turtle(text):
+    return io.StringIO(PREFIXES + text)
+
+
+def written(folder, name, content):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def user_quads(kb):
+    """All that was loaded, but for settings and prefixes."""
+    quads = {(*map(term_text, quad.triple), graph_text(quad.graph_name)) for quad in kb.store}
+    return {quad for quad in quads if not v.is_computed(quad[3]) and quad[3] != v.SETTINGS}
+
+
+def loaded(*sources, **options):
+    """The quads that these sources give in a new store that knows the prefix `:`."""
+    with KnowledgeBase() as kb:
+        kb.load(turtle(""))
+        kb.load(*sources, **options)
+        return user_quads(kb)
+
+
+def select(kb, query):
+    return sorted(tuple(term and term.value.removeprefix(EX) for term in row) for row in kb.query(query))
+
+
+def confidences(kb):
+    rows = kb.query("SELECT ?s ?p ?o (ob:confidence(?s, ?p, ?o) AS ?c) { ?s ?p ?o }")
+    return {(str(s), str(p), str(o)): float(c.value) for s, p, o, c in rows}
+
+
+def run(*arguments, input=None):
+    return CliRunner().invoke(main, list(map(str, arguments)), input=input, catch_exceptions=False)
