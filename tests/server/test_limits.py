@@ -4,6 +4,7 @@ from http.client import IncompleteRead
 import psutil
 import pytest
 
+from oxibelief import KnowledgeBase
 from tests.server.harness import ENDLESS, Server, eventually
 
 TRIPLES = "".join(f"<a:s{n}> <a:p> <a:o{n}> .\n" for n in range(500))
@@ -11,8 +12,6 @@ TRIPLES = "".join(f"<a:s{n}> <a:p> <a:o{n}> .\n" for n in range(500))
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    from oxibelief import KnowledgeBase
-
     path = tmp_path_factory.mktemp("limited") / "kb"
     with KnowledgeBase(path) as kb:
         kb.update(f"INSERT DATA {{ {TRIPLES} }}")

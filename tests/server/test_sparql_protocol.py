@@ -1,8 +1,10 @@
 from urllib.parse import urlencode
 
 import pytest
-from rdflib import Graph, Namespace, URIRef
+from rdflib import Dataset, Graph, Namespace, URIRef
+from rdflib.plugins.stores.sparqlstore import SPARQLStore
 
+from oxibelief.server.messages import GRAPH_TYPES, TABLE_TYPES
 from oxibelief_functions import SIGNATURES
 from tests.server.harness import ballot
 
@@ -46,9 +48,11 @@ def test_content_negotiation(client, query, accept, content_type):
     assert (answer.status, answer.headers.get_content_type()) == (200, content_type)
 
 
-def test_every_offered_format_can_be_written(client):
-    from oxibelief.server.messages import GRAPH_TYPES, TABLE_TYPES
+def test_an_rdflib_dataset_sees_the_statements(client, server):
+    assert Dataset(SPARQLStore(f"{server.url}/sparql")).query("ASK { :wren a :Boat }").askAnswer
 
+
+def test_every_offered_format_can_be_written(client):
     for query, offers in (("SELECT * { ?s ?p ?o }", TABLE_TYPES), ("DESCRIBE :wren", GRAPH_TYPES)):
         assert all("Skiff" in client.query(query, accept=offer).text for offer in offers)
 

@@ -8,12 +8,14 @@ from oxibelief.errors import ForbiddenError, InputError, LimitError
 from oxibelief.sparql.lateral import with_lookups
 from oxibelief.sparql.query import run_query
 from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, tokenize
-from tests.sparql.scope import PREFIXES, LaidOut
+from tests.sparql.scope import HEADER, PREFIXES, LaidOut
 
 
 def count(pattern, dataset="", **options):
-    solutions = run_query(LaidOut(), f"SELECT (COUNT(*) AS ?n) {dataset} {{ {pattern} }}", **options)
-    return int(next(solutions)["n"].value)
+    """Whether the prefixes are declared or known must make no difference."""
+    text = f"SELECT (COUNT(*) AS ?n) {dataset} {{ {pattern} }}"
+    (number,) = {next(run_query(LaidOut(), start + text, **options))["n"].value for start in ("", HEADER)}
+    return int(number)
 
 
 @pytest.mark.parametrize(
@@ -148,10 +150,10 @@ SHAPES = {
     "braces": (MAX_NESTING - 1, lambda n: "{" * n + "}" * n),
     "calls": (MAX_NESTING - 2, lambda n: f"FILTER({'STR(' * n}?s{')' * n})"),
     "exists": (MAX_NESTING - 1, lambda n: "FILTER EXISTS {" * n + "}" * n),
-    "unions": (MAX_PARTS - 5, lambda n: "UNION".join(["{?s ?p ?o}"] * n)),
-    "sums": (MAX_PARTS - 5, lambda n: f"FILTER({'+'.join(['1'] * n)})"),
-    "negations": (MAX_PARTS - 5, lambda n: f"FILTER({'!' * n}?s)"),
-    "paths": (MAX_PARTS - 5, lambda n: f"?s {'|'.join([':p'] * n)} ?o"),
+    "unions": (MAX_PARTS - 20, lambda n: "UNION".join(["{?s ?p ?o}"] * n)),
+    "sums": (MAX_PARTS - 20, lambda n: f"FILTER({'+'.join(['1'] * n)})"),
+    "negations": (MAX_PARTS - 20, lambda n: f"FILTER({'!' * n}?s)"),
+    "paths": (MAX_PARTS - 20, lambda n: f"?s {'|'.join([':p'] * n)} ?o"),
 }
 
 

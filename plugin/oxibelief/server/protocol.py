@@ -16,6 +16,8 @@ blueprint = Blueprint("protocol", __name__)
 
 _FORM = "application/x-www-form-urlencoded"
 _DIRECT = {"application/sparql-query": "query", "application/sparql-update": "update"}
+# What an empty field of an HTML form sends, and what an rdflib Dataset calls its default graph.
+_NO_GRAPH = ("", "urn:x-rdflib:default")
 
 _route = partial(blueprint.route, methods=("GET", "POST"))
 
@@ -58,8 +60,7 @@ def _parameters() -> dict[str, list[str]]:
 
 
 def _graphs(given: dict[str, list[str]], name: str) -> list[str] | None:
-    # HTML forms send the field even when it is left empty.
-    return [messages.graph_named(iri) for iri in given.get(name, ()) if iri] or None
+    return [messages.graph_named(iri) for iri in given.get(name, ()) if iri not in _NO_GRAPH] or None
 
 
 def _query(text: str, threshold: float | None, given: dict[str, list[str]]) -> Response:

@@ -8,7 +8,6 @@ import oxibelief_functions
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.sparql.tokens import (
-    ARGUMENT,
     CLAUSES,
     CLOSERS,
     COLLECTION,
@@ -49,7 +48,7 @@ def find_needs(tokens: Sequence[Token]) -> Needs:
                     continue
             elif value not in _REIFICATION:
                 continue
-            needs.annotations |= elsewhere is None and place not in (EXPRESSION, ARGUMENT, TEMPLATE)
+            needs.annotations |= elsewhere is None and place in (PATTERN, COLLECTION, VALUES)
         elif kind == "word":
             if value == "FROM":
                 needs.has_dataset = True
