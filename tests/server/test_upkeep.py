@@ -2,8 +2,10 @@ import json
 import socket
 
 import psutil
+import pytest
 
-from oxibelief import KnowledgeBase
+from oxibelief import InputError, KnowledgeBase
+from oxibelief.server.remote import RemoteKnowledgeBase
 from tests.server.harness import FLEET, Server, ballot, eventually
 
 
@@ -25,6 +27,14 @@ def test_commands_work_through_the_server(client, server, cli, tmp_path):
         assert copy.status().votes == 1
 
 
+def test_files_are_loaded_through_the_server(client, server, tmp_path):
+    remote, table = RemoteKnowledgeBase.holding(server.folder), tmp_path / "votes.csv"
+    table.write_text("subject,predicate,object,vote\n:wren,:berths,3,false\n")
+    assert remote.load(table, by="ana").feedback_rows == 1 and client.ask("?r ob:vote false")
+    with pytest.raises(InputError, match="pipe"):
+        remote.load("-")
+
+
 def test_other_commands_say_where_the_server_is(server, cli, tmp_path):
     assert server.url in cli("export", server.folder, tmp_path / "out.trig").stderr
     assert server.url in cli("serve", server.folder, "--port", 0).stderr
@@ -43,13 +53,20 @@ def test_old_snapshots_are_deleted(client, server):
     eventually(lambda: sum(path.is_dir() for path in server.folder.glob("oxibelief/snapshots/*")) == 1)
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_acknowledged_writes_survive_a_kill_and_no_worker_does(tmp_path, cli):
     with Server(tmp_path / "kb") as server, server.client() as client:
         client.send("PUT", "/store?default", FLEET, "text/turtle")
         confidence = client.vote(ballot(vote=False, by="ana")).json()["confidence"]
         workers = psutil.Process(server.process.pid).children()
         server.kill()
-    eventually(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers))
+    eventually(lambda: all(map(has_ended, workers)))
     shown = cli(
         "query", tmp_path / "kb", "SELECT ?c { :wren a :Skiff {| ob:confidence ?c |} }", "--format", "csv"
     )

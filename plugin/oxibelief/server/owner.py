@@ -36,6 +36,14 @@ def confidence() -> Response:
         return jsonify(kb.confidence(*request.get_json()))
 
 
+@blueprint.post("/load")
+def load() -> Response:
+    require(Role.EDITOR)
+    asked = request.get_json()
+    with current_service().writing(long=True) as kb:
+        return jsonify(kb.load(*asked["paths"], **asked["options"]))
+
+
 @blueprint.post("/refresh")
 def refresh() -> Response:
     require(Role.EDITOR)

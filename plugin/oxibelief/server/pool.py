@@ -4,6 +4,7 @@ import multiprocessing
 import threading
 import time
 from collections.abc import Callable, Generator
+from copy import copy
 from dataclasses import dataclass
 
 import psutil
@@ -84,7 +85,7 @@ class Pool:
             self._give_back(worker, reusable=finished)
         assert reply
         if isinstance(reply.value, Exception):
-            raise reply.value
+            raise copy(reply.value)  # the original would form a cycle with this frame, and keep the snapshot
         yield reply
 
     def close(self) -> None:

@@ -21,11 +21,13 @@ from oxibelief.settings import Settings, parse_threshold
 from oxibelief.sparql.query import Results
 
 if TYPE_CHECKING:
+    from oxibelief.store.loading import LoadReport
     from oxibelief.store.status import Status
 
 ADDRESS_FILE = "server.json"
 
 _ERRORS = {400: InputError, 403: ForbiddenError, 404: InputError}
+_OWN_STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/self/")
 _RESULTS = f"{QueryResultsFormat.JSON.media_type}, {RdfFormat.N_TRIPLES.media_type}"
 
 
@@ -84,6 +86,17 @@ class RemoteKnowledgeBase:
     def confidence(self, subject: str, predicate: str, object: str) -> float | None:
         found: float | None = self._post("confidence", [subject, predicate, object])
         return found
+
+    def load(self, *sources: str | PathLike[str], **options: Any) -> "LoadReport":
+        """The server reads the files itself."""
+        from oxibelief.store.loading import LoadReport
+
+        if any(source == "-" or str(source).startswith(_OWN_STREAMS) for source in sources):
+            raise InputError(
+                f"The server at {self._url} holds the store, and cannot read a pipe; give it a file"
+            )
+        paths = [str(Path(source).absolute()) for source in sources]
+        return LoadReport(**self._post("load", {"paths": paths, "options": options}))
 
     def configure(self, **settings: Any) -> Outcome:
         return Outcome(**self._post("configuration", settings))
