@@ -13,8 +13,9 @@ from scipy.special import expit, logit
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
+from oxibelief.inference.base_rate import Rates
 from oxibelief.inference.chances import Chances
-from oxibelief.inference.coins import BaseRate, Coins
+from oxibelief.inference.coins import Coins
 from oxibelief.inference.electorate import Electorate
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Origin, Problem
@@ -35,11 +36,6 @@ class Engine:
         self._no_derivations = Derivations()
         self._forget()
 
-    @property
-    def base_rate(self) -> float:
-        """As given to statements without feedback."""
-        return self._base_rate
-
     def run(self, problem: Problem) -> None:
         self._forget()
         problem, everything = self._as_seen(problem), np.arange(len(problem.origin), dtype=np.int32)
@@ -56,13 +52,12 @@ class Engine:
         rounds: list[Moved] = []
         while stale is not None and len(stale):
             rounds.append(self._settle(problem, stale))
-            is_adrift = abs(self._rate.implied() - self._rate.log_odds) > SHARED_DRIFT
-            is_adrift |= len(rounds) > _MOST_WIDENINGS
+            is_adrift = self._rates.drift() > SHARED_DRIFT or len(rounds) > _MOST_WIDENINGS
             stale = None if is_adrift else self._electorate.stale_statements(problem)
 
-        if stale is None and self._base_rate_holds(self._rate.implied()):
+        if stale is None and self._base_rate_holds():
             rounds.append(self._settle_all_judged(problem, whole_store=False))
-        if stale is None and not self._base_rate_holds(self._rate.implied()):
+        if stale is None and not self._base_rate_holds():
             self.run(problem)
             rounds.append(Moved(np.arange(len(problem.origin), dtype=np.int32), NO_IDS))
         statements = distinct(*(moved.statements for moved in rounds))
@@ -85,14 +80,13 @@ class Engine:
         return self._reasoner.any_holds(self._as_seen(problem), self._chances_of(problem), ids)
 
     def contradictions(self, problem: Problem) -> Ids:
-        """Statements whose certain evidence the rules cannot meet, or whose feedback opposes a certainty."""
+        """Statements whose hard evidence the rules cannot meet, or whose feedback opposes a certainty."""
         problem, chances = self._as_seen(problem), self._chances_of(problem)
         ids = ids_where(chances.judged & (problem.origin != Origin.ABSENT))
         own, belief, verdict = chances.own[ids], problem.belief[ids], problem.verdict[ids]
         feedback = stated_log_odds(problem, ids) + self._votes_weight[ids]
-        opposed = (own == 1) & (feedback < 0) | (own == 0) & (feedback > 0) & (
-            self.confidence[ids] < _IMPOSSIBLE
-        )
+        opposed = (own == 1) & (feedback < 0)
+        opposed |= (own == 0) & (feedback > 0) & (self.confidence[ids] < _IMPOSSIBLE)
         opposed |= np.isinf(belief) & (np.sign(belief) == -verdict)
         return distinct(ids[opposed], self._reasoner.contradictions(problem, chances))
 
@@ -105,14 +99,14 @@ class Engine:
         return Breakdown(own, forward, exception, shares, belief, verdict, from_consequences)
 
     def next_vote(self, problem: Problem, ids: Ids) -> Floats:
-        """For each statement, the chance that one more typical person votes true if it is true, and if not."""
+        """For each statement, the chance that one more typical vote is true if it holds, and if not."""
         return self._electorate.next_vote(problem, ids)
 
     def _forget(self) -> None:
         self.confidence: Floats = np.empty(0)
         self.convergence = Convergence(converged=True, iterations=0, residual=0.0)
-        self._base_rate = self.options.prior
-        self._rate = BaseRate(self.options.prior)
+        self.base_rate = self.options.prior  # as given to statements without feedback
+        self._rates = Rates.starting_at(self.options.prior)
         self._chances = Chances(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_))
         self._votes_weight: Floats = np.empty(0)
         self._electorate = Electorate(self.options)
@@ -130,12 +124,12 @@ class Engine:
         self.confidence, self._votes_weight = grown(self.confidence, size), grown(self._votes_weight, size)
         self._chances = Chances._make(grown(array, size) for array in self._chances)
         coins = Coins(problem, self.options, ids)
-        self._chances.own[ids] = coins.chances(self._base_rate, np.zeros(len(ids)))[0]
+        self._chances.own[ids] = coins.chances(self.base_rate, np.zeros(len(ids)))[0]
         self._chances.judged[ids] = stated_log_odds(problem, ids) != 0
-        self._rate.enrol(ids, coins.at_base_rate, size)
+        self._rates.base.observe(ids, coins.at_base_rate.astype(np.float64), np.zeros(len(ids)))
 
-    def _base_rate_holds(self, log_odds: float) -> bool:
-        return bool(abs(log_odds - logit(self._base_rate)) < _BASE_RATE_DRIFT)
+    def _base_rate_holds(self) -> bool:
+        return bool(abs(self._rates.base.implied() - logit(self.base_rate)) < _BASE_RATE_DRIFT)
 
     def _settle(self, problem: Problem, ids: Ids) -> Moved:
         settling = self._settling(problem, ids)
@@ -152,22 +146,25 @@ class Engine:
     def _settle_all_judged(self, problem: Problem, *, whole_store: bool) -> Moved:
         chances = self._chances_of(problem)
         ids = distinct(self._electorate.restart(problem), ids_where(chances.judged))
-        self._rate.log_odds = float(logit(self.options.prior))
+        for rate in self._rates:
+            rate.log_odds = float(logit(rate.prior))
         settling = self._settling(problem, ids)
         region = self._reasoner.focus(problem, chances, None if whole_store else ids)
-        holders = self._rate.holders() if whole_store else NO_IDS
-        followers = holders[~chances.judged[holders]]
+        moves_rate = whole_store and self.options.model == "calibrated"
+        followers = (
+            ids_where((problem.origin == Origin.BASE_RATE) & ~chances.judged) if moves_rate else NO_IDS
+        )
 
         def follow_rate() -> None:
-            if len(holders):
-                chances.own[followers] = self._base_rate = float(expit(self._rate.log_odds))
+            if moves_rate:
+                chances.own[followers] = self.base_rate = float(expit(self._rates.base.log_odds))
 
         return self._finish(problem, settling, region, settling.run(region, follow_rate))
 
     def _settling(self, problem: Problem, ids: Ids) -> Settling:
         ids = ids[np.argsort(problem.seed[ids])]
         hearings = self._electorate.open(problem, ids)
-        return Settling(problem, self.options, ids, hearings, self._chances_of(problem), self._rate)
+        return Settling(problem, self.options, ids, hearings, self._chances_of(problem), self._rates)
 
     def _finish(
         self, problem: Problem, settling: Settling, region: Region, convergence: Convergence

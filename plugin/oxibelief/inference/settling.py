@@ -7,13 +7,15 @@ from scipy.special import expit, logit
 
 from oxibelief.arrays.types import Floats, Ids, ids_where
 from oxibelief.inference.acceleration import Extrapolator
+from oxibelief.inference.base_rate import Rates
 from oxibelief.inference.chances import Chances
-from oxibelief.inference.coins import BaseRate, Coins
+from oxibelief.inference.coins import Coins
 from oxibelief.inference.electorate import PEOPLE
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Coverage, Problem
 from oxibelief.inference.reports import Convergence
 from oxibelief.inference.rules.reasoner import Region
+from oxibelief.inference.voters.ballots import LONE
 from oxibelief.inference.voters.panel import Hearing
 
 TOLERANCE = 2e-4
@@ -38,9 +40,9 @@ class Settling:
         ids: Ids,
         hearings: dict[Coverage, Hearing],
         chances: Chances,
-        rate: BaseRate,
+        rates: Rates,
     ) -> None:
-        self.ids, self.hearings, self._chances, self._rate = ids, hearings, chances, rate
+        self.ids, self.hearings, self._chances, self._rates = ids, hearings, chances, rates
         self._coins = Coins(problem, options, ids)
         self._verdict, self._stated = _VERDICT_LOG_ODDS[problem.verdict[ids]], stated_log_odds(problem, ids)
 
@@ -50,27 +52,33 @@ class Settling:
             block = hearing.block
             judged[block.at] |= block.has_votes
             # That a source claims a statement is why it is there, so an uncontested claim is no feedback.
-            counts = block.has_votes if kind == PEOPLE else block.teaches * ~block.is_lone
+            counts = block.has_votes if kind == PEOPLE else block.teaches * (block.company != LONE)
             informs[block.at] = np.maximum(informs[block.at], counts)
         chances.judged[ids] = judged
-        self._informs_rate = informs * self._coins.at_base_rate
+        self._informs = informs * self._coins.at_base_rate
         self._weigh()
 
     def run(self, region: Region, follow_rate: Callable[[], None] | None) -> Convergence:
-        """The base rate is learned only if there is someone to `follow_rate`."""
+        """The rates are learned only if there is someone to `follow_rate`."""
         place = np.empty(len(self._chances.own), np.int32)
         place[self.ids] = np.arange(len(self.ids))
         ruled = place[region.judged]
-        stakes = [np.array([len(self.ids)]), *(hearing.stake for hearing in self.hearings.values())]
+        stakes = [
+            np.full(2, np.count_nonzero(self._informs)),
+            *(hearing.stake for hearing in self.hearings.values()),
+        ]
         extrapolator = Extrapolator(np.concatenate(stakes))
         confidence, damping, least, stalled = np.full(len(self.ids), np.inf), 1.0, np.inf, 0
 
+        self._count_in_rates(np.zeros((2, len(self.ids))))
         for sweeps in range(1, _MOST_SWEEPS + 1):
             guess, before = self._guess(), confidence
-            confidence = self._learn(region, ruled, damping)
+            confidence, excess = self._learn(region, ruled, damping)
             result = self._guess()
             if follow_rate:
-                result[0] = self._rate.implied()
+                result[:2] = [
+                    rate.implied(part.sum()) for rate, part in zip(self._rates, excess, strict=True)
+                ]
             residual = min(1, max(np.abs(result - guess).max(), np.abs(confidence - before).max(initial=0)))
             if residual < TOLERANCE * damping or sweeps == _MOST_SWEEPS:
                 break
@@ -81,6 +89,7 @@ class Settling:
             if follow_rate:
                 follow_rate()
             self._weigh()
+        self._count_in_rates(excess)
         return Convergence(bool(residual < TOLERANCE), sweeps, float(residual))
 
     def _weigh(self) -> None:
@@ -88,34 +97,43 @@ class Settling:
         self._weights: list[Floats] = []
         self._total, self.votes_weight = self._stated.copy(), np.zeros(len(self.ids))
         for kind, hearing in self.hearings.items():
-            weight = hearing.weigh(self._rate.log_odds) * hearing.block.has_votes
+            weight = hearing.weigh(self._rates.base.log_odds) * hearing.block.has_votes
             self._weights.append(weight)
             self._total[hearing.block.at] += weight
             if kind == PEOPLE:
                 self.votes_weight[hearing.block.at] = weight
         testimony = self._verdict + self.votes_weight
-        self._own, exception = self._coins.chances(float(expit(self._rate.log_odds)), testimony)
+        self._own, exception = self._coins.chances(float(expit(self._rates.base.log_odds)), testimony)
         chances, ids = self._chances, self.ids
         chances.own[ids], chances.exception[ids], chances.weight[ids] = self._own, exception, self._total
 
-    def _learn(self, region: Region, ruled: Ids, damping: float) -> Floats:
-        """Through the rules and back to the voters and the base rate. Returns the confidences."""
+    def _learn(self, region: Region, ruled: Ids, damping: float) -> tuple[Floats, Floats]:
+        """Through the rules and back to the voters. Returns confidences, and what each adds to the rates."""
         # Statements outside the closure are in no region, and have only their own chance.
         cavity, own_posterior = np.full(len(self.ids), np.nan), np.zeros(len(self.ids))
         cavity[ruled], own_posterior[ruled] = region.sweep(self._chances)
         absent = ids_where(np.isnan(cavity))
         cavity[absent] = logit(self._own[absent])
+        base, judged = self._rates
+        selection = judged.log_odds - base.log_odds
         log_odds = cavity + self._total
+        among_judged = log_odds + selection * self._coins.follows_rate
         for hearing, weight in zip(self.hearings.values(), self._weights, strict=True):
-            hearing.learn(log_odds[hearing.block.at] - weight, damping)
-        self._rate.observe(self.ids, self._informs_rate * (own_posterior - self._rate.prior))
-        return np.asarray(expit(log_odds))
+            hearing.learn(among_judged[hearing.block.at] - weight, damping)
+        selected = own_posterior / (own_posterior + (1 - own_posterior) * np.exp(-selection))
+        return expit(log_odds), self._informs * (np.array([own_posterior, selected]) - base.prior)
+
+    def _count_in_rates(self, excess: Floats) -> None:
+        self._rates.base.observe(self.ids, self._coins.at_base_rate.astype(np.float64), excess[0])
+        self._rates.judged.observe(self.ids, self._informs, excess[1])
 
     def _guess(self) -> Floats:
-        return np.concatenate([[self._rate.log_odds], *(hearing.guess for hearing in self.hearings.values())])
+        rates = [rate.log_odds for rate in self._rates]
+        return np.concatenate([rates, *(hearing.guess for hearing in self.hearings.values())])
 
     def _adopt(self, guess: Floats) -> None:
-        self._rate.log_odds, start = float(guess[0]), 1
+        self._rates.base.log_odds, self._rates.judged.log_odds = guess[:2].tolist()
+        start = 2
         for hearing in self.hearings.values():
             hearing.guess[:] = guess[start : start + len(hearing.guess)]
             start += len(hearing.guess)

@@ -34,4 +34,6 @@ def completeness(lists: Ids, value_seed: Words) -> tuple[Table, Floats]:
     differs = np.bincount(versions.rows[:, 0]) > 1
     evidence = np.bincount(property_of, differs * np.where(long_lists > 0, identical, single[property_of]))
     telling = np.bincount(property_of, differs)
-    return properties, np.where(telling > 0, evidence / np.maximum(telling, 1), single)
+    share = np.where(telling > 0, evidence / np.maximum(telling, 1), single)
+    # An S-curve, so that a few stray lists either way do not decide what kind of property it is.
+    return properties, share**2 * (3 - 2 * share)

@@ -1,7 +1,7 @@
 """How true a statement looks, which is what all its voters respond to.
 
-An appearance is normal, with its mean for true statements 2 above that for false ones. It is measured from the
-point where a statement is as likely true as false at the base rate, and is integrated over a grid.
+An appearance is normal, with its mean for true statements 2 above that for false ones. It is measured from
+the point where a statement is as likely true as false at the base rate, and is integrated over a grid.
 """
 
 from typing import NamedTuple
@@ -91,10 +91,10 @@ def to_posterior(likelihoods: Likelihoods, prior: Floats, confidence: Floats, te
 
 @kernel
 def count_votes(block: Block, posterior: Floats, counts: Floats) -> None:
-    """Add each vote to its voter's expected counts, by [voter, is lone, says true, appearance]."""
+    """Add each vote to its voter's expected counts, by [voter, company, says true, appearance]."""
     for statement in range(len(block.statements)):
-        lone = np.int64(block.is_lone[statement])
+        company = block.company[statement]
         for vote in range(block.start[statement], block.start[statement + 1]):
             voter, says, amount = block.voter[vote], block.says[vote], block.amount[vote]
             for point in range(POINTS):
-                counts[voter, lone, says, point] += amount * posterior[statement, point]
+                counts[voter, company, says, point] += amount * posterior[statement, point]

@@ -12,6 +12,9 @@ from oxibelief.inference.problem import Votes
 # Stands for all the voters at once, so that their silence on a statement is one row.
 EVERYONE = -1
 
+# A statement's company: one voter; several who agree; or a disagreement or known truth to check them against.
+LONE, AGREED, CHECKED = range(3)
+
 
 class Cast(NamedTuple):
     """What each of some rows says."""
@@ -50,7 +53,7 @@ class Block(NamedTuple):
     start: NDArray[np.int64]  # where each statement's votes begin, and where the last end
     teaches: Floats  # for each statement
     has_votes: Flags  # for each statement: not all its votes are withdrawn
-    is_lone: Flags  # for each statement: only one voter has a say, and nothing settles it
+    company: Codes  # for each statement
     seats: Ids  # the voters' ids plus one, so that seat 0 is `EVERYONE`
     rows: Ids  # from here on, for each vote
     voter: Ids  # a position in `seats`
@@ -80,21 +83,22 @@ def gather(ballots: Ballots, ids: Ids, is_known: Flags, voter_seed: Words, count
 
     order = np.argsort(2 * (owner[kept].astype(np.int64) * len(seats) + voter) + cast.says[kept])
     kept, voter = kept[order], voter[order]
-    owner, amount = owner[kept], cast.amount[kept]
+    owner, says, amount = owner[kept], cast.says[kept], cast.amount[kept]
     first = ids_where(np.diff(owner, prepend=-1) != 0)
     at = owner[first]
-    votes = np.bincount(owner, amount != 0, len(ids))[at]
-    voices = len(ballots.everyone) or votes
+    false, true = np.bincount(2 * owner + says, amount != 0, 2 * len(ids)).reshape(-1, 2)[at].T
+    is_checked = is_known[at] | (len(ballots.everyone) > 1 if len(ballots.everyone) else true * false > 0)
+    has_agreement = (true + false > 1) & (len(ballots.everyone) == 0)
     return Block(
         statements=ids[at],
         at=at,
         start=np.append(first, len(kept)).astype(np.int64),
         teaches=cast.teaches[kept[first]],
-        has_votes=votes > 0,
-        is_lone=(voices < 2) & ~is_known[at],
+        has_votes=true + false > 0,
+        company=np.where(is_checked, CHECKED, np.where(has_agreement, AGREED, LONE)).astype(np.int8),
         seats=seats,
         rows=rows[kept],
         voter=voter,
-        says=cast.says[kept],
+        says=says,
         amount=amount,
     )

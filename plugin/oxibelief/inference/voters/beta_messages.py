@@ -47,7 +47,7 @@ def cavity_of(messages: BetaMessages, voter: int, vote: int, side: int) -> tuple
 
 @kernel
 def to_truth(block: Block, messages: BetaMessages, statement: int) -> float:
-    """The log-odds of a statement's votes: E[u] / (1 − E[ū]) for a true one, (1 − E[u]) / E[ū] for a false."""
+    """The votes' log-odds: E[u] / (1 − E[ū]) for a true one, (1 − E[u]) / E[ū] for a false."""
     odds, log_odds = 1.0, 0.0
     for vote in range(block.start[statement], block.start[statement + 1]):
         if block.amount[vote]:

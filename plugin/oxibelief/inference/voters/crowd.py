@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids
+from oxibelief.arrays.types import NO_IDS, Codes, Floats, Ids
+from oxibelief.inference.running_sum import RunningSum
 from oxibelief.inference.voters import appearance, traits
 from oxibelief.inference.voters.appearance import POINTS, Likelihoods
 from oxibelief.inference.voters.ballots import Ballots, Block
-from oxibelief.inference.voters.panel import Hearing, Panel, RunningSum
+from oxibelief.inference.voters.panel import Hearing, Panel
 
 _CENTRE_DRIFT = 3e-4
 _MOST_RECENTRINGS = 30
@@ -29,12 +30,12 @@ class Crowd(Panel):
         self.centre: Floats = np.array([community.ability, 0.0])
         self._centre_terms = RunningSum(4)
         self.traits: Floats = np.empty((0, 2))
-        self.counts: Floats = np.empty((0, 2, 2, POINTS))
-        # What each statement last added to the counts, kept at the row of its votes' `slot`.
+        self.counts: Floats = np.empty((0, 3, 2, POINTS))
+        # What each statement last added to the counts, kept in its slot.
         self._slot: Ids = NO_IDS
         self._slots_used = 1  # slot 0 adds nothing
         self._posterior = np.zeros((1, POINTS), np.float32)
-        self._was_lone: Flags = np.zeros(1, np.bool_)
+        self._company: Codes = np.zeros(1, np.int8)
 
     def reserve(self, seats: int, rows: int) -> None:
         super().reserve(seats, rows)
@@ -50,7 +51,7 @@ class Crowd(Panel):
         if not afresh:
             rows = block.rows
             old = block._replace(
-                is_lone=self._was_lone[slots], says=self.says[rows], amount=-self.amount[rows]
+                company=self._company[slots], says=self.says[rows], amount=-self.amount[rows]
             )
             appearance.count_votes(old, self._posterior[slots].astype(np.float64), counts)
         return _Hearing(self, block, counts, afresh)
@@ -61,19 +62,15 @@ class Crowd(Panel):
         self._slot[new] = np.arange(self._slots_used, self._slots_used + len(new))
         self._slots_used += len(new)
         self._posterior = grown(self._posterior, self._slots_used)
-        self._was_lone = grown(self._was_lone, self._slots_used)
+        self._company = grown(self._company, self._slots_used)
         slots = self._slot[block.statements]
         posterior[:] = self._posterior[slots] = posterior.astype(np.float32)
-        self._was_lone[slots] = block.is_lone
+        self._company[slots] = block.company
         appearance.count_votes(block, posterior, counts)
         self.counts[block.seats] = counts
 
     def fit(self, voters: Floats, counts: Floats, silence: Floats, centre: Floats) -> traits.Fit:
-        """A lone vote may only show which statements a voter picks, so it counts as far as others are checked."""
-        checked, lone = counts[:, 0] + silence[0], counts[:, 1] + silence[1]
-        checked_total, lone_total = (np.einsum("vsp->v", part) for part in (checked, lone))
-        share = checked_total / np.maximum(checked_total + lone_total, 1)
-        return traits.fit(voters, checked + share[:, None, None] * lone, self.grid, centre, self.community)
+        return traits.fit(voters, traits.lessons(counts + silence), self.grid, centre, self.community)
 
     def weigh(self, block: Block, voters: Floats, out: Likelihoods) -> None:
         appearance.weigh_votes(block, self._log_chances(block, voters), self.priors(), out)
@@ -113,17 +110,15 @@ class Crowd(Panel):
         return np.stack([mean * size, (1 - mean) * size], axis=2)
 
     def shares(self, block: Block) -> Floats:
-        """Bring all the votes in together, a little at a time, and credit each with the change that it makes."""
-        logs = (
-            block.amount[:, None]
-            * self._log_chances(block, self.traits[block.seats])[block.voter, block.says]
-        )
+        """Bring all the votes in together, a little at a time, and credit each with its effect."""
+        voters = self.traits[block.seats]
+        logs = block.amount[:, None] * self._log_chances(block, voters)[block.voter, block.says]
         total, edges = logs.sum(axis=0), np.linspace(0, 1, _SHARE_STEPS + 1) ** 4
         likelihood = np.exp(np.outer((edges[1:] + edges[:-1]) / 2, total - total.max()))
         posterior = self.priors()[:, None] * likelihood
         posterior /= posterior.sum(axis=2, keepdims=True)
         shares, likelihoods = logs @ (np.diff(edges) @ (posterior[1] - posterior[0])), Likelihoods.empty(1)
-        self.weigh(block, self.traits[block.seats], likelihoods)
+        self.weigh(block, voters, likelihoods)
         remainder = likelihoods.log_odds()[0] - shares.sum()
         return np.asarray(shares + remainder * np.abs(shares) / max(np.abs(shares).sum(), 1e-300))
 

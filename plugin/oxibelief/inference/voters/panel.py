@@ -6,25 +6,13 @@ import numpy as np
 
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words, distinct
+from oxibelief.inference.running_sum import RunningSum
 from oxibelief.inference.voters.ballots import EVERYONE, Ballots, Block, gather
 
 # How far, in log-odds, a voter may move before all their statements are weighed again.
 VOTER_DRIFT = 0.006
 # Voters who move together confirm one another, which magnifies the move, so their mean is held far tighter.
 SHARED_DRIFT = 0.0004
-
-
-class RunningSum:
-    """A row of numbers for each voter, and their sum, which costs nothing to read."""
-
-    def __init__(self, width: int) -> None:
-        self.total: Floats = np.zeros(width)
-        self._rows: Floats = np.empty((0, width))
-
-    def replace(self, seats: Ids, rows: Floats) -> None:
-        self._rows = grown(self._rows, int(seats.max(initial=0)) + 1)
-        self.total += (rows - self._rows[seats]).sum(axis=0)
-        self._rows[seats] = rows
 
 
 class Hearing(ABC):
@@ -99,7 +87,8 @@ class Panel(ABC):
         heard = np.bincount(block.voter[block.amount != 0], minlength=size)
         self._vote_counts[seats] += heard - np.bincount(block.voter[before != 0], minlength=size)
         self.says[rows], self.amount[rows] = block.says, block.amount
-        in_full = seats[heard == self._vote_counts[seats]]
+        is_whole = heard == self._vote_counts[seats]
+        in_full = seats[is_whole & (is_whole[0] or seats[0] != 0)]  # everyone's silence is each one's too
         self._weighed_at[in_full] = self.position(in_full)
         self.note_moves(seats[seats > 0])
 

@@ -10,9 +10,12 @@ import numpy as np
 from scipy.special import expit
 
 from oxibelief.arrays.types import Floats
+from oxibelief.inference.voters.ballots import AGREED
 
 _LARGEST_STEP = 1.0
 _FOUNDERS = 5.0  # imaginary voters with the prior's traits, counted in the community
+_ENOUGH_TESTED = 0.125  # the share of a voter's votes that, if tested, vouches for the rest
+_BENEFIT_OF_DOUBT = 0.5  # in tested votes
 
 
 class Community(NamedTuple):
@@ -21,17 +24,18 @@ class Community(NamedTuple):
     spread: float  # of appearances: how often a statement misleads everyone
     ability: float
     variety: tuple[float, float]  # the scales of ability and of lean among voters
-    # A community that leans to true looks much like one whose statements are mostly true. Where voters can be
-    # taken to be even-handed on the whole, this share of the evidence on each lean is put at zero.
+    # A community that leans to true looks much like one whose statements are mostly true. Where voters are
+    # even-handed on the whole, these favour the second reading. Each pulls a voter's lean towards zero in
+    # proportion to the evidence on it: one by that lean, the other by the cube of the community's.
     anchor: float
-    shared_lean: float  # the part of the voters' mean lean that is expected of the next
+    barrier: float
 
 
-PEOPLE = Community(spread=0.9, ability=1.7, variety=(0.4, 1.1), anchor=0.035, shared_lean=0.85)
+PEOPLE = Community(spread=0.85, ability=1.9, variety=(0.4, 1.1), anchor=0.015, barrier=0.25)
 # Sources that answer a question, and so dispute other answers.
-RIVALS = Community(spread=0.7, ability=1.7, variety=(0.6, 0.7), anchor=0.035, shared_lean=0.85)
+RIVALS = Community(spread=0.7, ability=1.7, variety=(0.6, 0.7), anchor=0.015, barrier=0.25)
 # Sources that note a small and unknown part of what they might.
-COLLECTORS = Community(spread=0.4, ability=1.2, variety=(0.25, 0.6), anchor=0.0, shared_lean=1.0)
+COLLECTORS = Community(spread=0.4, ability=1.2, variety=(0.25, 0.6), anchor=0.0, barrier=0.0)
 
 
 class Fit(NamedTuple):
@@ -57,6 +61,20 @@ def log_chances(traits: Floats, grid: Floats) -> Floats:
     return np.stack([says_false, says_false + odds], axis=1)
 
 
+def lessons(counts: Floats) -> Floats:
+    """Sum counts by [voter, company, says, appearance] over company, as far as each is telling.
+
+    People choose what they judge. A run of false votes that nobody contradicts may only show that someone is
+    looking for errors, so it counts as far as the voter has been checked, or has agreed both ways.
+    """
+    votes = np.einsum("vcsp->cvs", counts)
+    lone, agreed, checked = votes[..., 0] + votes[..., 1]
+    tested = checked + np.minimum(votes[AGREED, :, 0], votes[AGREED, :, 1]) + _BENEFIT_OF_DOUBT
+    of_agreed = np.minimum(1, tested / (_ENOUGH_TESTED * np.maximum(checked + agreed, 1))) ** 2
+    of_lone = (checked + of_agreed * agreed) / np.maximum(checked + agreed + lone, 1)
+    return np.asarray(np.einsum("vcsp,cv->vsp", counts, [of_lone, of_agreed, np.ones(len(counts))]))
+
+
 def fit(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community: Community) -> Fit:
     """A logistic regression of each voter's votes on appearances, given as `counts[voter, says, point]`."""
     chance, votes = expit(log_odds(traits, grid)), counts[:, 0] + counts[:, 1]
@@ -67,23 +85,21 @@ def fit(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community:
 
     slope = np.column_stack([np.einsum("vp,p->v", surprise, grid**power) for power in (1, 0)])
     slope -= pull * (traits - centre)
-    slope[:, 1] -= community.anchor * on_lean * traits[:, 1]
+    slope[:, 1] -= on_lean * (community.anchor * traits[:, 1] + community.barrier * centre[1] ** 3)
     on_ability, on_lean = on_ability + pull[:, 0], (1 + community.anchor) * on_lean + pull[:, 1]
     adjugate = np.column_stack([on_lean, -on_both, -on_both, on_ability]).reshape(-1, 2, 2)
     return Fit(slope, adjugate / (on_ability * on_lean - on_both**2)[:, None, None])
 
 
 def centre_terms(traits: Floats, centre: Floats, community: Community) -> Floats:
-    """Each voter's terms in the community's mean, where outliers count for less: two weights, two products."""
+    """Two weights and two products for each voter, in a mean where outliers count for less."""
     closeness = _closeness(traits, centre, community)
     return np.hstack([closeness, closeness * traits])
 
 
 def centre_from(summed_terms: Floats, community: Community) -> Floats:
     founders = _FOUNDERS * np.array([community.ability, 0.0])
-    return np.asarray(
-        (summed_terms[2:] + founders) / (summed_terms[:2] + _FOUNDERS) * [1, community.shared_lean]
-    )
+    return np.asarray((summed_terms[2:] + founders) / (summed_terms[:2] + _FOUNDERS))
 
 
 def _closeness(traits: Floats, centre: Floats, community: Community) -> Floats:

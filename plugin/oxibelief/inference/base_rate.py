@@ -1,0 +1,41 @@
+"""The share of statements that hold in their own right: in the whole store, and among those with feedback."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from oxibelief.arrays.types import Floats, Ids
+from oxibelief.inference.running_sum import RunningSum
+
+
+class Rate:
+    """The mean posterior of some coins, with imaginary ones at the prior."""
+
+    def __init__(self, prior: float, imaginary: int) -> None:
+        self.prior, self._imaginary = prior, imaginary
+        self.log_odds = float(logit(prior))  # the value in use
+        self._terms = RunningSum(2)
+
+    def observe(self, ids: Ids, counts: Floats, excess: Floats) -> None:
+        """Say how far each statement counts, and what it adds beyond the prior."""
+        self._terms.replace(ids, np.column_stack([counts, excess]))
+
+    def implied(self, more_excess: float = 0.0) -> float:
+        """The log-odds that the posteriors call for."""
+        statements, excess = self._terms.total
+        return float(logit(self.prior + (excess + more_excess) / (statements + self._imaginary)))
+
+
+class Rates(NamedTuple):
+    base: Rate  # counts each statement without feedback at the prior
+    # People look where they suspect errors. Held to the base rate, they would all seem to lean to false, so
+    # voters are assessed against the rate among the statements with feedback.
+    judged: Rate
+
+    @staticmethod
+    def starting_at(prior: float) -> "Rates":
+        return Rates(base=Rate(prior, imaginary=50), judged=Rate(prior, imaginary=10))
+
+    def drift(self) -> float:
+        return max(abs(rate.implied() - rate.log_odds) for rate in self)
