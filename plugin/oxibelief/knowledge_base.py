@@ -86,6 +86,10 @@ class KnowledgeBase:
     def close(self) -> None:
         """Sync the store, save the caches, and let go of the folder."""
         with self.lock:
+            if self._reader:
+                del (
+                    self._reader.store
+                )  # a traceback may keep the reader, which must not keep the folder locked
             self._reader = None
             self._close()
 
@@ -169,13 +173,14 @@ class KnowledgeBase:
         with self.lock:
             return user_reports(self.model)
 
-    def evaluate(self, truth: Any) -> Evaluation:
+    def evaluate(self, truth: Any, **options: Any) -> Evaluation:
         """Score the confidences against a table of known answers, which is never used as evidence."""
         from oxibelief.curation.evaluation import evaluate
+        from oxibelief.formats.options import ReadOptions
         from oxibelief.formats.truth import read_truth
 
         with self.lock:
-            return evaluate(self.publisher, *read_truth(truth, self.prefixes))
+            return evaluate(self.publisher, *read_truth(truth, self.prefixes, ReadOptions(**options)))
 
     # Writing. Every change is atomic, and leaves the confidences current.
 

@@ -121,9 +121,7 @@ def _read_text(value: str, prefixes: Mapping[str, str], plain_text: bool) -> Ter
     text = value.strip()
     if (iri := _expand(text, prefixes)) is not None:
         return NamedNode(iri)
-    if text.startswith("_:"):
-        return BlankNode(text[2:])
-    if text.startswith(('"', "<")) or _BARE_LITERAL.fullmatch(text):
+    if text.startswith(('"', "<", "_:")) or _BARE_LITERAL.fullmatch(text):
         return _read_turtle(text, prefixes)
     if (prefixed := _PREFIXED.fullmatch(text)) and (not plain_text or not prefixed[1]) and prefixed[2]:
         raise InputError(
@@ -148,8 +146,10 @@ def _read_turtle(text: str, prefixes: Mapping[str, str]) -> Term:
 
 
 def _read_object(value: Any) -> Term:
-    if isinstance(value, NamedNode | BlankNode | Literal | Triple):
+    if isinstance(value, NamedNode | Literal):
         return value
+    if isinstance(value, BlankNode | Triple):  # a label can be built that no syntax can spell
+        return _read_turtle(term_text(value), {})
     if isinstance(value, bool | int | float):
         return Literal(value)
     import rdflib  # slow to import, and already imported by anyone who passes its terms
@@ -157,7 +157,7 @@ def _read_object(value: Any) -> Term:
     if isinstance(value, rdflib.URIRef):
         return NamedNode(str(value))
     if isinstance(value, rdflib.BNode):
-        return BlankNode(str(value))
+        return _read_turtle(f"_:{value}", {})
     if isinstance(value, rdflib.Literal):
         datatype = NamedNode(str(value.datatype)) if value.datatype else None
         return Literal(str(value), datatype=datatype, language=value.language)

@@ -71,7 +71,10 @@ class Folder:
                 f"The store at {self.path} is held by the server at {server['url']}. "
                 f"Use that, or stop it first with `kill {server['pid']}`"
             )
-        return f"The store at {self.path} is open in another program or KnowledgeBase. Close it there first"
+        return (
+            f"The store at {self.path} is open elsewhere. Close it there first; in Python, that includes "
+            "letting go of its query results"
+        )
 
 
 @cache

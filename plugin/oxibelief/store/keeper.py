@@ -108,7 +108,7 @@ class Keeper:
                 journal()
             self._published = None
 
-        writer = Writer(self.store, self.progress, before_bulk)
+        writer = Writer(self.store, self.progress, before_bulk, on_disk=bool(self.folder))
         try:
             yield writer
         except BaseException as error:

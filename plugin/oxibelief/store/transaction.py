@@ -42,6 +42,7 @@ class Transaction:
         self._publisher = keeper.publisher
         self.model = self._publisher.model
         self._staged, self._written = Edit(), Edit()
+        self._undo = Edit()  # restores every quad that has been written, whatever state it is in
         self._graphs: dict[str, bool] = {}  # whether each should exist even if empty
         self._deletions: list[Quads] = []
         self._failed = False
@@ -86,18 +87,21 @@ class Transaction:
         self._require_sound()
         if self._staged:
             self._written = self._written.then(self._staged)
-            self._journal(self._written.inverse())
+            self._undo = self._undo.or_else(self._staged.inverse())
+            self._journal(self._undo)
             self._write()
 
     def commit(self) -> None:
         self._require_sound()
         keeper, model, whole = self._keeper, self.model, self._written.then(self._staged)
-        if self._staged:
+        if self._undo:
+            self.settle()
+        elif self._staged:
             self._write()
         if keeper.folder and keeper.folder.journal.exists():
             keeper.store.flush()
             discard_journal(keeper.folder.journal)
-        self._written = Edit()  # from here on there is nothing to undo
+        self._written = self._undo = Edit()  # from here on there is nothing to undo
         self._shape_graphs()
         self.outcome.added, self.outcome.removed = (
             model.count_data(whole.added),
@@ -113,8 +117,8 @@ class Transaction:
             self._stage(self._written.then(self._staged).inverse())
             self._graphs, self._deletions = {}, []
             self.commit()
-        elif self._written:
-            self._keeper.restore(self._entry(self._written.inverse()))
+        elif self._undo:
+            self._keeper.restore(self._entry(self._undo))
 
     def _stage(self, edit: Edit) -> None:
         self.model.edit(edit)
@@ -125,7 +129,7 @@ class Transaction:
         edit, self._staged = self._staged, Edit()
         lookup = keeper.published.lookup
         self._failed = True  # unless the end is reached
-        with keeper.writing(None if self._written else lambda: self._journal(edit)) as writer:
+        with keeper.writing(None if self._undo else lambda: self._journal(edit)) as writer:
             keeper.progress.stage("Applying the rules")
             reasoned = model.reason(edit)
             # Without a folder there is no journal, so the user's own quads are written in one piece.

@@ -30,6 +30,16 @@ class Edit(NamedTuple):
         removed = np.concatenate([self.removed, later.removed])
         return Edit(added[~np.isin(added, removed)], removed[~np.isin(removed, added)])
 
+    def or_else(self, other: "Edit") -> "Edit":
+        """This edit, and what `other` does to the quads that this one leaves alone."""
+        decided = np.concatenate(self)
+        return Edit(
+            *(
+                np.concatenate([own, ids[~np.isin(ids, decided)]])
+                for own, ids in zip(self, other, strict=True)
+            )
+        )
+
     def inverse(self) -> "Edit":
         return Edit(self.removed, self.added)
 

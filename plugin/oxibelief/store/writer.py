@@ -25,24 +25,24 @@ _QUAD_FUNCTION = NamedNode(f"{v.OB}quad")
 class Writer:
     """One write. It ends with `commit` or `abandon`."""
 
-    def __init__(self, store: Store, progress: Progress, before_bulk: Callable[[], None]) -> None:
+    def __init__(
+        self, store: Store, progress: Progress, before_bulk: Callable[[], None], *, on_disk: bool
+    ) -> None:
         self._store, self._progress, self._before_bulk = store, progress, before_bulk
+        # A store in memory has one write lock, which two loaders and the GIL can deadlock on.
+        self._threads = _THREADS if on_disk else 1
         self._waiting = Difference()
         self._whole = Difference()
         self._pool: ThreadPoolExecutor | None = None
         self._loads: list[Future[None]] = []
         self._counting, self._done, self._total = Lock(), 0, 0
 
-    @property
-    def is_bulk(self) -> bool:
-        return self._pool is not None
-
     def write(self, difference: Difference, *, whole: bool = False) -> None:
         """Bulk writes go on in the background. Even then, a `whole` first difference is atomic."""
         (self._whole if whole else self._waiting).extend(difference)
         if not self._pool and self._whole.size + self._waiting.size > ATOMIC_QUADS:
             self._before_bulk()
-            self._pool = ThreadPoolExecutor(_THREADS)
+            self._pool = ThreadPoolExecutor(self._threads)
             self._update(self._whole, state_operations(None))
             self._whole = Difference()
         if self._pool:
@@ -123,8 +123,8 @@ def _operations(verb: str, pieces: list[Piece], passed: dict[Literal, Triple]) -
         holder = _QUAD_FUNCTION if isinstance(graph, DefaultGraph) else graph
         passed[Literal(len(passed))] = Triple(holder, _QUAD_FUNCTION, quad.triple)
     return operations + [
-        f"{verb} {{ {template} }} WHERE {{ VALUES ?n {{ {' '.join(values)} }} BIND({_QUAD_FUNCTION}(?n) AS ?q) "
-        "BIND(SUBJECT(?q) AS ?g) BIND(OBJECT(?q) AS ?t) "
+        f"{verb} {{ {template} }} WHERE {{ VALUES ?n {{ {' '.join(values)} }} "
+        f"BIND({_QUAD_FUNCTION}(?n) AS ?q) BIND(SUBJECT(?q) AS ?g) BIND(OBJECT(?q) AS ?t) "
         "BIND(SUBJECT(?t) AS ?s) BIND(PREDICATE(?t) AS ?p) BIND(OBJECT(?t) AS ?o) }"
         for template, values in numbers.items()
     ]

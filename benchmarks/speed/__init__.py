@@ -1,0 +1,1 @@
+"""Oxibelief beside what a user could assemble instead."""

@@ -1,0 +1,176 @@
+"""Whatever happens to the process or the caches, the store opens whole."""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import pytest
+from pyoxigraph import NamedNode, Quad, Store
+
+from oxibelief import KnowledgeBase, StoreError, StoreInUseError
+from oxibelief import vocabulary as v
+from oxibelief.store import cache
+from tests.core.support import confidences, contents, turtle
+
+EX = "http://example.org/"
+FOREIGN = Quad(NamedNode(f"{EX}y"), NamedNode(v.TYPE[1:-1]), NamedNode(f"{EX}A"))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        kb.load(turtle(":A rdfs:subClassOf :B . :x a :A ."))
+    return tmp_path / "kb"
+
+
+def run_until_killed(folder, script):
+    preamble = f"import os\nfrom oxibelief import KnowledgeBase\nkb = KnowledgeBase({str(folder)!r})\n"
+    assert subprocess.run([sys.executable, "-c", preamble + script], check=False).returncode == 9
+
+
+def test_a_query_on_a_closed_store_needs_no_compiler(folder):
+    script = f"""
+import sys
+from oxibelief import KnowledgeBase
+with KnowledgeBase({str(folder)!r}) as kb:
+    assert kb.query("ASK {{ FILTER(ob:confidence(:x, rdf:type, :B) = 0.8e0) }}")
+assert not {{"numba", "pyarrow"}} & set(sys.modules)
+"""
+    for _ in range(2):
+        subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", ["model", "lookup"])
+@pytest.mark.parametrize("damage", ["missing", "empty", "flipped", "old"])
+def test_a_bad_cache_is_rebuilt(folder, name, damage):
+    file = folder / "oxibelief" / f"{name}.cache"
+    old = file.read_bytes()
+    with KnowledgeBase(folder) as kb:
+        kb.vote(":x", "a", ":A", False, by="ana")
+        expected = confidences(kb)
+    flipped = bytearray(file.read_bytes())
+    flipped[len(flipped) // 2] ^= 1
+    file.unlink()
+    if damage != "missing":
+        file.write_bytes({"empty": b"", "flipped": flipped, "old": old}[damage])
+    with KnowledgeBase(folder) as kb:
+        assert kb.confidence(":x", "a", ":B") == expected[":x rdf:type :B"]
+        assert (kb.status().votes, confidences(kb), kb.repaired) == (1, expected, 0)
+
+
+def test_a_cache_cannot_run_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    cache.save(Trap(), tmp_path / "trap")
+    with pytest.raises(cache.DamagedCacheError) as refusal:
+        cache.load(tmp_path / "trap")
+    assert isinstance(refusal.value.__cause__, pickle.UnpicklingError)
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_another_tools_writes_are_noticed_on_opening(folder):
+    store = Store(folder)
+    store.add(FOREIGN)
+    store.clear_graph(NamedNode(v.DERIVATIONS[1:-1]))
+    store.add(Quad(*FOREIGN.triple, NamedNode(v.BELIEFS[1:-1])))
+    del store
+    with KnowledgeBase(folder) as kb:
+        assert (kb.confidence(":y", "a", ":B"), kb.status().derivations) == (0.8, 2)
+        assert kb.repaired > 0
+        assert kb.refresh() == 0
+
+
+def test_direct_writes_wait_for_refresh(kb):
+    kb.load(turtle(":A rdfs:subClassOf :B ."))
+    kb.store.add(FOREIGN)
+    assert (kb.unnoticed_writes(), kb.confidence(":y", "a", ":B")) == ((1, 0), None)
+    kb.refresh()
+    assert (kb.unnoticed_writes(), kb.confidence(":y", "a", ":B")) == ((0, 0), 0.8)
+
+
+def test_a_vote_survives_the_death_of_its_process(folder):
+    run_until_killed(folder, "kb.vote(':x', 'a', ':A', False, by='ana')\nos._exit(9)")
+    with KnowledgeBase(folder) as kb:
+        assert (kb.status().votes, kb.repaired) == (1, 0)
+
+
+@pytest.mark.parametrize("pieces_written", [0, 1, 4])
+def test_an_interrupted_load_is_finished(folder, pieces_written):
+    script = f"""
+from oxibelief.store import pieces, writer
+writer.ATOMIC_QUADS, pieces.PIECE_QUADS, writer._THREADS = 10, 20, 1
+load, count = writer.Writer._load, iter(range(100))
+writer.Writer._load = lambda *args: os._exit(9) if next(count) == {pieces_written} else load(*args)
+kb.update("DELETE DATA {{ :x a :A }} ; INSERT DATA {{ " + "[] a :A . " * 50 + "}}")
+"""
+    run_until_killed(folder, script)
+    with KnowledgeBase(folder) as kb:
+        assert (kb.status().asserted, kb.status().inferred, kb.confidence(":x", "a", ":A")) == (51, 50, None)
+        assert len(confidences(kb)) == 101
+    assert not (folder / "oxibelief" / "journal.npz").exists()
+
+
+@pytest.mark.parametrize("last", [":z a :A", ":x a :A"])
+@pytest.mark.parametrize("dies_in", ["transaction.discard_journal", "writer.Writer.commit"])
+def test_a_batch_that_dies_before_its_end_is_undone(folder, last, dies_in):
+    with KnowledgeBase(folder) as kb:
+        before = contents(kb.store)
+    script = f"""
+from oxibelief.store import transaction, writer
+with kb.batch():
+    kb.update("DELETE DATA {{ :x a :A }} ; INSERT DATA {{ :y a :A }}")
+    assert kb.confidence(":y", "a", ":B")
+    kb.update("INSERT DATA {{ {last} }}")
+    {dies_in} = lambda *args: os._exit(9)
+"""
+    run_until_killed(folder, script)
+    with KnowledgeBase(folder) as kb:
+        assert contents(kb.store) == before
+
+
+def test_blank_nodes_load_in_bulk_into_memory(kb):
+    kb.load(turtle(":A rdfs:subClassOf :B ." + "[] a :A . " * 10_000))
+    assert len(confidences(kb)) == 20_001
+
+
+def test_a_newer_format_is_refused_and_left_alone(folder):
+    store = Store(folder)
+    store.update(
+        f"WITH {v.STATE} DELETE {{ ?s ?p ?o }} INSERT {{ ?s {v.FORMAT_VERSION} 2 }} WHERE {{ ?s ?p ?o }}"
+    )
+    before = set(store)
+    del store
+    with pytest.raises(StoreError, match="format version 2"):
+        KnowledgeBase(folder)
+    assert set(Store(folder)) == before
+
+
+def test_a_store_opens_once_at_a_time(folder):
+    with KnowledgeBase(folder), pytest.raises(StoreInUseError, match="Close it there first"):
+        KnowledgeBase(folder)
+
+
+def test_a_folder_of_other_files_is_not_made_a_store(tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    with pytest.raises(StoreError, match="holds other files"):
+        KnowledgeBase(tmp_path)
+    assert [file.name for file in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_a_backup_stands_alone(folder, tmp_path):
+    with KnowledgeBase(folder) as kb:
+        kb.backup(tmp_path / "copy")
+        before = contents(kb.store)
+        kb.update("CLEAR ALL")
+    with KnowledgeBase(tmp_path / "copy") as copy:
+        assert contents(copy.store) == before
+
+
+def test_a_closed_knowledge_base_says_so(folder):
+    with KnowledgeBase(folder) as kb:
+        pass
+    with pytest.raises(StoreError, match="closed"):
+        kb.query("ASK {}")

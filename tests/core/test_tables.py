@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from pyoxigraph import RdfFormat, parse, serialize
+
+from oxibelief.arrays.table import Table, TooManyMatchesError
+from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.terms import graph_text
+from oxibelief_functions.identity import term_text
+from tests.core.support import HEADER
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_table_agrees_with_a_list(seed):
+    random, table, twin = np.random.default_rng(seed), Table(width=3), []
+    for _ in range(20):
+        rows = random.integers(-3, 9, (random.integers(0, 120), 3)).tolist()
+        ids = table.intern(rows)
+        for row in rows:
+            if row not in twin:
+                twin.append(row)
+        assert ids.tolist() == [twin.index(row) for row in rows]
+        keys = random.integers(-3, 10, (10, 2)).tolist()
+        expected = [(k, i) for k, key in enumerate(keys) for i, row in enumerate(twin) if row[::2] == key]
+        assert sorted(zip(*table.match((0, 2), keys), strict=True)) == expected
+
+
+def test_a_join_stops_at_its_limit():
+    table = Table(width=2)
+    table.intern([[0, number] for number in range(1000)])
+    assert len(table.match((0,), [0, 0], most=2000)[1]) == 2000
+    with pytest.raises(TooManyMatchesError):
+        table.match((0,), [0, 0], most=1999)
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        ":o",
+        "_:b",
+        '""',
+        '" "',
+        '"a <urn:g>"',
+        '"a <b"^^:type',
+        '"a _:b"@en',
+        '"ends .\\n"',
+        '"a )>>"',
+        '"Åsgård \\t\\"x\\""@en--rtl',
+        '<<( :s :p "a b" )>>',
+        "<<( _:s :p <<( :s :p :o )>> )>>",
+    ],
+)
+def test_n_quads_split_as_the_parser_splits_them(term):
+    quads = list(
+        parse(f"{HEADER} :s :p {term} . :g {{ _:s :p {term} }} _:g {{ :s :p {term} }}", RdfFormat.TRIG)
+    )
+    expected = [(*map(term_text, quad.triple), graph_text(quad.graph_name)) for quad in quads]
+    assert list(Quads.from_nquads(serialize(quads, format=RdfFormat.N_QUADS))) == expected
