@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.cone import Cone
-from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, UNCERTAIN, Graph
+from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, Graph
 
 FALSE, TRUE = 0, 1
 VARIABLE, LOW, HIGH = range(3)  # the columns of a node; higher variables are nearer the root
@@ -141,11 +141,12 @@ def prove(graph: Graph, cone: Cone, size: int, diagrams: Diagrams, level: Ids, h
                         held = np.int64(holds[premise])
                         fires = held if fires == TRUE else choose(diagrams, held, fires, false)
                 result = fires if result == FALSE else choose(diagrams, fires, true, result)
-            role = graph.role[cone.statement[at]]
-            if role >= JUDGED and result != FALSE:
+            statement = cone.statement[at]
+            is_judged_leaf = graph.role[statement] >= JUDGED and cone.end[at - 1] == cone.end[at]
+            if graph.tosses[statement, EXCEPTION] and result != FALSE:
                 exception = branch(diagrams, KINDS * level[at] + EXCEPTION, false, true)
                 result = choose(diagrams, exception, false, result)
-            if role >= UNCERTAIN:
+            if graph.tosses[statement, OWN] or is_judged_leaf:
                 own = branch(diagrams, KINDS * level[at] + OWN, false, true)
                 result = own if result == FALSE else choose(diagrams, own, true, result)
             grew |= result != holds[at]

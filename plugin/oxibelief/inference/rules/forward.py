@@ -105,7 +105,7 @@ def solve(
     for target in targets[: len(targets) * (len(targets) > 1)]:
         if space.holds[cone.mark[target] - cone.base[0]] == root:  # it implies the others, or they it
             return float(posterior.confidence[target])
-    if root > TRUE and diagrams.nodes[root, LOW] > TRUE or diagrams.nodes[root, HIGH] > TRUE:
+    if (root > TRUE and diagrams.nodes[root, LOW] > TRUE) or diagrams.nodes[root, HIGH] > TRUE:
         homes = _shared_homes(graph, posterior, space, size)
         if homes:
             return _sum_paths(posterior, space, root, space.level[:homes], 8 * steps)

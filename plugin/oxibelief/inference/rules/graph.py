@@ -6,13 +6,12 @@ import numpy as np
 
 from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import Codes, Flags, Ids, Words, distinct
+from oxibelief.arrays.types import Codes, Flags, Ids, Words, distinct, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem
 from oxibelief.inference.rules.lists import Lists
 
-# A statement's role. From UNCERTAIN on it has a coin of its own. A judged statement's chances move with its
-# evidence, so it keeps its coins even while they are 0 or 1.
+# A statement's role. From UNCERTAIN on, it is a variable in the cones of its consequences.
 DERIVED, CERTAIN, UNCERTAIN, JUDGED, JUDGED_DERIVED = range(5)
 
 # The variables of statement s are numbered KINDS * s + kind.
@@ -24,6 +23,7 @@ _MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB],
 
 class Graph(NamedTuple):
     role: Codes
+    tosses: Flags  # whether it has an OWN coin, and an EXCEPTION coin
     span: Ids  # each statement's rows in `premises`
     premises: Ids
     saturated: Flags  # has so many independent proofs that it cannot fail; see `forward.mark_saturated`
@@ -34,18 +34,20 @@ class Structure:
 
     def __init__(self) -> None:
         self.role: Codes = np.zeros(0, np.int8)
+        self.tosses: Flags = np.zeros((0, 2), np.bool_)
         self.proofs = Lists(np.zeros((0, 3), np.int32))
         self.saturated: Flags = np.zeros(0, np.bool_)
+        self.observed = 0  # a count; see `is_observed`
         self._fingerprint: Words = np.zeros(0, np.uint64)
         self._visited: Flags = np.zeros(0, np.bool_)
 
     @property
     def graph(self) -> Graph:
-        return Graph(self.role, self.proofs.span, self.proofs.rows, self.saturated)
+        return Graph(self.role, self.tosses, self.proofs.span, self.proofs.rows, self.saturated)
 
     def grow(self, size: int) -> None:
         self.proofs.grow(size)
-        self.role = grown(self.role, size)
+        self.role, self.tosses = grown(self.role, size), grown(self.tosses, size)
         self.saturated = grown(self.saturated, size)
         self._fingerprint = grown(self._fingerprint, size)
         self._visited = grown(self._visited, size)
@@ -58,17 +60,21 @@ class Structure:
             keys += problem.seed[premise] * (premise != NO_PREMISE) * mixer
         owner = np.searchsorted(statements, rows[:, 0])
         role = _roles(problem, chances, statements)
-        fingerprint = role.astype(np.uint64)
+        tosses = _tosses(problem, chances, statements, role)
+        fingerprint = (4 * role + 2 * tosses[:, OWN] + tosses[:, EXCEPTION]).astype(np.uint64)
         np.add.at(fingerprint, owner, keys)
         differs = fingerprint != self._fingerprint[statements]
         rewired = statements[differs]
         if len(rewired):
-            self._fingerprint[statements], self.role[statements] = fingerprint, role
+            self.observed -= int(self.is_observed(rewired).sum())
+            self._fingerprint[statements] = fingerprint
+            self.role[statements], self.tosses[statements] = role, tosses
             # Derivations that share their first premise, the axiom, stay together: that keeps diagrams narrow.
             order = np.argsort(problem.seed[rows[:, 1]] << np.uint64(40) | keys >> np.uint64(24))
             order = order[np.argsort(owner[order], kind="stable")]
             counts = np.bincount(owner, minlength=len(statements)).astype(np.int32)
             self.proofs.put(rewired, counts[differs], rows[order[differs[owner[order]]], 1:])
+            self.observed += int(self.is_observed(rewired).sum())
         return rewired
 
     def is_observed(self, statements: Ids) -> Flags:
@@ -100,3 +106,16 @@ def _roles(problem: Problem, chances: Chances, statements: Ids) -> Codes:
     role[judged & (origin == Origin.DERIVED)] = JUDGED_DERIVED
     role[origin == Origin.ABSENT] = DERIVED
     return role
+
+
+def _tosses(problem: Problem, chances: Chances, statements: Ids, role: Codes) -> Flags:
+    """Chances move with the votes between sweeps, so a statement with votes has both coins even if 0 now."""
+    tosses = np.zeros((len(statements), 2), np.bool_)
+    tosses[:, OWN] = role == UNCERTAIN
+    judged = ids_where(role >= JUDGED)
+    if len(judged):
+        ids = statements[judged]
+        tosses[judged, OWN], tosses[judged, EXCEPTION] = chances.own[ids] > 0, chances.exception[ids] > 0
+        voted, votes = problem.votes.match((0,), ids)
+        tosses[judged[voted[problem.votes.value[votes] != 0]]] = True
+    return tosses

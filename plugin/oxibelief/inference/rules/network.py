@@ -36,7 +36,7 @@ class Network:
         self.received, self._told = grown(self.received, KINDS * size), grown(self._told, KINDS * size)
         self.home, self.layer = grown(self.home, size, NO_HOME), grown(self.layer, size)
 
-    def rebuild(self, structure: Structure, seed: Words, stale: Ids) -> tuple[Ids, Ids]:
+    def rebuild(self, structure: Structure, seed: Words, stale: Ids, steps: int) -> tuple[Ids, Ids]:
         """Remake the tangles around statements whose cones changed. Returns them, and the variables affected."""
         graph = structure.graph
         observed = stale[structure.is_observed(stale)]
@@ -52,12 +52,13 @@ class Network:
             if len(pending):
                 members, sizes, too_many = self.lineages.groups(pending, hub, seed)
                 freed.append(self._dissolve(members))
-                tangles, too_intricate = self._compile(graph, members, sizes)
+                tangles, too_intricate = self._compile(graph, members, sizes, steps)
                 made.append(tangles)
                 pending = np.concatenate([too_many, too_intricate])
         tangles = np.concatenate([NO_IDS, *made])
-        self._house_coins(tangles)
-        return tangles, distinct(*freed)
+        variables = distinct(self.variables(tangles), *freed)
+        self._house(structure, seed, tangles, variables)
+        return tangles, variables
 
     def holding(self, statements: Ids) -> Ids:
         """The tangles that rest on these statements' coins."""
@@ -108,9 +109,9 @@ class Network:
         self.nodes.clear(tangles)
         return variables
 
-    def _compile(self, graph: Graph, members: Ids, sizes: Ids) -> tuple[Ids, Ids]:
+    def _compile(self, graph: Graph, members: Ids, sizes: Ids, steps: int) -> tuple[Ids, Ids]:
         """Returns the tangles made, and the members of the groups that were too intricate."""
-        groups = Groups(members, sizes.cumsum(dtype=np.int32), np.zeros(len(sizes), np.int32))
+        groups = Groups(members, sizes.cumsum(dtype=np.int32), np.zeros(len(sizes), np.int32), steps)
         tangles, start = members[groups.ends - sizes], 0
         space, out = workspace(graph), np.empty(MOST_STEPS + MOST_STEPS // 2, NODE)
         while start < len(sizes):
@@ -122,13 +123,14 @@ class Network:
         self.home[members[fits]] = tangles.repeat(sizes)[fits]
         return tangles[groups.lengths > 0], members[~fits]
 
-    def _house_coins(self, tangles: Ids) -> None:
-        """Note where each member is drawn, and each coin that only one tangle rests on."""
-        variables, owner, first = self._layers(tangles)
-        statements, kinds = np.divmod(variables, KINDS)
-        is_free = (kinds == OWN) & (self.home[statements] == NO_HOME)
-        free = ids_where(is_free & (self.lineages.sharers[statements] <= MOST_MEMBERS))
-        at, links = self.lineages.match((1,), statements[free])
-        is_foreign = self.lineages.alive[links] & (self.home[self.lineages.rows[links, 0]] != owner[free[at]])
-        housed = np.concatenate([ids_where(kinds == TRUTH), np.delete(free, at[is_foreign])])
-        self.home[statements[housed]], self.layer[statements[housed]] = owner[housed], first[housed]
+    def _house(self, structure: Structure, seed: Words, made: Ids, variables: Ids) -> None:
+        """Note where each member is drawn, and each coin but a hub's: in the largest tangle that has it."""
+        coins = variables[variables % KINDS == OWN] // KINDS
+        coins = coins[~structure.is_observed(coins)]
+        self.home[coins] = NO_HOME
+        coins = coins[self.lineages.sharers[coins] <= MOST_MEMBERS]
+        found, owner, first = self._layers(distinct(made, self.holding(coins)))
+        order = ids_where((found % KINDS == TRUTH) | np.isin(found, KINDS * coins + OWN))
+        order = order[np.lexsort((seed[owner[order]], -self.nodes.lengths(owner[order]), found[order]))]
+        best = order[np.diff(found[order], prepend=-1) != 0]
+        self.home[found[best] // KINDS], self.layer[found[best] // KINDS] = owner[best], first[best]

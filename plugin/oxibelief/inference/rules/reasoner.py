@@ -9,7 +9,7 @@ from scipy.special import expit
 from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
-from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.problem import Origin, Problem, Votes
 from oxibelief.inference.rules.graph import EXCEPTION, KINDS
 from oxibelief.inference.rules.odds import VERDICT, chance_odds, weight_odds
 from oxibelief.inference.rules.plain import PlainRegion
@@ -107,7 +107,9 @@ def _from_above(problem: Problem, chances: Chances, statement: Ids) -> Floats:
         cone = distinct(cone, frontier)
     rows, derivations = np.concatenate(found), Derivations()
     derivations.append(np.where(rows == NO_PREMISE, NO_PREMISE, np.searchsorted(cone, rows)))
-    above = replace(problem, seed=problem.seed[cone], origin=problem.origin[cone], derivations=derivations)
+    above = replace(
+        problem, seed=problem.seed[cone], origin=problem.origin[cone], derivations=derivations, votes=Votes()
+    )
     chances, at = Chances(*(column[cone] for column in chances)), np.searchsorted(cone, statement)
     chances.weight[at] = 0
     return _solve(above, chances).confidence[at]

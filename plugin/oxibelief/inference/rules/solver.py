@@ -1,7 +1,5 @@
 """The default inference. A first run is an update in which everything changed."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import expit
 
@@ -9,6 +7,7 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.rules.effort import GENEROUS_STEPS, effort_for
 from oxibelief.inference.rules.forward import UNSOLVED, Posterior, mark_saturated, solve, solve_each
 from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, TRUTH, Structure
 from oxibelief.inference.rules.lineage import MOST_MEMBERS
@@ -16,15 +15,6 @@ from oxibelief.inference.rules.network import Network
 from oxibelief.inference.rules.odds import chance_odds
 from oxibelief.inference.rules.workspace import workspace
 from oxibelief.inference.rules.worlds import sample
-
-
-class Effort(NamedTuple):
-    steps: int  # for one statement's diagram, before it is sampled instead
-    worlds: int
-
-
-_SMALL = 10_000  # derivations
-_GENEROUS, _THRIFTY = Effort(1 << 13, 1 << 16), Effort(1 << 9, 1 << 14)
 
 _MOST_PASSES = 200
 _SETTLED = 1e-4
@@ -39,31 +29,27 @@ class Solver:
         self.confidence: Floats = np.zeros(0)
         self.leaf: Floats = np.zeros(0)  # as of when its consequences were last worked out
         self.posterior = self._posterior()
-
-    @property
-    def effort(self) -> Effort:
-        return _GENEROUS if self.structure.proofs.living <= _SMALL else _THRIFTY
+        self._effort = effort_for(0, 0)
 
     def focus(self, problem: Problem, chances: Chances, changed: Ids | None) -> "TangleRegion":
-        size, effort = len(problem.origin), self.effort
-        self.structure.grow(size)
+        size, structure, derivations = len(problem.origin), self.structure, problem.derivations
+        structure.grow(size)
         self.network.grow(size)
         self.confidence, self.leaf = grown(self.confidence, size), grown(self.leaf, size)
         if changed is None:
             changed = np.arange(size, dtype=np.int32)
-            stale = rewired = self.structure.update(
-                problem, chances, changed, ids_where(problem.derivations.alive)
-            )
+            stale = rewired = structure.update(problem, chances, changed, ids_where(derivations.alive))
         else:
             changed = distinct(changed)
-            rewired = self.structure.update(
-                problem, chances, changed, problem.derivations.concluding(changed)
-            )
-            stale = self.structure.consequences(problem.derivations, rewired, through_judged=True)
-        tangles, freed = self.network.rebuild(self.structure, problem.seed, stale)
-        if self.effort != effort:
+            rewired = structure.update(problem, chances, changed, derivations.concluding(changed))
+            stale = structure.consequences(derivations, rewired, through_judged=True)
+        before, self._effort = self._effort, effort_for(structure.proofs.living, structure.observed)
+        if self._effort.tangle_steps != before.tangle_steps:
+            stale = distinct(stale, self.network.lineages.rows[:, 0])
+        if self._effort.worlds != before.worlds:
             rewired = np.arange(size, dtype=np.int32)
-        return TangleRegion(self, problem, changed, rewired, tangles, freed)
+        tangles, variables = self.network.rebuild(structure, problem.seed, stale, self._effort.tangle_steps)
+        return TangleRegion(self, problem, changed, rewired, tangles, variables)
 
     def leaf_variables(self, statements: Ids) -> Ids:
         """The variables that stand for these statements in the cones of their consequences."""
@@ -73,11 +59,11 @@ class Solver:
 
     def work_out(self, seed: Words, statements: Ids) -> None:
         """Set these confidences from the leaves."""
-        graph, effort = self.structure.graph, self.effort
+        graph, effort = self.structure.graph, self._effort
         self.posterior = self._posterior()
         space = workspace(graph)
         mark_saturated(graph, self.posterior, statements)
-        solve_each(graph, self.posterior, space, statements, effort.steps)
+        solve_each(graph, self.posterior, space, statements, effort.statement_steps)
         unsolved = statements[self.confidence[statements] == UNSOLVED]
         if len(unsolved):
             self.confidence[unsolved] = sample(
@@ -86,9 +72,9 @@ class Solver:
 
     def together(self, seed: Words, statements: Ids, every: bool) -> float:
         """The probability that all of the statements hold, or else that any does."""
-        graph, effort = self.structure.graph, self.effort
+        graph, effort = self.structure.graph, self._effort
         space = workspace(graph)
-        chance = solve(graph, self.posterior, space, statements, every, _GENEROUS.steps)
+        chance = solve(graph, self.posterior, space, statements, every, GENEROUS_STEPS)
         if chance != UNSOLVED:
             return chance
         # As a share of the statement that bounds the result, which is exact if that implies the others.

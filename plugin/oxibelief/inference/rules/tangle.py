@@ -44,9 +44,8 @@ NODE = np.dtype(
 )
 Nodes: TypeAlias = NDArray[Any]
 
-_STEPS = 1 << 11
 _STEPS_PER_DERIVATION = 8
-_STEPS_WHEN_SECLUDED = 1 << 17  # where little else is approximate, being exact is worth more
+_WHEN_SECLUDED = 32  # times the steps: where nothing else is approximate, being exact is worth more
 _MOST_SHARED_WHEN_SECLUDED = 3
 
 
@@ -54,6 +53,7 @@ class Groups(NamedTuple):
     members: Ids  # end to end
     ends: Ids
     lengths: Ids  # to be filled in: each one's number of nodes, or 0 if it is too intricate
+    steps: int  # for each
 
 
 @kernel
@@ -72,9 +72,10 @@ def compile_tangles(
                 size = gather(graph, space.cone, members, Scope(True, ALL, ALL, ALL))
                 if is_intricate(space.cone, size):
                     break
-            steps = _STEPS + _STEPS_PER_DERIVATION * space.cone.end[size - 1]
+            steps = groups.steps
             if _lift_hubs(links, space.cone, size, len(members), space.level) and not thinning:
-                steps += _STEPS_WHEN_SECLUDED
+                steps *= _WHEN_SECLUDED
+            steps += _STEPS_PER_DERIVATION * space.cone.end[size - 1]
             steps = MOST_STEPS if thinning == len(THINNINGS) - 1 else min(steps, MOST_STEPS)
             root = _constrain(graph, space, size, members, steps)
             if space.diagrams.counters[STEPS_LEFT] >= 0:
