@@ -1,7 +1,5 @@
 """What the tests of files share. All data is made up."""
 
-import io
-
 from click.testing import CliRunner
 
 from oxibelief import vocabulary as v
@@ -9,13 +7,9 @@ from oxibelief.cli import main
 from oxibelief.knowledge_base import KnowledgeBase
 from oxibelief.rdf.terms import graph_text
 from oxibelief_functions.identity import term_text
+from tests.core.support import turtle
 
 EX = "http://example.org/"
-PREFIXES = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in {"": EX, **v.PREFIXES}.items())
-
-
-def turtle(text):
-    return io.StringIO(PREFIXES + text)
 
 
 def written(folder, name, content):
@@ -40,11 +34,6 @@ def loaded(*sources, **options):
 
 def select(kb, query):
     return sorted(tuple(term and term.value.removeprefix(EX) for term in row) for row in kb.query(query))
-
-
-def confidences(kb):
-    rows = kb.query("SELECT ?s ?p ?o (ob:confidence(?s, ?p, ?o) AS ?c) { ?s ?p ?o }")
-    return {(str(s), str(p), str(o)): float(c.value) for s, p, o, c in rows}
 
 
 def run(*arguments, input=None):

@@ -10,7 +10,8 @@ import rdflib
 from oxibelief.errors import InputError
 from oxibelief.knowledge_base import KnowledgeBase
 from oxibelief.store import layout
-from tests.files.helpers import EX, confidences, select, turtle, user_quads
+from tests.core.support import confidences, turtle
+from tests.files.helpers import EX, select, user_quads
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")
 

@@ -17,7 +17,8 @@ from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.spreadsheet import guard
 from oxibelief.formats.values import read_probabilities, read_times
 from oxibelief.rdf.terms import canonical, read_term, read_triple, read_user
-from tests.files.helpers import EX, PREFIXES
+from tests.core.support import HEADER as PREFIXES
+from tests.files.helpers import EX
 
 KNOWN = {**v.PREFIXES, "": EX, "e": f"{EX}e#", "http": f"{EX}odd/", "port": "http://example.org:"}
 STARTS = [

@@ -10,7 +10,8 @@ import pandas
 import pytest
 
 from oxibelief.errors import LimitError
-from tests.files.helpers import EX, PREFIXES, loaded, run, written
+from tests.core.support import HEADER as PREFIXES
+from tests.files.helpers import EX, loaded, run, written
 
 MEMORY_CAP_MB = 1024
 

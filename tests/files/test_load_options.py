@@ -5,7 +5,9 @@ import io
 import pytest
 
 from oxibelief.errors import InputError
-from tests.files.helpers import EX, PREFIXES, run, select, turtle, user_quads, written
+from tests.core.support import HEADER as PREFIXES
+from tests.core.support import turtle
+from tests.files.helpers import EX, run, select, user_quads, written
 
 GRAPHS = "SELECT ?g ?s { GRAPH ?g { ?s :p ?o } }"
 

@@ -9,7 +9,9 @@ import pytest
 from pyoxigraph import RdfFormat, parse, serialize
 
 from oxibelief.errors import InputError
-from tests.files.helpers import EX, PREFIXES, loaded, run, select, turtle, user_quads, written
+from tests.core.support import HEADER as PREFIXES
+from tests.core.support import turtle
+from tests.files.helpers import EX, loaded, run, select, user_quads, written
 
 CLEAN = PREFIXES + ':wren :builtIn :Åsgård ; :berths 3 ; :note """two\nlines"""@en ; :part [ :name "mast" ] .'
 
@@ -76,11 +78,10 @@ def test_the_way_a_file_was_saved_does_not_matter(tmp_path, twin, name, content)
     assert loaded(written(tmp_path, name, content)) == twin
 
 
-def test_a_legacy_encoding_must_be_named(tmp_path, twin):
+def test_a_legacy_encoding_is_refused_and_not_guessed(tmp_path):
     path = written(tmp_path, "a.ttl", CLEAN.encode("latin-1"))
-    with pytest.raises(InputError, match=r"a\.ttl, line 7: .*--encoding"):
+    with pytest.raises(InputError, match=r"a\.ttl, line 7: .*as UTF-8"):
         loaded(path)
-    assert loaded(path, encoding="latin-1") == twin
 
 
 def test_a_folder_loads_its_data_files(tmp_path, kb, twin):
@@ -96,6 +97,19 @@ def test_standard_input(tmp_path):
     result = run("load", tmp_path / "kb", "-", input=gzip.compress(CLEAN.encode()))
     assert (result.exit_code, result.stdout) == (0, "")
     assert "Åsgård" in run("export", tmp_path / "kb").stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<a:a> <a:p> <a:b> ; <a:q> <a:c> .",
+        '<a:a> <a:p> "x"@en, <a:c> .',
+        '<a:a> <a:p> <a:b> .\n_:a <a:p> "x y"^^<a:t> <a:g> .',
+        "# two quads\n<a:a> <a:p> <<( <a:a> <a:p> <a:b> )>> _:g .\n<a:a> <a:p> <a:b> .",
+    ],
+)
+def test_turtle_without_prefixes_is_told_from_n_quads(text):
+    assert len(loaded(io.StringIO(text))) == 2
 
 
 def test_relative_iris_get_a_base(kb):

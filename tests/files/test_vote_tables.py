@@ -1,6 +1,7 @@
 """Vote tables as spreadsheets and labelling tools save them."""
 
 import io
+import random
 from datetime import datetime
 
 import openpyxl
@@ -10,9 +11,13 @@ import rdflib
 from pyoxigraph import NamedNode
 
 from oxibelief.errors import InputError
+from oxibelief.formats.options import ReadOptions
 from oxibelief.formats.spreadsheet import csv_text
 from oxibelief.formats.truth import read_truth
-from tests.files.helpers import EX, PREFIXES, loaded, run, select, turtle, user_quads, written
+from oxibelief.rdf.terms import to_term
+from tests.core.support import HEADER as PREFIXES
+from tests.core.support import turtle
+from tests.files.helpers import EX, loaded, run, select, user_quads, written
 
 HEADER = "subject,predicate,object,user,vote"
 CLEAN = f"{HEADER},belief\n:wren,:builtIn,:Åsgård,José,true,0.8\n:wren,:berths,3,ana,false,\n"
@@ -36,6 +41,7 @@ FORMS = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "bom and crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "windows-1252": CLEAN.encode("cp1252"),
     "title and empty rows": '"Votes, March",,\n\n' + CLEAN.replace("\n", "\n,,,,,\n\n"),
     "yes and no": CLEAN.replace("true", "Yes").replace("false", "NO"),
@@ -60,6 +66,15 @@ def test_each_form_equals_the_clean_one(tmp_path, twin, form):
 def test_another_encoding_can_be_named(tmp_path, kb):
     kb.load(written(tmp_path, "v.csv", f"{HEADER}\n:a,:name,Чайка,ana,1".encode("cp1251")), encoding="cp1251")
     assert select(kb, "SELECT ?o { << :a :name ?o >> ob:vote true }") == [("Чайка",)]
+
+
+def test_utf8_is_never_taken_for_another_encoding(kb):
+    rng = random.Random(0)
+    for _ in range(300):
+        text = "A" + "".join(rng.choices("éÅ中😀℃µ№“”€ßøЧй\u200d\x1b…—", k=rng.randrange(1, 12)))
+        content = io.BytesIO(f"subject,predicate,object,truth\n:a,:p,{text},1".encode())
+        triples, _ = read_truth(content, kb.prefixes, ReadOptions(encoding=rng.choice([None, "cp1251"])))
+        assert to_term(triples[0][2]).value == text
 
 
 def test_a_workbook(tmp_path, twin):
@@ -201,7 +216,7 @@ def test_a_vote_on_an_unknown_triple_is_kept_and_its_nearest_match_named(kb):
     kb.load(turtle(" ".join(f":boat{n} a :Skiff ." for n in range(300)) + ":kingfisher a :Skiff ."))
     report = kb.load(table(":kingfsher,a,:Skiff,ana,1", ":kingfsher,a,:Skiff,bo,1", ":boat1,a,:Skiff,bo,1"))
     assert "not in the knowledge base: 1." in report.notes[0]
-    assert report.notes[1] == "  :kingfsher rdf:type :Skiff  (nearest: :kingfisher rdf:type :Skiff)"
+    assert report.notes[1] == "  :kingfsher a :Skiff  (nearest: :kingfisher a :Skiff)"
     assert len(select(kb, VOTES)) == 3
     assert kb.load(table(":boat2,a,:Skiff,bo,1")).notes == ()
 

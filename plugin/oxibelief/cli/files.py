@@ -32,7 +32,7 @@ def _roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
 @click.option("--graphs-as-sources", is_flag=True, help="Count each named graph as a source.")
 @click.option("--format", metavar="NAME", help="Such as turtle, nq or csv, where a file's name misleads.")
 @click.option("--base", metavar="IRI", default=DEFAULT_BASE, show_default=True, help="For relative IRIs.")
-@click.option("--encoding", metavar="NAME", help="Of text that is not Unicode, such as cp1251.")
+@click.option("--encoding", metavar="NAME", help="Of tables that are not Unicode, such as cp1251.")
 @click.option(
     "--column",
     "columns",

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_128
 
 from oxibelief.arrays.types import Flags, ids_where
+from oxibelief.formats.selections import with_unique_terms
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, flags, to_numpy
 
@@ -32,11 +33,9 @@ def _mentions_blank_node(quads: Quads) -> Flags:
 
 
 def _in_order_of_appearance(quads: Quads) -> Quads:
-    unique = pc.dictionary_encode(quads.terms)
-    used = pc.dictionary_encode(to_numpy(unique.indices)[quads.rows].ravel())
-    return Quads(
-        unique.dictionary.take(used.dictionary), to_numpy(used.indices).reshape(-1, 4).astype(np.int32)
-    )
+    unique = with_unique_terms(quads)
+    used = pc.dictionary_encode(unique.rows.ravel())
+    return Quads(unique.terms.take(used.dictionary), to_numpy(used.indices).reshape(-1, 4).astype(np.int32))
 
 
 def _numbered(quads: Quads, stem: str) -> Quads:

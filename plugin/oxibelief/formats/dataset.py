@@ -13,7 +13,7 @@ from oxibelief.formats.inputs import File, each_input
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.rdf11 import from_rdf11
 from oxibelief.formats.rdf_files import read_rdf
-from oxibelief.formats.reifiers import same_subject, starting
+from oxibelief.formats.selections import same_subject, starting
 from oxibelief.formats.tables import KINDS, feedback_changes, read_grids, read_table, scored_triples
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads

@@ -21,9 +21,6 @@ from oxibelief.rdf.texts import TEXT
 
 _SEPARATORS = ",;\t|"
 
-# Among all encodings, a short table's is often guessed wrong. These are the ones that spreadsheets offer.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-
 
 def read_delimited(file: File, options: ReadOptions, remarks: Remarks) -> Grid:
     content = _as_utf8(file, options, remarks)
@@ -63,13 +60,18 @@ def read_delimited(file: File, options: ReadOptions, remarks: Remarks) -> Grid:
 
 def _as_utf8(file: File, options: ReadOptions, remarks: Remarks) -> bytes:
     content = file.content.read()
-    encodings = [file.encoding.removesuffix("-sig")] if options.encoding else _ENCODINGS
-    match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=100).best()
+    # A short table's code page is often guessed wrong, so only one is tried.
+    unicode, legacy = file.encoding.removesuffix("-sig").replace("-", "_"), options.encoding or "cp1252"
+    matches = charset_normalizer.from_bytes(content, cp_isolation=[unicode, legacy], threshold=100)
+    # The library ranks by how natural the text looks, but other text is hardly ever valid UTF-8 by chance.
+    match = min(matches, key=lambda match: unicode not in match.could_be_from_charset, default=None)
     if match is None:
-        raise InputError(f"{file.name} is not text in {' or '.join(encodings)}; name its --encoding")
+        raise InputError(f"{file.name} is neither Unicode nor {legacy} text; name its --encoding")
+    if unicode == "utf_8" and unicode in match.could_be_from_charset:
+        return content
     if match.encoding == "cp1252" and not options.encoding:
         remarks.notes.append(f"{file.name} was read as Windows-1252. If that is wrong, name its --encoding")
-    return content if match.encoding == "utf_8" else str(match).encode()
+    return str(match).encode()
 
 
 def _with_literals_quoted(content: bytes, separator: str) -> bytes:

@@ -1,7 +1,6 @@
 """Turn paths, folders, streams and data frames into inputs that can be read more than once."""
 
 import bz2
-import codecs
 import gzip
 import json
 import lzma
@@ -38,7 +37,7 @@ class File:
     name: str
     content: IO[bytes]  # decompressed and seekable
     format: Format
-    encoding: str  # as given, or else the kind of Unicode that its first bytes show
+    encoding: str  # the kind of Unicode that its first bytes show
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,6 @@ def _files_at(path: Path, remarks: Remarks) -> list[Path]:
 
 def _opened(name: str, stream: IO[Any], options: ReadOptions) -> Iterator[File]:
     with ExitStack() as stack:
-        encoding = "utf-8-sig" if isinstance(stream.read(0), str) else options.encoding
         if isinstance(stream.read(0), str) or not getattr(stream, "seekable", bool)() or stream.tell():
             stream = _copied(stream, stack.enter_context(scratch_file()))
         start = _start(stream)
@@ -112,18 +110,10 @@ def _opened(name: str, stream: IO[Any], options: ReadOptions) -> Iterator[File]:
             if start.startswith(magic):
                 stream = _unpacked(name, stream, decompressor, stack.enter_context(scratch_file()), options)
         start = _start(stream)
-        encoding = _codec(encoding or json.detect_encoding(start))
-        text = start.decode(encoding, "replace").removeprefix("\ufeff")
+        encoding = json.detect_encoding(start)
+        text = start.decode(encoding, "replace")
         format_ = format_named(options.format) if options.format else format_of(name, start, text)
         yield File(name, stream, format_, encoding)
-
-
-def _codec(encoding: str) -> str:
-    try:
-        "a".encode(encoding)
-    except LookupError:
-        raise InputError(f"{encoding!r} is not a known text encoding") from None
-    return codecs.lookup(encoding).name
 
 
 def _start(stream: IO[bytes]) -> bytes:

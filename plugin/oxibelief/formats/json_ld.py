@@ -26,7 +26,7 @@ def check(name: str, content: IO[bytes]) -> None:
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: bad JSON: {error.msg}") from None
     except UnicodeError:
-        raise InputError(f"{name} is not UTF-8; name its --encoding") from None
+        raise InputError(f"{name} is not UTF-8; save it as that") from None
     except RecursionError:
         raise LimitError(f"{name}: its JSON nests too deeply; the limit is about 1,000 levels") from None
     content.seek(0)

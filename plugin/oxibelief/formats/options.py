@@ -15,7 +15,7 @@ MAX_SKIPPED = 100_000
 class ReadOptions:
     format: str | None = None  # a name, extension or media type; by default from the file's name or start
     base: str = DEFAULT_BASE
-    encoding: str | None = None
+    encoding: str | None = None  # of tables that are not Unicode; by default Windows-1252
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> header; "" ignores the role
     by: str | None = None  # the user of rows that name none
     day_first: bool | None = None  # how to read 03/04/2026

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from oxibelief import vocabulary as v
-from oxibelief.formats.reifiers import of_class
+from oxibelief.formats.selections import of_class
 from oxibelief.rdf.quads import Quads
 
 _PROPERTIES = """

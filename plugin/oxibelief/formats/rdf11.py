@@ -14,17 +14,10 @@ import pyarrow.compute as pc
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags
 from oxibelief.formats.rdf_files import MAX_TRIPLE_DEPTH
-from oxibelief.formats.reifiers import (
-    among,
-    of_class,
-    same_subject,
-    spelled_out,
-    starting,
-    triple_parts,
-    triple_terms,
-)
+from oxibelief.formats.reifiers import spelled_out, triple_parts, triple_terms
+from oxibelief.formats.selections import among, of_class, same_subject, starting, with_unique_terms
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import Texts, content_keys, flags, joined, key_iris, to_numpy
+from oxibelief.rdf.texts import Texts, content_keys, flags, joined, key_iris
 
 _FORM = (v.SUBJECT, v.PREDICATE, v.OBJECT)
 _I18N = "https://www.w3.org/ns/i18n#"
@@ -65,7 +58,7 @@ def from_rdf11(quads: Quads) -> Quads:
 def _plain_reifiers(quads: Quads) -> Flags:
     """The rdf:reifies quads that are their subject's only pointer at a triple."""
     pointers = quads.having(1, [v.REIFIES]) & starting(quads, 2, "<<")
-    owners = to_numpy(pc.dictionary_encode(quads.terms).indices)[quads.rows[pointers, 0]]
+    owners = with_unique_terms(quads).rows[pointers, 0]
     only = pointers.copy()
     only[pointers] = np.bincount(owners)[owners] == 1
     return only & ~same_subject(quads, quads.having(1, _FORM) | of_class(quads, _STATEMENT))

@@ -15,13 +15,14 @@ from oxibelief.formats import json_ld
 from oxibelief.formats.inputs import MB, File, scratch_file
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.rdf_xml import PlainXml
+from oxibelief.formats.selections import with_unique_terms
 from oxibelief.rdf.quads import Quads
 
 # Oxigraph recurses into triple terms, and a few thousand levels overflow its stack.
 MAX_TRIPLE_DEPTH = 100
 
-_CHUNK = 100_000
-_BLOCK = 8 * MB
+_CHUNK = 50_000
+_BLOCK = 4 * MB
 _PREFIX_NAME = re.compile(r"([A-Za-z]([A-Za-z0-9_.-]*[A-Za-z0-9_-])?)?")
 
 
@@ -61,7 +62,7 @@ def in_chunks(quads: Iterator[Quad]) -> Iterator[Quads]:
 
 
 def _canonical(chunks: Iterator[Quads]) -> Quads:
-    return Quads.concat([chunk.canonical() for chunk in chunks])
+    return with_unique_terms(Quads.concat(list(chunks))).canonical()
 
 
 def _parsed(content: IO[bytes], format_: RdfFormat, base: str) -> Document:
@@ -146,7 +147,7 @@ def _plain_text(file: File, format_: RdfFormat, copy: IO[bytes]) -> IO[bytes]:
         for piece in iter(partial(text.read, MB), ""):
             copy.write(piece.encode())
     except UnicodeError as error:
-        raise InputError(f"{file.name} is not {file.encoding} text ({error}); name its --encoding") from None
+        raise InputError(f"{file.name} is not {file.encoding} text ({error}); save it as UTF-8") from None
     finally:
         text.detach()  # the stream may be the caller's
     copy.seek(0)
@@ -165,7 +166,7 @@ def _check_depth(name: str, content: IO[bytes]) -> None:
 
 def _cause(error: SyntaxError) -> str:
     cause = re.sub(r"^Parser error [^:]*: ", "", error.msg)
-    return f"{cause}. If the file is not UTF-8, name its --encoding" if "UTF-8" in cause else cause
+    return f"{cause}. Save the file as UTF-8" if "UTF-8" in cause else cause
 
 
 def _usable(prefixes: Mapping[str, str]) -> dict[str, str]:

@@ -7,26 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.types import Flags, distinct
+from oxibelief.formats.selections import starting
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import Texts, flags, joined
-
-
-def among(quads: Quads, position: int, terms: Texts) -> Flags:
-    return flags(pc.is_in(quads.terms, terms))[quads.rows[:, position]]
-
-
-def starting(quads: Quads, position: int, start: str) -> Flags:
-    return flags(pc.starts_with(quads.terms, start))[quads.rows[:, position]]
-
-
-def same_subject(quads: Quads, chosen: Flags) -> Flags:
-    """The quads that share a subject with a chosen one."""
-    return among(quads, 0, quads.terms.take(distinct(quads.rows[chosen, 0]))) if chosen.any() else chosen
-
-
-def of_class(quads: Quads, *classes: str) -> Flags:
-    return quads.having(1, [v.TYPE]) & quads.having(2, classes)
+from oxibelief.rdf.texts import Texts, joined
 
 
 def values_of(quads: Quads, predicate: str, name: str) -> Any:

@@ -9,7 +9,8 @@ from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.formats.cells import distinct_cells, read_each
 from oxibelief.formats.options import Remarks
-from oxibelief.formats.reifiers import reified, same_subject
+from oxibelief.formats.reifiers import reified
+from oxibelief.formats.selections import same_subject
 from oxibelief.formats.values import probability
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_term

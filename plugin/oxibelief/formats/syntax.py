@@ -60,10 +60,15 @@ _BINARY_UNREADABLE = {
 }
 _BINARY = {b"PK\x03\x04": TableFormat.XLSX, b"PAR1": TableFormat.PARQUET}
 
+_NODE = r"(?:<[^\s<>]*+>|_:[\w.-]*\w)"
+_OTHER_OBJECT = r'"(?:[^"\\\n]|\\.)*+"(?:@[\w-]+|\^\^<[^\s<>]*+>)?|<<\(.*\)>>'
 _STARTS: tuple[tuple[str, Format], ...] = (
     (r"\s*<([?!]|[\w.:-]+\s+[\w.:-]+\s*=)", RdfFormat.RDF_XML),
     (r'\s*(\[\s*)?\{\s*["}]', RdfFormat.JSON_LD),
-    (rf"{_COMMENTS}((<[^\s<>]*>|_:\S+)[ \t]+){{2}}.*\S[ \t]+(<[^\s<>]*>|_:\S+)[ \t]*\.", RdfFormat.N_QUADS),
+    (
+        rf"(?s:.*?)(?m:^)(?:{_NODE}[ \t]+){{2}}(?:{_NODE}|{_OTHER_OBJECT})[ \t]+{_NODE}[ \t]*\.",
+        RdfFormat.N_QUADS,
+    ),
     # TriG takes in Turtle and N-Triples.
     (rf"{_COMMENTS}([<\[({{@]|_:|(?i:prefix|base|version|graph)\s|\Z)", RdfFormat.TRIG),
 )

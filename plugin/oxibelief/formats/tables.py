@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from oxibelief.formats.grid import Grid
 from oxibelief.formats.inputs import File, Frame
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.reifiers import triple_terms
+from oxibelief.formats.selections import with_unique_terms
 from oxibelief.formats.syntax import TableFormat
 from oxibelief.formats.typed_tables import read_frame, read_parquet, read_workbook
 from oxibelief.formats.values import read_booleans, read_probabilities, read_times
@@ -29,7 +30,7 @@ from oxibelief.rdf.texts import Texts, as_texts, content_keys, joined, key_iris
 
 KINDS = {"vote": v.VOTE, "belief": v.BELIEF, "verdict": v.VERDICT}
 
-_CHUNK = 100_000
+_CHUNK = 50_000
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def read_table(grid: Grid, prefixes: Mapping[str, str], options: ReadOptions, re
         raise InputError(
             f"{grid.name} has no column 'vote', 'belief', 'verdict' or 'score'. {advice(grid.header, 'vote')}"
         )
+    if {"confidence", "asserted"} <= set(grid.header):
+        remarks.notes.append(f"{grid.name} is a one-way export: all its rows count as asserted, with scores")
     roles = [*TRIPLE, "score"]
     return checked(grid, read_columns(grid, roles, prefixes, options), roles, remarks)
 
@@ -119,9 +122,12 @@ def checked(grid: Grid, columns: Mapping[str, Column], telling: Sequence[str], r
 
 def feedback_changes(table: Table) -> Iterator[Change]:
     for role, kind in KINDS.items():
-        for rows in _in_chunks(table.rows_with(role)):
+        chosen = table.rows_with(role)
+        # With the votes on a triple in one chunk, its text is held once.
+        for rows in _in_chunks(chosen[np.argsort(table.columns["subject"].codes[chosen], kind="stable")]):
             users, values, times = (table.columns[name].at(rows) for name in ("user", role, "time"))
-            yield feedback_change(kind, table.triple_terms(rows), users, values, times)
+            change = feedback_change(kind, table.triple_terms(rows), users, values, times)
+            yield replace(change, add=with_unique_terms(change.add))
 
 
 def scored_triples(table: Table) -> Quads:

@@ -17,7 +17,8 @@ from oxibelief.errors import InputError
 from oxibelief.formats.columns import TRIPLE
 from oxibelief.formats.outputs import as_cells, output_format, whole_file, write_rdf, write_table
 from oxibelief.formats.rdf11 import to_rdf11
-from oxibelief.formats.reifiers import among, reified
+from oxibelief.formats.reifiers import reified
+from oxibelief.formats.selections import among
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph, to_term
 from oxibelief.rdf.texts import joined, raw_bytes

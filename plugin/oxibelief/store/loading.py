@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import numpy as np
+import pyarrow as pa
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.formats import owl
 from oxibelief.formats.dataset import Dataset, read_dataset
 from oxibelief.formats.options import DEFAULT_BASE, ReadOptions, Remarks
-from oxibelief.formats.reifiers import among, starting
 from oxibelief.formats.scores import scores_from
+from oxibelief.formats.selections import among, starting
 from oxibelief.formats.syntax import plain_name
 from oxibelief.formats.values import probability
 from oxibelief.rdf.change import ANY, Change, whole_graphs
@@ -78,12 +79,13 @@ def load(kb: "KnowledgeBase", sources: Iterable[Any], options: LoadOptions) -> L
             remove.append(whole_graphs(*graphs))
         change = Change(Quads.concat(add), Quads.concat(remove), prefixes=dataset.prefixes)
         del add, remove  # the change holds copies, and applying it needs the memory
+        pa.default_memory_pool().release_unused()
         outcome = kb.apply(change)
         notes = [*remarks.notes, *outcome.notes, *_ontology_notes(kb, quads)]
         if change.add.having(
             1, [*FEEDBACK_KINDS, v.SCORE]
         ).any():  # in a batch, asking for the model costs a run
-            notes += stray_notes(kb.model, change.add)
+            notes += stray_notes(kb, change.add)
     triples = tuple(sorted({quad[:3] for quad in confirmed}))
     return LoadReport(
         outcome.added, outcome.removed, dataset.feedback_rows, triples, tuple(remarks.skipped), tuple(notes)
@@ -129,7 +131,7 @@ def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Q
 
 
 def _marked(quads: Quads, graphs: Sequence[str], options: LoadOptions) -> tuple[Quads, Quads]:
-    """The quads with the graphs' marks, and patterns for the earlier priors and settings that they replace."""
+    """The quads with the graphs' marks, and patterns for the priors and settings that they replace."""
     settings = quads.take(quads.having(3, [v.SETTINGS]) & quads.having(0, [v.SETTINGS]))
     outdated = [(subject, name, ANY, graph) for subject, name, _, graph in settings]
     marks = [(graph, v.TYPE, v.SOURCE, graph) for graph in graphs if options.makes_sources]

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags, Ids, distinct
-from oxibelief.formats.reifiers import among, reified, same_subject, values_of
+from oxibelief.formats.reifiers import reified, values_of
+from oxibelief.formats.selections import among, same_subject
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, content_keys, joined, key_iris
 from oxibelief.store.reports import KIND, REIFIER
