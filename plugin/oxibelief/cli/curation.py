@@ -1,0 +1,96 @@
+"""Explaining a confidence, choosing what to check next, and finding what is amiss."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from oxibelief.cli.common import note, opened, print_table, store_argument
+
+
+def _format_option(*choices: str) -> Any:
+    return click.option(
+        "--format", "format_", type=click.Choice(choices), default=choices[0], show_default=True
+    )
+
+
+def _print_json(content: Any) -> None:
+    click.echo(json.dumps(content, indent=2, allow_nan=False, default=asdict))
+
+
+# Unknown options are taken as arguments, so that the object can be a negative number.
+@click.command(context_settings={"ignore_unknown_options": True})
+@store_argument
+@click.argument("triple", nargs=3, metavar="SUBJECT PREDICATE OBJECT")
+@_format_option("tree", "json")
+def explain(store: Path, triple: tuple[str, str, str], format_: str) -> None:
+    """Show why a statement has its confidence.
+
+    For a triple outside the closure, suggest the statements that are close to it.
+    """
+    from oxibelief.cli.trees import explanation_tree, render
+
+    with opened(store) as kb:
+        explanation = kb.explain(*triple)
+    if format_ == "json":
+        _print_json(explanation)
+    else:
+        click.echo(render(explanation_tree(explanation)))
+
+
+@click.command()
+@store_argument
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
+@click.option("--by", metavar="USER", help="Leave out what this user has judged, and name them in the CSV.")
+@_format_option("table", "csv", "json")
+def review(store: Path, limit: int, by: str | None, format_: str) -> None:
+    """List the statements on which a vote would teach most.
+
+    With --format csv, write a vote table to fill in and load.
+    """
+    from oxibelief.curation import wording
+    from oxibelief.curation.review import review_sheet
+
+    with opened(store) as kb:
+        items = kb.review(limit, by=by)
+    if format_ == "json":
+        _print_json(items)
+    elif format_ == "csv":
+        click.echo(review_sheet(items, by).encode(), nl=False)
+    elif items:
+        print_table(
+            ("bits", "confidence", "statement", "why"),
+            (
+                (
+                    f"{item.value:.3f}",
+                    wording.chance(item.statement.confidence),
+                    str(item.statement),
+                    wording.reason(item),
+                )
+                for item in items
+            ),
+        )
+    if not items:
+        note("Nothing is left to review.")
+
+
+@click.command()
+@store_argument
+@_format_option("tree", "json")
+@click.option("--strict", is_flag=True, help="Exit with status 1 if anything is found.")
+def check(store: Path, format_: str, strict: bool) -> None:
+    """Find contradictions, suspect axioms and statements that clash."""
+    from oxibelief.cli.trees import render, section_tree
+
+    with opened(store) as kb:
+        findings = kb.check()
+    if format_ == "json":
+        _print_json(findings)
+    elif findings:
+        click.echo("\n\n".join(render(section_tree(section)) for section in findings.sections))
+    else:
+        click.echo("No problems found.")
+    if strict and findings:
+        raise SystemExit(1)

@@ -1,0 +1,137 @@
+"""Explanations and findings as trees of text."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import click
+
+from oxibelief.cli.common import visible
+from oxibelief.curation import wording
+from oxibelief.curation.explanation import Account, Explanation, Feedback
+from oxibelief.curation.findings import Finding, Section
+from oxibelief.curation.naming import Statement, Term
+from oxibelief.curation.proofs import Premise, Proof, Step
+from oxibelief.curation.wording import chance, counted
+
+_MOST_FEEDBACK = 12
+_MOST_GRAPHS = 3
+
+
+class Node(NamedTuple):
+    text: str
+    children: Sequence["Node"] = ()
+
+
+def render(root: Node) -> str:
+    return "\n".join([click.style(visible(root.text), bold=True), *_lines(root.children, "")])
+
+
+def explanation_tree(explanation: Explanation) -> Node:
+    statement, account = explanation.statement, explanation.account
+    if account is None:
+        parts = [
+            Node("Feedback, which counts once it appears", _feedback(explanation.feedback)),
+            Node("Did you mean", list(map(_statement, explanation.near_matches))),
+        ]
+        heading = f"{statement} is outside the closure: it is neither asserted nor derived"
+        return Node(heading, [part for part in parts if part.children])
+    parts = [Node(f"Prior {chance(account.prior)}: {wording.origin(account)}{_graphs(explanation.graphs)}")]
+    if explanation.derivation_count:
+        parts.append(_proofs(explanation, account))
+    if explanation.feedback:
+        weight = "certain" if account.known is not None else f"{account.from_feedback:+.2f} log-odds"
+        heading = f"With feedback {chance(account.with_feedback)}: {weight}"
+        parts.append(Node(heading, _feedback(explanation.feedback)))
+    if explanation.consequence_count:
+        count = counted(explanation.consequence_count, "direct consequence")
+        heading = (
+            f"With its {count} {chance(statement.confidence)}: {account.from_consequences:+.2f} log-odds"
+        )
+        listed = list(map(_statement, explanation.consequences))
+        parts.append(Node(heading, _with_rest(listed, explanation.consequence_count)))
+    return Node(_statement(statement).text, parts)
+
+
+def section_tree(section: Section) -> Node:
+    findings = _with_rest(list(map(_finding, section.findings)), section.count)
+    return Node(f"{section.title} ({section.count:,}). {section.advice}", findings)
+
+
+def _lines(nodes: Sequence[Node], indent: str) -> Iterator[str]:
+    for number, node in enumerate(nodes, 1):
+        branch, trunk = ("└─ ", "   ") if number == len(nodes) else ("├─ ", "│  ")
+        yield f"{indent}{branch}{visible(node.text)}"
+        yield from _lines(node.children, indent + trunk)
+
+
+def _with_rest(nodes: list[Node], count: int) -> list[Node]:
+    return [*nodes, Node(f"and {count - len(nodes):,} more")] if count > len(nodes) else nodes
+
+
+def _statement(statement: Statement) -> Node:
+    """With its labels too, where the names are opaque."""
+    is_opaque = any(
+        term.label and _letters(term.label) not in _letters(term.name)
+        for term in (statement.subject, statement.object)
+    )
+    text = f"{statement}  ({statement.in_words})" if is_opaque else str(statement)
+    return Node(text if statement.confidence is None else f"{chance(statement.confidence)}  {text}")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def _graphs(graphs: Sequence[Term]) -> str:
+    names = ", ".join(graph.name for graph in graphs[:_MOST_GRAPHS])
+    rest = f" and {len(graphs) - _MOST_GRAPHS:,} more" if len(graphs) > _MOST_GRAPHS else ""
+    return f"; in {names}{rest}" if graphs else ""
+
+
+def _feedback(feedback: Sequence[Feedback]) -> list[Node]:
+    nodes = []
+    for each in feedback[:_MOST_FEEDBACK]:
+        weight = "" if each.weight is None else f"{each.weight:+.2f}  "
+        nodes.append(Node(f"{weight}{wording.author(each)} {wording.said(each)}"))
+    if rest := feedback[_MOST_FEEDBACK:]:
+        nodes.append(Node(f"{sum(each.weight or 0 for each in rest):+.2f}  {len(rest):,} more"))
+    return nodes
+
+
+def _proofs(explanation: Explanation, account: Account) -> Node:
+    heading = f"With its {counted(explanation.derivation_count, 'derivation')} {chance(account.with_proofs)}"
+    if not explanation.proofs:
+        heading += ": no proof of it does without it"
+    elif len(explanation.proofs) < explanation.derivation_count:
+        heading += ", of which the strongest"
+    nodes = list(map(_proof, explanation.proofs))
+    if account.exception >= 0.001:
+        nodes.append(Node(f"It is an exception to them with probability {chance(account.exception)}"))
+    return Node(heading, nodes)
+
+
+def _proof(proof: Proof) -> Node:
+    node = _step(proof.step)
+    if proof.is_complete:
+        return node
+    weakest = f"; its weakest premise is {_statement(proof.weakest).text}" if proof.weakest else ""
+    return node._replace(text=f"{node.text}, in a longer proof than is shown{weakest}")
+
+
+def _step(step: Step) -> Node:
+    return Node(f"by {wording.rule(step.rule)}", list(map(_premise, step.premises)))
+
+
+def _premise(premise: Premise) -> Node:
+    text = _statement(premise.statement).text + ("  ← weakest" if premise.is_weakest else "")
+    if premise.step is None:
+        return Node(text)
+    step = _step(premise.step)
+    return Node(f"{text}, {step.text}", step.children)
+
+
+def _finding(finding: Finding) -> Node:
+    if finding.statement is None:
+        return Node(finding.message)
+    details = [_proof(finding.proof)] if finding.proof else list(map(_statement, finding.related))
+    return Node(_statement(finding.statement).text, [Node(finding.message, details)])

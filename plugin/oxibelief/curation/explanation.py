@@ -1,0 +1,172 @@
+"""Why a statement has its confidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Ids, distinct
+from oxibelief.curation.naming import Namer, Statement, Term
+from oxibelief.curation.near_matches import near_matches
+from oxibelief.curation.proofs import Proof, ProofSearch
+from oxibelief.curation.ranking import ranked
+from oxibelief.inference.problem import Origin
+from oxibelief.inference.reports import Breakdown
+from oxibelief.rdf.terms import TripleText
+from oxibelief.store.model import Model
+from oxibelief.store.publisher import Publisher
+from oxibelief.store.reports import AUTHOR, KIND, UNDATED
+from oxibelief.store.user_quads import GRAPH, SUBJECT
+
+_PROOFS = 3
+_CONSEQUENCES = 8
+_NEAR_MATCHES = 5
+_KINDS = {v.VOTE: "vote", v.BELIEF: "belief", v.VERDICT: "verdict"}
+
+
+@dataclass(frozen=True)
+class Feedback:
+    kind: str  # "vote", "belief", "verdict"; for a source, "claim" or "silence"
+    by: Term | None  # None for all the silent sources that cover everything
+    value: bool | float | None  # None where the author's latest reports disagree, and so do not count
+    weight: float | None  # log-odds; None for certainty, and outside the closure
+    amount: float = 1.0  # the share of a claim that falls on this statement, or the number of silent sources
+    at: str | None = None
+
+
+@dataclass(frozen=True)
+class Account:
+    """The log-odds of `with_proofs`, plus `from_feedback` and `from_consequences`, are the confidence's."""
+
+    origin: str  # of the prior: "derived", "prior", "score", "graph_prior", "schema" or "base_rate"
+    prior: float  # the chance of holding in its own right
+    with_proofs: float  # the chance once its proofs are added
+    from_feedback: float  # the sum of the weights
+    from_consequences: float
+    exception: float  # the probability that its proofs do not make it hold
+    known: bool | None  # a verdict, or a belief of 0 or 1, which overrides the rest
+
+    @property
+    def with_feedback(self) -> float:
+        """The chance before its consequences are heard."""
+        if self.known is not None and 0 < self.with_proofs < 1:
+            return float(self.known)
+        return float(expit(logit(self.with_proofs) + self.from_feedback))
+
+
+@dataclass(frozen=True)
+class Explanation:
+    statement: Statement
+    account: Account | None = None  # None outside the closure
+    graphs: tuple[Term, ...] = ()  # the named graphs that assert it
+    feedback: tuple[Feedback, ...] = ()  # the weightiest first
+    proofs: tuple[Proof, ...] = ()  # the strongest few
+    derivation_count: int = 0
+    consequences: tuple[Statement, ...] = ()  # a few that follow in one step, those with feedback first
+    consequence_count: int = 0
+    near_matches: tuple[Statement, ...] = ()
+
+    @property
+    def confidence(self) -> float | None:
+        return self.statement.confidence
+
+
+def explain(publisher: Publisher, triple: TripleText) -> Explanation:
+    model, namer = publisher.model, Namer(publisher)
+    statement = model.find(triple)
+    if statement is None or not model.closure.statements.holds[statement]:
+        subject, predicate, object_ = map(namer.term, triple)
+        return Explanation(
+            Statement(subject, predicate, object_, confidence=None, is_asserted=False),
+            feedback=() if statement is None else _feedback(model, namer, statement, None),
+            near_matches=namer.statements(near_matches(publisher, triple, _NEAR_MATCHES)),
+        )
+    ids, derivations = np.array([statement], np.int32), model.closure.derivations
+    breakdown = model.engine.breakdown(model.problem(), statement)
+    feedback = _feedback(model, namer, statement, breakdown)
+    search = ProofSearch(publisher, namer, ids, model.closure.statements.asserted)
+    consequences = distinct(derivations.conclusion[derivations.using(ids)])
+    return Explanation(
+        namer.statement(statement),
+        _account(model, statement, breakdown, feedback),
+        tuple(map(namer.term_with_id, _asserting_graphs(model, statement))),
+        feedback,
+        tuple(map(search.proof, search.strongest(statement, _PROOFS))),
+        len(derivations.concluding(ids)),
+        namer.statements(_most_telling(publisher, consequences)),
+        len(consequences),
+    )
+
+
+def _account(model: Model, statement: int, breakdown: Breakdown, feedback: tuple[Feedback, ...]) -> Account:
+    known = breakdown.verdict
+    if known is None and np.isinf(breakdown.belief):
+        known = breakdown.belief > 0
+    # Next to certainty the engine's log-odds are stand-ins for infinity, and their differences mean nothing.
+    is_open = known is None and 0 < breakdown.forward < 1
+    return Account(
+        Origin(model.inputs.origin[statement]).name.lower(),
+        breakdown.own,
+        breakdown.forward,
+        sum((each.weight or 0.0 for each in feedback), 0.0),
+        float(np.clip(breakdown.from_consequences, -50, 50)) if is_open else 0.0,
+        breakdown.exception,
+        known,
+    )
+
+
+def _feedback(
+    model: Model, namer: Namer, statement: int, breakdown: Breakdown | None
+) -> tuple[Feedback, ...]:
+    reports, voters = model.evidence.reports, model.evidence.voters.rows[:, 0]
+    shares = breakdown.shares if breakdown else []
+    weights = {int(voters[share.voter]): share.weight for share in shares if not share.is_implicit}
+    feedback = [
+        Feedback(
+            "claim" if share.says_true else "silence",
+            namer.term_with_id(voters[share.voter]) if share.voter >= 0 else None,
+            share.says_true,
+            share.weight,
+            share.amount,
+        )
+        for share in shares
+        if share.is_implicit
+    ]
+    found = reports.on(np.array([statement], np.int32))
+    for predicate, kind in _KINDS.items():
+        chosen = found[reports.rows[found, KIND] == model.terms.named[predicate]]
+        chosen = chosen[np.argsort(reports.time[chosen])]
+        latest = dict(zip(reports.rows[chosen, AUTHOR].tolist(), reports.time[chosen].tolist(), strict=True))
+        for _, author, value, tied in zip(*(each.tolist() for each in reports.opinions(chosen)), strict=True):
+            if kind == "belief":
+                weight = float(logit(value)) if breakdown and 0 < value < 1 and not tied else None
+            else:
+                value, weight = value > 0, weights.get(author) if kind == "vote" else None
+            by = namer.term_with_id(author)
+            feedback.append(Feedback(kind, by, None if tied else value, weight, at=_moment(latest[author])))
+    return tuple(sorted(feedback, key=_weightiest_first))
+
+
+def _weightiest_first(feedback: Feedback) -> tuple[float, str]:
+    weight = np.inf if feedback.weight is None else abs(feedback.weight)
+    return -weight, feedback.by.name if feedback.by else ""
+
+
+def _moment(seconds: float) -> str | None:
+    if seconds == UNDATED:
+        return None
+    return f"{np.datetime64(int(seconds), 's')}Z"
+
+
+def _asserting_graphs(model: Model, statement: int) -> list[int]:
+    triple = model.closure.statements.rows[statement]
+    rows = model.quads.rows[model.quads.living((SUBJECT,), triple[:1])]
+    graphs = rows[(rows[:, :GRAPH] == triple).all(axis=1), GRAPH].tolist()
+    return sorted((graph for graph in graphs if model.terms.text(graph)), key=model.terms.text)
+
+
+def _most_telling(publisher: Publisher, consequences: Ids) -> Ids:
+    standing = publisher.model.evidence.standing
+    has_feedback = standing.judged(consequences) | (standing.belief[consequences] != 0)
+    return ranked(consequences, 2 * has_feedback - publisher.shown.confidence[consequences], _CONSEQUENCES)

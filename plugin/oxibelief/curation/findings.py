@@ -1,0 +1,234 @@
+"""What `check` reports: contradictions in the evidence, and statements that look wrong."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
+from oxibelief.curation.clashes import disjoint_types, rival_values
+from oxibelief.curation.naming import Namer, Statement
+from oxibelief.curation.proofs import Proof, ProofSearch
+from oxibelief.curation.ranking import ranked
+from oxibelief.curation.suspects import find_suspects, leanings
+from oxibelief.inference.coins import has_exact_chance
+from oxibelief.inference.problem import Origin
+from oxibelief.store.description import is_among
+from oxibelief.store.publisher import Publisher
+from oxibelief.store.reports import KIND, STATEMENT
+from oxibelief.store.values import invalid_values
+
+MOST_LISTED = 100
+_MOST_RELATED = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    statement: Statement | None = None
+    related: tuple[Statement, ...] = ()
+    proof: Proof | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    kind: str
+    title: str
+    advice: str
+    count: int
+    findings: tuple[Finding, ...]  # the first few
+
+
+@dataclass(frozen=True)
+class Findings:
+    sections: tuple[Section, ...]  # only those that found something
+
+    def __len__(self) -> int:
+        return sum(section.count for section in self.sections)
+
+    def of_kind(self, kind: str) -> tuple[Finding, ...]:
+        return next((section.findings for section in self.sections if section.kind == kind), ())
+
+
+class _Kind(NamedTuple):
+    title: str
+    advice: str
+
+
+_KINDS = {
+    "direct_writes": _Kind("Writes that the confidences do not reflect", "Run `oxibelief refresh`."),
+    "not_converged": _Kind(
+        "Inference did not converge", "Some confidences may be off. Settle the contradictions, or refresh."
+    ),
+    "contradiction": _Kind(
+        "Verdicts that contradict the rules", "Withdraw a verdict, or vote against the premise that is wrong."
+    ),
+    "disputed": _Kind("Verdicts that contradict each other", "Withdraw the one that is wrong."),
+    "opposed": _Kind("Feedback against a chance of 0 or 1", "Feedback cannot move it; soften the prior."),
+    "suspect_axiom": _Kind(
+        "Axioms that exceptions point to",
+        "If one is wrong, vote against it: that clears the facts it was used on.",
+    ),
+    "disjoint": _Kind("Members of disjoint classes", "Vote against the type that is wrong, or its premise."),
+    "functional": _Kind(
+        "Functional properties with several values", "Vote against the values that are wrong."
+    ),
+    "tie": _Kind("Tied feedback, which does not count", "Vote again, or date the reports with ob:at."),
+    "outside": _Kind(
+        "Feedback on triples outside the closure", "It is kept, and counts once the triple appears."
+    ),
+    "invalid_value": _Kind("Values that are ignored", "Correct or delete them."),
+}
+
+
+def check(publisher: Publisher, unnoticed: tuple[int, int]) -> Findings:
+    """`unnoticed` counts the quads added to and removed from the store behind the plugin's back."""
+    checker = Checker(publisher, MOST_LISTED)
+    sections = [checker.direct_writes(*unnoticed), *checker.of_evidence().sections, checker.invalid_values()]
+    return Findings(tuple(section for section in sections if section.count))
+
+
+class Checker:
+    def __init__(self, publisher: Publisher, most: int) -> None:
+        self._publisher, self._most = publisher, most
+        self._model, self._namer = publisher.model, Namer(publisher)
+        self._standing, self._confidence = self._model.evidence.standing, publisher.shown.confidence
+
+    def of_evidence(self) -> Findings:
+        """All that can be found without reading every quad."""
+        standing, probable = self._standing, self._confidence > 0.5
+        disputed = standing.is_disputed | (
+            np.isinf(standing.belief) & (np.sign(standing.belief) == -standing.verdict)
+        )
+        opposed = self._opposed()
+        sections = (
+            self._convergence(),
+            self._contradictions(reported=disputed | opposed),
+            self._listing("disputed", disputed, "It is said to be certainly true, and certainly false"),
+            self._listing("opposed", opposed, "Its prior is certain, and its feedback says otherwise"),
+            self._suspects(),
+            self._disjoint(probable),
+            self._functional(probable),
+            self._listing("tie", standing.has_tie, "Someone's latest reports on it disagree"),
+            self._listing("outside", self._outside(), "It is neither asserted nor derived"),
+        )
+        return Findings(tuple(section for section in sections if section.count))
+
+    def direct_writes(self, added: int, removed: int) -> Section:
+        message = f"Another tool added {added:,} and removed {removed:,} quads"
+        return self._section("direct_writes", [message] if added or removed else [], Finding)
+
+    def invalid_values(self) -> Section:
+        rows = self._model.quads.rows[self._model.quads.alive]
+
+        def describe(found: tuple[int, str]) -> Finding:
+            subject, predicate, value = (self._namer.term_with_id(term).name for term in rows[found[0], :3])
+            return Finding(f"{predicate} must be {found[1]}, but is {value} on {subject}")
+
+        return self._section("invalid_value", invalid_values(rows, self._model.terms), describe)
+
+    def _convergence(self) -> Section:
+        converged, iterations, residual = self._model.engine.convergence
+        message = f"After {iterations} iterations, values still moved by {residual:.2g}"
+        return self._section("not_converged", [] if converged else [message], Finding)
+
+    def _contradictions(self, reported: Flags) -> Section:
+        """The default model takes a denied conclusion for an exception, so those are searched for here."""
+        model, standing, inputs = self._model, self._standing, self._model.inputs
+        affirmed = (standing.verdict > 0) | (standing.belief == np.inf)
+        denied = (standing.verdict < 0) | (standing.belief == -np.inf)
+        if not model.engine.options.uses_rules or not (affirmed.any() or denied.any()):
+            return self._section("contradiction", [], Finding)
+        is_given = (has_exact_chance(inputs.origin) & (inputs.given == 1)) | (
+            (inputs.origin == Origin.SCHEMA) & (self._confidence == 1)
+        )
+        goals = ids_where(denied & ~reported)
+        search = ProofSearch(self._publisher, self._namer, goals, (affirmed | is_given) & ~denied)
+        proved = search.provable(goals)
+        unmet = model.engine.contradictions(model.problem())
+        unmet = unmet[~reported[unmet] & ~np.isin(unmet, search.involved(proved))]
+
+        def describe(statement: int) -> Finding:
+            if statement not in proved:
+                return Finding(
+                    "The rules cannot meet its verdict together with the others",
+                    self._namer.statement(statement),
+                )
+            proof = search.proof(search.strongest(statement, 1)[0])
+            return Finding(
+                "It is said to be false, but follows from what is certain",
+                self._namer.statement(statement),
+                proof=proof,
+            )
+
+        return self._section("contradiction", [*proved.tolist(), *unmet.tolist()], describe)
+
+    def _opposed(self) -> Flags:
+        inputs, leaning = self._model.inputs, leanings(self._model)
+        opposed = np.zeros(len(leaning), np.bool_)
+        ids = ids_where(leaning != 0)
+        ids = ids[has_exact_chance(inputs.origin[ids])]
+        is_impossible = (inputs.given[ids] == 0) & (self._confidence[ids] == 0)  # it may have a proof as well
+        opposed[ids] = np.where(leaning[ids] < 0, inputs.given[ids] == 1, is_impossible)
+        return opposed
+
+    def _suspects(self) -> Section:
+        suspects = find_suspects(self._model)
+
+        def describe(place: int) -> Finding:
+            axiom, exceptions, confirmed = (int(column[place]) for column in suspects[:3])
+            examples = suspects.blame[suspects.blame[:, 0] == axiom, 1]
+            return Finding(
+                f"Its consequences: {exceptions:,} voted down, {confirmed:,} voted up",
+                self._namer.statement(axiom),
+                self._namer.statements(ranked(examples, -self._confidence[examples], _MOST_RELATED)),
+            )
+
+        return self._section("suspect_axiom", range(len(suspects.axioms)), describe)
+
+    def _disjoint(self, probable: Flags) -> Section:
+        clashes = disjoint_types(self._model, probable)
+
+        def describe(clash: Ids) -> Finding:
+            return Finding(
+                "Its classes can have no member in common",
+                self._namer.statement(clash[0]),
+                self._namer.statements(clash[1:]),
+            )
+
+        return self._section(
+            "disjoint",
+            clashes[np.argsort(-self._confidence[clashes].min(axis=1, initial=1), kind="stable")],
+            describe,
+        )
+
+    def _functional(self, probable: Flags) -> Section:
+        statements, groups = rival_values(self._model, probable)
+
+        def describe(group: int) -> Finding:
+            rivals = statements[groups == group]
+            first, *others = self._namer.statements(
+                ranked(rivals, self._confidence[rivals], 1 + _MOST_RELATED)
+            )
+            return Finding(f"It is one of {len(rivals):,} probable values", first, tuple(others))
+
+        return self._section("functional", distinct(groups), describe)
+
+    def _outside(self) -> Flags:
+        reports, holds = self._model.evidence.reports, self._model.closure.statements.holds
+        rows = reports.rows[reports.alive & ~holds[reports.rows[:, STATEMENT]]]
+        outside = np.zeros(len(holds), np.bool_)
+        outside[rows[is_among(rows[:, KIND], self._model.terms, v.VOTE, v.BELIEF, v.VERDICT), STATEMENT]] = (
+            True
+        )
+        return outside
+
+    def _listing(self, kind: str, chosen: Flags, message: str) -> Section:
+        return self._section(
+            kind, ids_where(chosen), lambda each: Finding(message, self._namer.statement(each))
+        )
+
+    def _section(self, kind: str, found: Any, describe: Callable[[Any], Finding]) -> Section:
+        return Section(kind, *_KINDS[kind], len(found), tuple(map(describe, found[: self._most])))

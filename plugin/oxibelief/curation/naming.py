@@ -1,0 +1,118 @@
+"""Terms and statements as people read them."""
+
+import re
+from dataclasses import dataclass
+from math import isnan
+from urllib.parse import unquote
+
+import numpy as np
+from pyoxigraph import Literal, NamedNode
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Ids
+from oxibelief.rdf.terms import TripleText, short, to_term
+from oxibelief.store.model import Model
+from oxibelief.store.publisher import Publisher
+
+# In order of preference.
+_LABEL_PROPERTIES = (
+    v.LABEL,
+    "<http://www.w3.org/2004/02/skos/core#prefLabel>",
+    "<https://schema.org/name>",
+    "<http://schema.org/name>",
+    "<http://xmlns.com/foaf/0.1/name>",
+    "<http://purl.org/dc/terms/title>",
+    "<http://purl.org/dc/elements/1.1/title>",
+    "<http://www.w3.org/2004/02/skos/core#altLabel>",
+)
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str  # N-Triples
+    name: str  # prefixed where possible
+    label: str | None
+
+    @property
+    def in_words(self) -> str:
+        """Its label or, failing that, the most readable part of it."""
+        if self.text == v.TYPE:
+            return "is a"
+        if self.label:
+            return self.label
+        term = to_term(self.text)
+        if isinstance(term, Literal):
+            return f"“{term.value}”" if self.name.startswith('"') else self.name
+        if not isinstance(term, NamedNode) or self.name != self.text:
+            return self.name
+        return unquote(re.split("[/#]", term.value.rstrip("/#"))[-1]).replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Statement:
+    subject: Term
+    predicate: Term
+    object: Term
+    confidence: float | None  # None outside the closure
+    is_asserted: bool
+
+    @property
+    def terms(self) -> tuple[Term, Term, Term]:
+        return self.subject, self.predicate, self.object
+
+    @property
+    def triple(self) -> TripleText:
+        return self.subject.text, self.predicate.text, self.object.text
+
+    @property
+    def in_words(self) -> str:
+        return " ".join(term.in_words for term in self.terms)
+
+    def __str__(self) -> str:
+        predicate = "a" if self.predicate.text == v.TYPE else self.predicate.name
+        return f"{self.subject.name} {predicate} {self.object.name}"
+
+
+def label_properties(model: Model) -> Ids:
+    """Those that the knowledge base uses, the preferred first."""
+    ids = np.array([model.terms.id_of(text) for text in _LABEL_PROPERTIES], np.int32)
+    return ids[ids >= 0]
+
+
+class Namer:
+    """Remembers what it has looked up, so it serves one generation."""
+
+    def __init__(self, publisher: Publisher) -> None:
+        self._model, self._confidence = publisher.model, publisher.shown.confidence
+        self._properties = label_properties(self._model)
+        self._known: dict[str, Term] = {}
+
+    def term(self, text: str) -> Term:
+        if text not in self._known:
+            self._known[text] = Term(text, short(text, self._model.configuration.prefixes), self._label(text))
+        return self._known[text]
+
+    def term_with_id(self, term: int) -> Term:
+        return self.term(self._model.terms.text(term))
+
+    def statement(self, statement: int) -> Statement:
+        subject, predicate, object_ = map(self.term, self._model.triple(statement))
+        confidence = float(self._confidence[statement])
+        is_asserted = bool(self._model.closure.statements.asserted[statement])
+        return Statement(subject, predicate, object_, None if isnan(confidence) else confidence, is_asserted)
+
+    def statements(self, ids: Ids) -> tuple[Statement, ...]:
+        return tuple(map(self.statement, ids.tolist()))
+
+    def _label(self, text: str) -> str | None:
+        """One that is believed before one that is not, then English or no language, then by property."""
+        statements, terms = self._model.closure.statements, self._model.terms
+        keys = np.column_stack([np.full(len(self._properties), terms.id_of(text)), self._properties])
+        preferences, found = statements.match((0, 1), keys)
+        choices = []
+        for preference, statement in zip(preferences.tolist(), found.tolist(), strict=True):
+            label = to_term(terms.text(statements.rows[statement, 2]))
+            if statements.holds[statement] and isinstance(label, Literal) and label.value.strip():
+                is_foreign = (label.language or "en").partition("-")[0] != "en"
+                choices.append((self._confidence[statement] < 0.5, is_foreign, preference, label.value))
+        return min(choices)[-1] if choices else None

@@ -1,0 +1,145 @@
+"""The strongest proofs of statements, as finite trees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oxibelief.arrays.derivations import NO_PREMISE
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
+from oxibelief.closure.rules import RULES
+from oxibelief.curation.naming import Namer, Statement
+from oxibelief.store.publisher import Publisher
+
+_STEPS_SHOWN = 8
+_STEP_COST = 1e-6  # among equally strong proofs, the shortest wins
+_LEAST_CONFIDENCE = 1e-9  # a refuted premise still makes a proof, though the last one chosen
+
+
+@dataclass(frozen=True)
+class Premise:
+    statement: Statement
+    is_weakest: bool
+    step: "Step | None"  # None where it is taken as given, or where the tree is cut short
+
+
+@dataclass(frozen=True)
+class Step:
+    rule: str
+    premises: tuple[Premise, ...]
+
+
+@dataclass(frozen=True)
+class Proof:
+    step: Step
+    weakest: Statement | None  # None if every premise is certain; it may lie beyond the steps shown
+    is_complete: bool  # whether every step is shown
+
+
+class ProofSearch:
+    """Finds proofs of `goals` from the statements marked in `given`. No goal serves as a premise.
+
+    A proof costs the sum of its premises' −log confidence. Costs only fall as the search goes on, and every
+    step adds to them, so the cheapest derivations form no cycle.
+    """
+
+    def __init__(self, publisher: Publisher, namer: Namer, goals: Ids, given: Flags) -> None:
+        self._derivations, self._namer = publisher.model.closure.derivations, namer
+        self._confidence, self._standing = publisher.shown.confidence, publisher.model.evidence.standing
+        self._keys = publisher.model.inputs.key_high
+        # The extra last entry of each is what NO_PREMISE indexes.
+        self._cost = np.append(np.full(len(given), np.inf), 0.0)
+        self._best = np.full(len(given) + 1, -1, np.int32)
+        self._relax(self._gather(goals, given))
+
+    def strongest(self, goal: int, count: int) -> Ids:
+        """The derivations that end its best proofs."""
+        found = self._derivations.concluding(np.array([goal], np.int32))
+        found = found[np.isfinite(self._costs(found))]
+        return found[self._ranking(found, self._costs(found))[:count]]
+
+    def provable(self, goals: Ids) -> Ids:
+        found = self._derivations.concluding(goals)
+        return distinct(self._derivations.conclusion[found[np.isfinite(self._costs(found))]])
+
+    def involved(self, goals: Ids) -> Ids:
+        """These goals, and the statements of all their best proofs."""
+        found = self._derivations.concluding(goals)
+        return distinct(goals, self._used_by(found[np.isfinite(self._costs(found))].tolist()))
+
+    def _premises(self, derivation: int) -> list[int]:
+        return [each for each in self._derivations.premises[derivation].tolist() if each != NO_PREMISE]
+
+    def proof(self, derivation: int) -> Proof:
+        used = self._used_by([derivation])
+        is_proved = self._best[used] >= 0
+        # A derived premise only passes on the doubt beneath it, unless people have doubted it too.
+        blamable = used[
+            ~is_proved | self._standing.false_votes[used].astype(bool) | (self._standing.verdict[used] < 0)
+        ]
+        weakest = int(blamable[self._confidence[blamable].argmin()])
+        proved = used[is_proved].tolist()
+        marked = weakest if self._confidence[weakest] < 1 else None
+        return Proof(
+            self._step(derivation, set(proved[: _STEPS_SHOWN - 1]), marked),
+            None if marked is None else self._namer.statement(marked),
+            is_complete=len(proved) < _STEPS_SHOWN,
+        )
+
+    def _used_by(self, derivations: list[int]) -> Ids:
+        """Every statement of the proofs that they end, the nearest first."""
+        used: dict[int, bool] = {}
+        for each in derivations:  # the list grows meanwhile
+            for premise in self._premises(each):
+                if premise not in used:
+                    used[premise] = True
+                    if self._best[premise] >= 0:
+                        derivations.append(self._best[premise])
+        return np.fromiter(used, np.int32)
+
+    def _step(self, derivation: int, unexplained: set[int], weakest: int | None) -> Step:
+        premises = []
+        for premise in self._premises(derivation):
+            step = None
+            if premise in unexplained:
+                unexplained.remove(premise)
+                step = self._step(self._best[premise], unexplained, weakest)
+            premises.append(Premise(self._namer.statement(premise), premise == weakest, step))
+        return Step(RULES[self._derivations.rule[derivation]].name, tuple(premises))
+
+    def _gather(self, goals: Ids, given: Flags) -> list[Ids]:
+        """Price the given statements that the goals rest on. Returns the derivations between, by distance."""
+        seen = np.append(np.zeros(len(given), np.bool_), True)
+        seen[goals] = True
+        layers = [self._derivations.concluding(goals)]
+        while len(layers[-1]):
+            new = distinct(self._derivations.premises[layers[-1]])
+            new = new[~seen[new]]
+            seen[new] = True
+            is_leaf = given[new]
+            self._cost[new[is_leaf]] = self._own_cost(new[is_leaf])
+            layers.append(self._derivations.concluding(new[~is_leaf]) if len(new) else NO_IDS)
+        return layers[1:-1]
+
+    def _relax(self, layers: list[Ids]) -> None:
+        improved = True
+        while improved:
+            improved = False
+            for layer in reversed(layers):
+                conclusions = self._derivations.conclusion[layer]
+                costs = np.maximum(self._costs(layer), self._own_cost(conclusions))
+                better = ids_where(costs < self._cost[conclusions])
+                if len(better):
+                    better = better[self._ranking(layer[better], costs[better])]
+                    winners, first = np.unique(conclusions[better], return_index=True)
+                    self._cost[winners], self._best[winners] = costs[better[first]], layer[better[first]]
+                    improved = True
+
+    def _ranking(self, derivations: Ids, costs: Floats) -> Ids:
+        """Ties are settled by content, so that the order of loading does not show."""
+        return np.lexsort((self._keys[self._derivations.premises[derivations, 0]], costs)).astype(np.int32)
+
+    def _costs(self, derivations: Ids) -> Floats:
+        return np.asarray(self._cost[self._derivations.premises[derivations]].sum(axis=1) + _STEP_COST)
+
+    def _own_cost(self, statements: Ids) -> Floats:
+        return np.asarray(-np.log(np.maximum(self._confidence[statements], _LEAST_CONFIDENCE)))

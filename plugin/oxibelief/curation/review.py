@@ -1,0 +1,145 @@
+"""What to check next: the statements on which one more vote would remove most uncertainty."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.special import entr, expit, logit
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.derivations import Derivations
+from oxibelief.arrays.types import Floats, Ids, ids_where
+from oxibelief.curation.influence import Influence
+from oxibelief.curation.naming import Namer, Statement
+from oxibelief.curation.suspects import EVIDENCE, find_suspects, is_axiom
+from oxibelief.errors import InputError
+from oxibelief.formats.spreadsheet import csv_text
+from oxibelief.inference.problem import Origin
+from oxibelief.inference.reports import Convergence
+from oxibelief.store.description import is_among
+from oxibelief.store.model import Model
+from oxibelief.store.publisher import Publisher
+from oxibelief.store.reports import AUTHOR, KIND, STATEMENT
+
+# Just enough to rank the axioms that nobody has doubted, after everything that is in doubt.
+_SLIGHT_DOUBT = 1e-7
+
+
+@dataclass(frozen=True)
+class ReviewItem:
+    statement: Statement
+    value: float  # the bits of uncertainty that one more vote is expected to remove, over all statements
+    reach: float  # how many statements it is worth, itself included
+    true_votes: int
+    false_votes: int
+    exceptions: int  # for an axiom, how many of its consequences are voted down
+
+
+class _Values(NamedTuple):
+    run: Convergence  # the engine makes a new one whenever it works, so its identity dates these
+    bits: Floats
+    reach: Floats
+    exceptions: dict[int, int]
+    influence: Influence
+
+
+_latest: WeakKeyDictionary[Model, _Values] = WeakKeyDictionary()
+
+
+def review(publisher: Publisher, limit: int, by: str | None) -> list[ReviewItem]:
+    if limit < 1:
+        raise InputError(f"The limit must be at least 1, not {limit}")
+    model, namer = publisher.model, Namer(publisher)
+    values, standing = _values(model), model.evidence.standing
+    is_open = values.bits > 0
+    if by is not None:
+        is_open[_judged_by(model, by)] = False
+    ids = ids_where(is_open)
+    # Equal values are ordered by content, so that the order of loading does not show.
+    merit = values.bits[ids] * (1 + 1e-7 * model.inputs.key_high[ids] / 2.0**64)
+    return [
+        ReviewItem(
+            namer.statement(statement),
+            review_value(model, statement),
+            round(float(values.reach[statement]), 2),
+            int(standing.true_votes[statement]),
+            int(standing.false_votes[statement]),
+            values.exceptions.get(statement, 0),
+        )
+        for statement in values.influence.varied(ids[np.argsort(-merit)], limit).tolist()
+    ]
+
+
+def review_value(model: Model, statement: int) -> float:
+    return round(float(_values(model).bits[statement]), 6)
+
+
+def review_sheet(items: list[ReviewItem], by: str | None) -> str:
+    """A vote table to fill in and load. Its last three columns are for the reader, and are not loaded."""
+    header = ("subject", "predicate", "object", "user", "vote", "statement", "confidence_now", "review_value")
+    rows = [
+        (*item.statement.triple, by, None, item.statement.in_words, item.statement.confidence, item.value)
+        for item in items
+    ]
+    return csv_text([header, *rows])
+
+
+def _values(model: Model) -> _Values:
+    if model not in _latest or _latest[model].run is not model.engine.convergence:
+        _latest.pop(model, None)
+        _latest[model] = _compute(model)
+    return _latest[model]
+
+
+def _compute(model: Model) -> _Values:
+    statements, standing = model.closure.statements, model.evidence.standing
+    confidence = np.where(statements.holds, model.engine.confidence[: len(statements)], 0.0)
+    presumed, is_schema = confidence.copy(), model.inputs.origin == Origin.SCHEMA
+    trusted = ids_where(is_schema & (confidence > 1 - _SLIGHT_DOUBT) & (standing.verdict == 0))
+    presumed[trusted[is_axiom(model, trusted)]] = 1 - _SLIGHT_DOUBT
+
+    # Exceptions leave an axiom's confidence alone, so it is their case against it that counts here. However
+    # strong that is, the axiom stays an open question until someone answers it.
+    suspects = find_suspects(model)
+    movable = is_schema[suspects.axioms]
+    axioms, suspicion, exceptions = (
+        column[movable] for column in (suspects.axioms, suspects.suspicion, suspects.exceptions)
+    )
+    backing = np.maximum(standing.true_votes[axioms] - standing.false_votes[axioms], 0)
+    doubt = expit(np.minimum(logit(suspicion), 0) - EVIDENCE * backing)
+    presumed[axioms] = np.minimum(presumed[axioms], 1 - doubt)
+
+    derivations = model.closure.derivations if model.engine.options.uses_rules else Derivations()
+    influence = Influence(derivations, statements.asserted, confidence, presumed)
+    reach = influence.reach.copy()
+    reach[axioms] += suspicion * exceptions  # a vote against it also clears the facts behind each one
+
+    bits, uncertain = np.zeros(len(statements)), ids_where((presumed > 0) & (presumed < 1))
+    says_true = model.engine.next_vote(model.problem(), uncertain)
+    bits[uncertain] = _information(presumed[uncertain], says_true) * reach[uncertain]
+    return _Values(
+        model.engine.convergence,
+        bits,
+        reach,
+        dict(zip(axioms.tolist(), exceptions.tolist(), strict=True)),
+        influence,
+    )
+
+
+def _information(chance: Floats, says_true: Floats) -> Floats:
+    """The mutual information of a statement's truth and one vote on it, in bits."""
+    if_true, if_false = says_true.T
+    overall = chance * if_true + (1 - chance) * if_false
+    nats = _entropy(overall) - chance * _entropy(if_true) - (1 - chance) * _entropy(if_false)
+    return np.asarray(np.maximum(nats, 0) / np.log(2))
+
+
+def _entropy(chance: Floats) -> Floats:
+    return np.asarray(entr(chance) + entr(1 - chance))
+
+
+def _judged_by(model: Model, user: str) -> Ids:
+    reports = model.evidence.reports
+    rows = reports.rows[reports.alive & (reports.rows[:, AUTHOR] == model.terms.id_of(user))]
+    return rows[is_among(rows[:, KIND], model.terms, v.VOTE, v.BELIEF, v.VERDICT), STATEMENT]

@@ -1,0 +1,65 @@
+"""What every page shares: who is looking, the security policy, and how errors are shown."""
+
+from typing import Any
+from urllib.parse import unquote
+
+from flask import Blueprint, Response, render_template, request
+from werkzeug.exceptions import BadRequest, NotFound
+
+from oxibelief.errors import InputError
+from oxibelief.rdf.terms import read_user
+from oxibelief.server.access import current_account, may, read_only_reason
+from oxibelief.server.accounts import Role
+from oxibelief.server.service import current_service
+
+blueprint = Blueprint("workbench", __name__, static_folder="static", template_folder="templates")
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def voter_name() -> str | None:
+    """The login or, on a server without accounts, the name that the visitor has typed."""
+    if name := current_account().name:
+        return name
+    return (unquote(request.cookies.get("oxibelief-voter", "")).strip() or None) if may(Role.VOTER) else None
+
+
+def voter() -> str | None:
+    """The same as a term, if it can be one."""
+    try:
+        return read_user(voter_name() or "", current_service().configuration.prefixes)
+    except InputError:
+        return None
+
+
+def page(template: str, **content: Any) -> str:
+    from oxibelief.curation import wording
+
+    return render_template(
+        template,
+        wording=wording,
+        login=current_account().name,
+        voter_name=voter_name(),
+        voter=voter(),
+        may_vote=may(Role.VOTER),
+        may_rule=may(Role.EDITOR),
+        read_only=read_only_reason(),
+        **content,
+    )
+
+
+@blueprint.after_request
+def _secure(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = _POLICY
+    response.headers["Referrer-Policy"] = "same-origin"
+    return response
+
+
+@blueprint.errorhandler(InputError)
+@blueprint.errorhandler(BadRequest)
+@blueprint.errorhandler(NotFound)
+def _refusal(error: Exception) -> tuple[str, int]:
+    return page("error.html", message=getattr(error, "description", error)), getattr(error, "code", 400)

@@ -1,0 +1,68 @@
+// SPARQL solutions as a table, and as CSV.
+
+import { fillBar, post, root } from "./page.js";
+
+const MOST_ROWS = 500;
+const MOST_NAMES = 5000;
+const DOUBLE = "http://www.w3.org/2001/XMLSchema#double";
+
+/** Text only ever enters the page through here, as text. */
+export function element(tag, text = "", properties = {}) {
+  return Object.assign(document.createElement(tag), { textContent: text }, properties);
+}
+
+export async function table(variables, solutions) {
+  const shown = solutions.slice(0, MOST_ROWS);
+  const names = await namesIn(shown);
+  const isChance = (term) => !term || (term.datatype === DOUBLE && term.value >= 0 && term.value <= 1);
+  const chances = variables.filter((variable) => shown.every((solution) => isChance(solution[variable])));
+
+  const made = element("table");
+  const rest = shown.length < solutions.length ? `, of which the first ${MOST_ROWS} are shown` : "";
+  const count = `${solutions.length.toLocaleString("en")} ${solutions.length === 1 ? "row" : "rows"}`;
+  made.append(element("caption", count + rest, { className: "quiet" }));
+  made.createTHead().insertRow().append(...variables.map((name) => element("th", name, { scope: "col" })));
+  const body = made.createTBody();
+  for (const solution of shown) {
+    const row = body.insertRow();
+    for (const variable of variables) {
+      const term = solution[variable];
+      row.insertCell().append(term && chances.includes(variable) ? bar(term) : cell(term, names));
+    }
+  }
+  return made;
+}
+
+/** Like SPARQL's CSV, except that no cell can run as a formula. */
+export function spreadsheet(variables, solutions) {
+  const isRisky = (text) => /^['\s]*[=+\-@]/.test(text) && Number.isNaN(Number(text));
+  const field = (text) => `"${isRisky(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+  const rows = solutions.map((solution) => variables.map((variable) => plain(solution[variable])));
+  return [variables, ...rows].map((row) => `${row.map(field).join(",")}\r\n`).join("");
+}
+
+async function namesIn(solutions) {
+  const terms = solutions.flatMap(Object.values).filter((term) => term.type === "uri");
+  const iris = [...new Set(terms.map((term) => term.value))].slice(0, MOST_NAMES);
+  const names = await (await post("names", JSON.stringify(iris))).json();
+  return new Map(iris.map((iri, place) => [iri, names[place]]));
+}
+
+function bar(term) {
+  const made = document.getElementById("bar").content.firstElementChild.cloneNode(true);
+  fillBar(made, Number(term.value));
+  return made;
+}
+
+function cell(term, names) {
+  const known = term?.type === "uri" && names.get(term.value);
+  if (!known) return plain(term);
+  const href = `${root}resource?${new URLSearchParams({ term: `<${term.value}>` })}`;
+  return element("a", known.words, { href, title: known.name, className: "term" });
+}
+
+function plain(term) {
+  if (term?.type !== "triple") return term?.type === "bnode" ? `_:${term.value}` : (term?.value ?? "");
+  const { subject, predicate, object } = term.value;
+  return `<<( ${[subject, predicate, object].map(plain).join(" ")} )>>`;
+}
