@@ -23,11 +23,11 @@ def _with_peak(function, arguments):
     result = function(*arguments)
     # Unlike ru_maxrss, this starts from nothing in a new program.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return result, int(peak) / 2**20
+    return result, int(peak) * 1024 / 1e9
 
 
 def isolated(function, *arguments):
-    """The function's result, and the peak memory of its process in GiB."""
+    """The function's result, and the peak memory of its process in GB."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_with_peak, function, arguments).result()
 

@@ -23,7 +23,7 @@ def test_the_demo_overturns_a_count_of_votes_and_fires_every_rule(cli, tmp_path)
     holm, vaila = (line[1:] for line in lines if line[:1] == [":CurlewLight"] and len(line) == 5)
     assert (holm[0], holm[2:], vaila[0], vaila[2:]) == (":Holm", ["1", "1"], ":Vaila", ["2", "1"])
     assert float(holm[1]) > 0.5 > float(vaila[1])
-    users = [line[0] for line in lines if len(line) == 3 and line[1].endswith("%")]
+    users = [line[0] for line in lines if len(line) == 3 and line[1].startswith("0.")]
     assert set(users[-2:]) == {"max", "rex"}
     rules = cli("query", tmp_path / "kb", "SELECT DISTINCT ?rule { ?d ob:rule ?rule }").stdout.split()
     assert len(rules[1:]) == 5

@@ -94,7 +94,8 @@ def test_random_edits_with_reopenings_between(tmp_path, monkeypatch, seed):
 def test_a_link_of_a_chain_can_be_deleted_and_restored(kb):
     kb.load(
         turtle(
-            ":g { :Skiff rdfs:subClassOf :Boat . :Boat rdfs:subClassOf :Vessel . :Vessel rdfs:subClassOf :Artefact }"
+            ":g { :Skiff rdfs:subClassOf :Boat . :Boat rdfs:subClassOf :Vessel . "
+            ":Vessel rdfs:subClassOf :Artefact }"
         )
     )
     before = contents(kb.store)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.kernel import inlined, kernel
 from oxibelief.arrays.types import Ids
 
 EMPTY = -1
@@ -16,7 +16,7 @@ class Index(NamedTuple):
     older: Ids  # for each row, the previous row with the same key
 
 
-@kernel
+@inlined
 def find_slot(index: Index, rows: Ids, keys: Ids, at: int, key_columns: Ids) -> int:
     """The slot that holds the key `keys[at, key_columns]`, or the empty one where it belongs."""
     mixed = np.uint64(0)

@@ -15,7 +15,6 @@ from oxibelief.arrays.types import Ids
 T = TypeVar("T", bound=np.generic)
 
 _UNLIMITED = 2**62
-_INTERN_BATCH = 1 << 19  # room is reserved as if every row were new, so reserve it in steps
 
 
 class TooManyMatchesError(Exception):
@@ -26,8 +25,12 @@ def grown(array: NDArray[T], size: int, fill: Any = 0) -> NDArray[T]:
     """`array` if it has `size` rows, or else a copy with room to spare, padded with `fill`."""
     if len(array) >= size:
         return array
-    larger = np.full((size + size // 4 + 16, *array.shape[1:]), fill, array.dtype)
+    larger = np.zeros(
+        (size + size // 2 + 16, *array.shape[1:]), array.dtype
+    )  # takes memory only once written
     larger[: len(array)] = array
+    if np.any(fill):
+        larger[len(array) :] = fill
     return larger
 
 
@@ -74,12 +77,10 @@ class Table:
         """The id of each row, appending those that are new."""
         keys = _as_keys(rows, len(self._whole))
         found = np.empty(len(keys), np.int32)
-        for start in range(0, len(keys), _INTERN_BATCH):
-            batch = slice(start, start + _INTERN_BATCH)
-            room = self.size + len(keys[batch])
-            index = self._index(self._whole, room)
-            self._rows = grown(self._rows, room)
-            self.size = intern_rows(index, self._rows, self.size, keys[batch], found[batch])
+        if len(keys):
+            index = self._index(self._whole, self.size + len(keys))
+            self._rows = grown(self._rows, self.size + len(keys))
+            self.size = intern_rows(index, self._rows, self.size, keys, found)
             self._indexes[self._whole] = index, self.size
         return found
 
@@ -88,7 +89,9 @@ class Table:
         columns = columns or self._whole
         wanted = _as_keys(keys, len(columns))
         found = np.empty(len(wanted), np.int32)
-        if len(wanted):
+        if not self.size:
+            found[:] = EMPTY
+        elif len(wanted):
             key_columns = np.arange(len(columns), dtype=np.int32)
             newest_rows(self._index(columns, self.size), self._rows, wanted, key_columns, found)
         return found
@@ -96,8 +99,8 @@ class Table:
     def match(self, columns: tuple[int, ...], keys: ArrayLike, most: int = _UNLIMITED) -> tuple[Ids, Ids]:
         """Join: for every row that has one of `keys` in `columns`, the key's position and the row's id."""
         heads = self.find(keys, columns)
-        if not len(heads):
-            return heads, heads
+        if not len(heads) or not self.size:
+            return heads[:0], heads[:0]
         older = self._indexes[columns][0].older
         room = 2 * len(heads) + 64
         while True:
@@ -112,8 +115,8 @@ class Table:
     def _index(self, columns: tuple[int, ...], room: int) -> Index:
         """The index on `columns`, built on first use and brought up to date, with room for `room` rows."""
         index, linked = self._indexes.get(columns, (None, 0))
-        if index is None or 3 * room > 2 * len(index.slots):
-            slots = np.full(1 << (2 * room + 8).bit_length(), EMPTY, np.int32)
+        if index is None or 4 * room > 3 * len(index.slots):
+            slots = np.full(1 << (room + room // 2 + 8).bit_length(), EMPTY, np.int32)
             index, linked = Index(np.array(columns, np.int32), slots, np.empty(0, np.int32)), 0
         if len(index.older) < room:
             index = index._replace(older=grown(index.older, room))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from oxibelief.cli.common import note, opened, print_table
+from oxibelief.cli.common import note, opened
 
-_RANKING = """\
+_RANKING = """
 SELECT ?light ?island ?confidence ?for ?against {
   ?light :standsOn ?island
   BIND(ob:confidence(?light, :standsOn, ?island) AS ?confidence)
@@ -15,12 +15,22 @@ SELECT ?light ?island ?confidence ?for ?against {
   FILTER(?light = :CurlewLight)
 } ORDER BY DESC(?confidence)"""
 
-_INFERRED = """\
+_INFERRED = """
 SELECT ?light ?confidence {
   ?light a :Lighthouse ; :within :NorthIsles
   BIND(ob:confidence(?light, :within, :NorthIsles) AS ?confidence)
   FILTER(?confidence > 0.5)
 } ORDER BY DESC(?confidence) ?light"""
+
+_USERS = """
+SELECT ?user ?onTrue ?onFalse { ?user ob:reliabilityOnTrue ?onTrue ; ob:reliabilityOnFalse ?onFalse }
+ORDER BY DESC(?onTrue + ?onFalse) ?user"""
+
+_TOUR = (
+    ("Where does Curlew Light stand? Counting votes says Vaila.", _RANKING),
+    ("But the votes for Vaila are from max and rex, whose other votes give them away.", _USERS),
+    ("Which lighthouses are in the North Isles? No triple says so; the rules do.", _INFERRED),
+)
 
 
 @click.command()
@@ -30,7 +40,6 @@ def demo(store: Path | None) -> None:
     from importlib.metadata import distribution
 
     from oxibelief.cli.results import print_results
-    from oxibelief.rdf.terms import short
 
     if store and store.exists() and any(store.iterdir()):
         raise click.BadParameter(
@@ -41,24 +50,12 @@ def demo(store: Path | None) -> None:
         kb.load(examples / "example.ttl", examples / "example-votes.csv")
         counts = kb.status()
         click.echo(
-            f"A made-up survey of lighthouses: {counts.asserted} statements, {counts.inferred} more that follow "
-            f"from them, and {counts.votes} votes.\n\nWhere does Curlew Light stand? Counting votes says Vaila.\n"
+            f"A made-up survey of lighthouses has {counts.asserted} statements and {counts.votes} votes. "
+            f"{counts.inferred} more statements follow."
         )
-        click.secho(f"{_RANKING}\n", dim=True)
-        print_results(kb.query(_RANKING), "table", kb.prefixes)
-        click.echo("\nBut the votes for Vaila are from max and rex, whose other votes give them away:\n")
-        users = kb.query(
-            "SELECT ?user ?t ?f { ?user ob:reliabilityOnTrue ?t ; ob:reliabilityOnFalse ?f } ORDER BY DESC(?t + ?f) ?user"
-        )
-        print_table(
-            ["user", "right on true", "right on false"],
-            (
-                [short(str(user), kb.prefixes), *(f"{float(rate.value):.0%}" for rate in rates)]
-                for user, *rates in users
-            ),  # type: ignore[union-attr]
-        )
-        click.echo("\nWhich lighthouses are in the North Isles? No triple says so; the rules do.\n")
-        click.secho(f"{_INFERRED}\n", dim=True)
-        print_results(kb.query(_INFERRED), "table", kb.prefixes)
+        for remark, query in _TOUR:
+            click.echo(f"\n{remark}\n")
+            click.secho(f"{query.strip()}\n", dim=True)
+            print_results(kb.query(query), "table", kb.prefixes)
     keep = "" if store else "oxibelief demo kb/ && "
     note(f"\nTo browse it, vote, and query it over HTTP:\n  {keep}oxibelief serve {store or 'kb/'}")

@@ -90,10 +90,14 @@ class Quads:
     def chunks(self, size: int) -> Iterator["Quads"]:
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
-    def compacted(self) -> "Quads":
-        """Without the terms that no row uses."""
+    def used_terms(self) -> Flags:
         used = np.zeros(len(self.terms), np.bool_)
         used[self.rows] = True
+        return used
+
+    def compacted(self) -> "Quads":
+        """Without the terms that no row uses."""
+        used = self.used_terms()
         if used.all():
             return self
         return Quads(self.terms.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[self.rows])

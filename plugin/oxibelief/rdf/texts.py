@@ -40,12 +40,16 @@ def offsets(texts: Texts) -> NDArray[np.int64]:
     return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
 
 
-def raw_bytes(texts: Texts) -> bytes:
-    """All the texts, end to end."""
+def characters(texts: Texts) -> NDArray[np.uint8]:
+    """All the texts, end to end, without a copy."""
     if not len(texts):
-        return b""
+        return np.empty(0, np.uint8)
     bounds = offsets(texts)
-    return bytes(memoryview(texts.buffers()[2])[bounds[0] : bounds[-1]])
+    return np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1] - bounds[0], bounds[0])
+
+
+def raw_bytes(texts: Texts) -> bytes:
+    return characters(texts).tobytes()
 
 
 def content_keys(texts: Texts) -> Ids:

@@ -54,16 +54,18 @@ def unknown_properties(model: Model, added: Ids) -> list[str]:
     return notes
 
 
-def derived_survivors(model: Model, deletions: list[Quads]) -> list[str]:
-    """Explains the triples that were deleted from every graph and still hold."""
-    statements, derivations = model.closure.statements, model.closure.derivations
-    found = [NO_IDS]
-    for patterns in filter(len, deletions):
-        everywhere = patterns.take(patterns.having(GRAPH, [ANY])).compacted()
-        if len(everywhere):
-            found.append(statements.find(model.terms.lookup(everywhere.terms)[everywhere.rows[:, :GRAPH]]))
-    ids = distinct(*found)
-    ids = ids[ids >= 0]
+def deleted_everywhere(model: Model, patterns: Quads) -> Ids:
+    """The statements that these patterns remove from every graph."""
+    everywhere = patterns.take(patterns.having(GRAPH, [ANY])).compacted()
+    if not len(everywhere):
+        return NO_IDS
+    found = model.closure.statements.find(model.terms.lookup(everywhere.terms)[everywhere.rows[:, :GRAPH]])
+    return found.compress(found >= 0)
+
+
+def derived_survivors(model: Model, deleted: list[Ids]) -> list[str]:
+    """Explains the statements that were deleted and still hold."""
+    statements, derivations, ids = model.closure.statements, model.closure.derivations, distinct(*deleted)
     ids = ids[statements.holds[ids] & ~statements.asserted[ids]]
     notes = []
     for statement in ids[:_EXAMPLES]:

@@ -9,9 +9,10 @@ from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import Ids, ids_where
 from oxibelief.closure.facts import Kind, Lexicon
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, flags, offsets, raw_bytes
+from oxibelief.rdf.texts import TEXT, Texts, as_texts, characters, content_keys, flags, offsets
 from oxibelief_functions.identity import content_key
 
+_COPY_BATCH = 100_000
 _NAMED = [v.DEFAULT_GRAPH, *(text for text in vars(v).values() if isinstance(text, str) and text[:1] == "<")]
 
 
@@ -52,29 +53,32 @@ class Terms(Table):
         """Or -1."""
         return int(self.find(np.frombuffer(content_key(text.encode()), np.int32))[0])
 
-    def add(self, texts: Texts) -> Ids:
-        """The id of each text, new or known."""
-        first = self.size
-        ids = self.intern(content_keys(texts))
+    def add(self, texts: Texts, chosen: Ids | None = None) -> Ids:
+        """The id of each text, or of each chosen one, new or known."""
+        first, keys = self.size, content_keys(texts)
+        chosen = np.arange(len(texts), dtype=np.int32) if chosen is None else chosen
+        ids = self.intern(keys.take(chosen, axis=0))
         if self.size > first:
             new = ids_where(ids >= first)
             position = np.empty(self.size - first, np.int32)
-            position[ids[new] - first] = new
-            self._keep(texts.take(position), first)
+            position[ids[new] - first] = chosen[new]
+            room = self._offsets[first] + int(np.diff(offsets(texts))[position].sum())
+            self._bytes, self._offsets = grown(self._bytes, room), grown(self._offsets, self.size + 1)
+            for start in range(0, len(position), _COPY_BATCH):
+                self._keep(texts.take(position[start : start + _COPY_BATCH]), first + start)
         return ids
 
     def encode(self, quads: Quads) -> Ids:
         """Rows of term ids."""
-        quads = quads.compacted()
-        return self.add(quads.terms)[quads.rows]
+        used, ids = ids_where(quads.used_terms()), np.empty(len(quads.terms), np.int32)
+        ids[used] = self.add(quads.terms, used)
+        return ids[quads.rows]
 
     def _keep(self, texts: Texts, first: int) -> None:
-        start, data = self._offsets[first], np.frombuffer(raw_bytes(texts), np.uint8)
-        self._bytes = grown(self._bytes, start + len(data))
+        start, data, rows = self._offsets[first], characters(texts), slice(first, first + len(texts))
         self._bytes[start : start + len(data)] = data
-        self._offsets = grown(self._offsets, self.size + 1)
-        self._offsets[first + 1 : self.size + 1] = offsets(texts)[1:] + start
+        self._offsets[1:][rows] = offsets(texts)[1:] + start
         for opening, kind in (("_:", Kind.BLANK), ('"', Kind.LITERAL), ("<<", Kind.TRIPLE)):
-            self.kind[first:][flags(pc.starts_with(texts, opening))] = kind
-        self.in_ob[first:] = flags(pc.starts_with(texts, f"<{v.OB}"))
-        self.in_owl[first:] = flags(pc.starts_with(texts, f"<{v.OWL}"))
+            self.kind[rows][flags(pc.starts_with(texts, opening))] = kind
+        self.in_ob[rows] = flags(pc.starts_with(texts, f"<{v.OB}"))
+        self.in_owl[rows] = flags(pc.starts_with(texts, f"<{v.OWL}"))

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from oxibelief.errors import StoreError
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import TEXT, offsets, raw_bytes
+from oxibelief.rdf.texts import TEXT, characters, offsets
 
 
 class Entry(NamedTuple):
@@ -21,9 +21,10 @@ class Entry(NamedTuple):
 def write_journal(path: Path, entry: Entry) -> None:
     """Durably, and replacing any earlier entry in one step."""
     arrays: dict[str, Any] = {}
-    for name, quads in zip(Entry._fields, map(Quads.compacted, entry), strict=True):
+    for name, side in zip(Entry._fields, entry, strict=True):
+        quads = side.compacted() if len(side) < len(side.terms) else side  # else a copy would save little
         bounds = offsets(quads.terms) if len(quads.terms) else np.zeros(1, np.int64)
-        text = np.frombuffer(raw_bytes(quads.terms), np.uint8)
+        text = characters(quads.terms)
         arrays |= {f"{name}_text": text, f"{name}_bounds": bounds - bounds[0], f"{name}_rows": quads.rows}
     unfinished = path.with_suffix(".part")
     try:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Ids
 from oxibelief.errors import StoreError
 from oxibelief.rdf.change import Change, whole_graphs
 from oxibelief.rdf.quads import Quads
@@ -44,7 +45,7 @@ class Transaction:
         self._staged, self._written = Edit(), Edit()
         self._undo = Edit()  # restores every quad that has been written, whatever state it is in
         self._graphs: dict[str, bool] = {}  # whether each should exist even if empty
-        self._deletions: list[Quads] = []
+        self._deletions: list[Ids] = []
         self._failed = False
 
     def stage(self, change: Change) -> Outcome:
@@ -52,14 +53,12 @@ class Transaction:
         checks.refuse_computed_graphs(change)
         model, known = self.model, self.model.configuration.prefixes
         prefixes = prefix_triples({name: iri for name, iri in change.prefixes.items() if name not in known})
-        add = Quads.concat([change.add, Quads.of((*triple, v.SETTINGS) for triple in prefixes)])
-        edit = model.quads.resolve(
-            add, Quads.concat([change.remove, whole_graphs(*change.drop)]), model.terms
-        )
+        add = change.add, Quads.of((*triple, v.SETTINGS) for triple in prefixes)
+        edit = model.quads.resolve(add, (change.remove, whole_graphs(*change.drop)), model.terms)
         checks.refuse_invalid_values(model, edit.added)
         model.configuration_after(edit, strict=True)
         self.outcome.notes += checks.unknown_properties(model, edit.added)
-        self._deletions.append(change.remove)
+        self._deletions.append(checks.deleted_everywhere(model, change.remove))
         self._graphs |= dict.fromkeys(change.drop, False) | dict.fromkeys(change.create, True)
         self._stage(edit)
         return Outcome(model.count_data(edit.added), model.count_data(edit.removed), self.outcome.notes)

@@ -1,5 +1,6 @@
 """The quads that the user owns, as rows of term ids, and how a change resolves against them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -53,10 +54,12 @@ class UserQuads(Table):
         super().__init__(width=4)
         self.alive_count = 0
 
-    def resolve(self, add: Quads, remove: Quads, terms: Terms) -> Edit:
+    def resolve(self, add: Iterable[Quads], remove: Iterable[Quads], terms: Terms) -> Edit:
         """What removing the matches of `remove`, and then adding `add`, would really change."""
-        matched = self._matching(remove, terms) if self.alive_count and len(remove) else NO_IDS
-        wanted = distinct(self.intern(terms.encode(add))) if len(add) else NO_IDS
+        matched = distinct(
+            *(self._matching(part, terms) for part in remove if len(part) and self.alive_count)
+        )
+        wanted = distinct(*(self.intern(terms.encode(part)) for part in add if len(part)))
         return Edit(wanted[~self.alive[wanted]], matched[~np.isin(matched, wanted)])
 
     def apply(self, edit: Edit) -> None:

@@ -1,0 +1,94 @@
+"""From files to a queryable store."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+
+from pyoxigraph import RdfFormat, Store
+
+from benchmarks.speed import glue
+from benchmarks.speed.timing import faster, isolated, report, timed, within
+from oxibelief import KnowledgeBase
+from oxibelief.store.scan import graph_names, scan
+
+
+def our_load(files, folder):
+    def load():
+        with KnowledgeBase(folder) as kb:
+            kb.load(*files)
+            return kb.status()
+
+    seconds, status = timed(load)
+    assert status.converged
+    return seconds, status
+
+
+def their_load(files, folder):
+    import crowdkit.aggregation  # noqa: F401  (its import takes seconds, which are not counted)
+
+    folder.mkdir()
+    seconds, store = timed(lambda: glue.build(files, folder))
+    return seconds, len(store)
+
+
+def finished_quads(store_folder, folder):
+    """Write a store's quads to files of a size that loads fastest, and count them."""
+    folder.mkdir()
+    numbers, sizes = count(), []
+
+    def keep(document):
+        (folder / f"{next(numbers)}.nq").write_bytes(document)
+        sizes.append(document.count(b"\n"))
+
+    store = Store.read_only(str(store_folder))
+    scan(store, graph_names(store), keep)
+    return sum(sizes)
+
+
+def bulk_load(folder):
+    def load():
+        store = Store(folder / "store")
+        with ThreadPoolExecutor(2) as pool:
+            list(
+                pool.map(
+                    lambda file: store.bulk_load(path=file, format=RdfFormat.N_QUADS, lenient=True), files
+                )
+            )
+
+    files = sorted(folder.glob("*.nq"), key=lambda file: int(file.stem))
+    return timed(load)[0]
+
+
+def compare(name, files, store, *, with_peers):
+    """Leaves the store for later measurements. Returns the seconds to load, and to write the quads alone."""
+    (ours, status), peak = isolated(our_load, files, store)
+    scratch = store.with_name("scratch")
+    quads = isolated(finished_quads, store, scratch)[0]
+    writing = isolated(bulk_load, scratch)[0]
+    shutil.rmtree(scratch)
+    within(f"Files to a store of {quads:,} quads, {name}", ours, writing, "Two-thread bulk load", 1.3)
+    if with_peers:
+        (theirs, their_quads), their_peak = isolated(their_load, files, scratch)
+        shutil.rmtree(scratch)
+        # Apart from the users' reliabilities, the prefixes and a few lines about the run.
+        assert 0 <= quads - their_quads - 9 * status.users < 100, f"{quads} quads here, {their_quads} there"
+        faster("The same", ours, theirs, "Glued pipeline", 2, (f", {peak:.2f} GB", f", {their_peak:.1f} GB"))
+    report("Its peak memory", f"{peak:.2f} GB", outcome="at most 2", met=peak < 2)
+    return ours, writing
+
+
+def tenfold(files, store, usual):
+    (seconds, _), peak = isolated(our_load, files, store)
+    shutil.rmtree(store)
+    within("Ten times the triples and votes", seconds, usual, "The usual size", 13)
+    report("Its peak memory", f"{peak:.1f} GB", outcome="at most 12", met=peak < 12)
+
+
+def growth(seconds, smaller, smaller_peak):
+    within(
+        "The load's growth from a tenth of the data",
+        seconds,
+        smaller[0],
+        f"A tenth, in {smaller_peak:.1f} GB",
+        13,
+    )

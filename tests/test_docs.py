@@ -1,0 +1,60 @@
+"""The docs' examples run, and the docs leave nothing out."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from pyoxigraph import parse
+
+from oxibelief import vocabulary as v
+from oxibelief.cli import main
+from oxibelief.closure.rules import RULES
+from oxibelief.settings import FIELDS
+from oxibelief_functions import SIGNATURES
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
+)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "ontologies", tmp_path / "ontologies")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    names = {}
+    for language, code in EXAMPLE.findall(page.read_text()):
+        if language == "sh":
+            subprocess.run(["bash", "-e", "-o", "pipefail", "-c", code], check=True)
+        else:
+            exec(compile(code, page.name, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
+
+
+def test_every_command_and_setting_is_documented():
+    text = (ROOT / "docs/commands.md").read_text()
+    assert [name for name in main.list_commands(None) if f"`{name}" not in text] == []
+    assert [name for name in FIELDS if f"`{name}`" not in text] == []
+
+
+def test_every_term_and_function_is_in_the_vocabulary():
+    documented = {str(quad.subject) for quad in parse(path=ROOT / "ontologies/oxibelief.ttl")}
+    terms = {text for text in vars(v).values() if re.fullmatch(rf"<{v.OB}\w+>", str(text))}
+    assert terms | {v.ob(rule.name) for rule in RULES} | {f"<{iri}>" for iri in SIGNATURES} <= documented
+    page = (ROOT / "docs/vocabulary.md").read_text()
+    assert [iri for iri in SIGNATURES if f"`ob:{iri.removeprefix(v.OB)}(" not in page] == []
