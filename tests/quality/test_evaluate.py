@@ -135,6 +135,13 @@ def test_every_format_gives_the_same_scores(cli, store, truth):
     assert float(as_csv["bits"]) == as_json["scores"][0]["bits"] == pytest.approx(BITS)
 
 
+def test_the_advice_on_a_missing_column_works(cli, store, truth):
+    expected = cli("evaluate", store, truth).stdout
+    truth.write_text(ANSWERS.replace("truth", "gold"))
+    assert "--column truth=HEADER" in cli("evaluate", store, truth).stderr
+    assert cli("evaluate", store, truth, "--column", "truth=gold").stdout == expected
+
+
 def test_remarks_go_to_standard_error_and_an_undefined_auc_is_null(cli, store, truth):
     with KnowledgeBase(store) as kb:
         kb.vote(":a", ":p", ":x", True, by="cy", kind="verdict")

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from oxibelief.cli.common import note, opened, print_table, store_argument
+from oxibelief.cli.files import load
 
 if TYPE_CHECKING:
     from oxibelief.curation.evaluation import Evaluation
     from oxibelief.curation.users import Estimate, UserReport
+
+_READING_OPTIONS = ("columns", "encoding", "max_size_mb")
 
 _format_option = click.option(
     "--format", "format_", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
@@ -67,18 +70,19 @@ def users(store: Path, format_: str, plot: Path | None) -> None:
         print_table(header, map(_user_cells, reports))
 
 
-@click.command()
+@click.command(params=[option for option in load.params if option.name in _READING_OPTIONS])
 @store_argument
 @click.argument("truth", type=click.Path(exists=True, allow_dash=True))
 @_format_option
 @_plot_option("the calibration and ROC curves", "evaluation.png")
-def evaluate(store: Path, truth: str, format_: str, plot: Path | None) -> None:
+def evaluate(store: Path, truth: str, format_: str, plot: Path | None, **reading: Any) -> None:
     """Score the confidences against known answers, beside voting.
 
     TRUTH is a table with the columns subject, predicate, object and truth. It is never used as evidence.
+    If the truth column has another name, give --column truth=HEADER.
     """
     with opened(store) as kb:
-        evaluation = kb.evaluate(truth)
+        evaluation = kb.evaluate(truth, **reading)
     if plot:
         from oxibelief.curation import plots
 
