@@ -21,6 +21,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
 from pyoxigraph import NamedNode, Store
 
 from oxibelief import KnowledgeBase, OxibeliefError
@@ -83,6 +84,15 @@ def put(client, ledger, chance):
     ledger.attempt("x:put", content, lambda: send().status in (201, 204))
 
 
+def let_work(process, chance):
+    """Wait a random time. It is processor time, so that a busy machine does not bunch the kills at the start."""
+    with suppress(psutil.NoSuchProcess):
+        times = psutil.Process(process.pid).cpu_times
+        until = sum(times()[:2]) + chance.uniform(0, 1.2)
+        while process.poll() is None and sum(times()[:2]) < until:
+            time.sleep(0.005)
+
+
 def strain_server(folder, ledger, chance, size_limit):
     stop, started = threading.Event(), threading.Event()
 
@@ -97,10 +107,11 @@ def strain_server(folder, ledger, chance, size_limit):
         started.wait()
         if size_limit:
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size_limit, size_limit))
-        time.sleep(2 if size_limit else chance.uniform(0, 1.5))
-        stop.set()
-        if not size_limit:
+            time.sleep(2)
+        else:
+            let_work(server.process, chance)
             server.kill()
+        stop.set()
         for writer in writers:
             writer.result()
     return server.process.communicate()[1]
@@ -118,7 +129,7 @@ def strain_loader(folder, ledger, chance, size_limit):
     if not size_limit:
         while set(folder.glob("*.log")) == logs and loader.poll() is None:
             time.sleep(0.01)  # until it opens the store
-        time.sleep(chance.uniform(0, 1.5))
+        let_work(loader, chance)
         loader.kill()
     errors = loader.communicate()[1]
     ledger.allowed["x:loaded"].add(content)

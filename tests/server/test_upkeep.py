@@ -1,11 +1,15 @@
 import json
+import os
 import socket
+from contextlib import closing
 
 import psutil
 import pytest
 
 from oxibelief import InputError, KnowledgeBase
+from oxibelief.server.options import ServerOptions
 from oxibelief.server.remote import RemoteKnowledgeBase
+from oxibelief.server.service import Service
 from tests.server.harness import FLEET, Server, ballot, eventually
 
 
@@ -80,9 +84,11 @@ def test_stopping_leaves_nothing_behind(tmp_path):
     assert not list(tmp_path.glob("kb/server.json")) + list(tmp_path.glob("kb/oxibelief/snapshots"))
 
 
-def test_a_write_is_synced_without_being_asked(client, server):
-    """Syncing moves what the write-ahead log holds into a table file."""
-    client.ask("")
-    before = set(server.folder.glob("*.sst"))
-    client.vote(ballot(vote=True, by="ana")).json()
-    eventually(lambda: set(server.folder.glob("*.sst")) - before)
+def test_a_write_is_synced_without_being_asked(tmp_path, monkeypatch):
+    synced, sync = set(), os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: (sync(file), synced.add(os.fstat(file).st_ino)))
+    with KnowledgeBase(tmp_path / "kb") as kb, closing(Service(kb, ServerOptions(workers=1))) as service:
+        with service.writing():
+            kb.vote("urn:s", "a", "urn:o", True, by="a-voter-whose-name-is-too-long-to-inline")
+        (holder,) = [file for file in kb.folder.glob("*.*") if b"too-long-to-inline" in file.read_bytes()]
+        eventually(lambda: holder.stat().st_ino in synced)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
+from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from oxibelief.errors import StoreError
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from oxibelief.knowledge_base import Ballot, KnowledgeBase
 
 Confidences: TypeAlias = list[float | None]
+
+_MAX_LINGER_SECONDS = 0.05
 
 
 class _Envelope(NamedTuple):
@@ -45,13 +48,23 @@ class BallotBox:
         self._counter.join()
 
     def _keep_counting(self) -> None:
+        expected, linger_until = 0, 0.0
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting or self._closed)
-                if not self._waiting:
-                    return
+                # Clients that were just answered often vote again at once. Without a short wait for them,
+                # they would split into two groups that take turns, and pay for twice the writes.
+                while len(self._waiting) < expected and self._changed.wait(
+                    max(0, linger_until - monotonic())
+                ):
+                    pass
                 envelopes, self._waiting = self._waiting, []
+            if not envelopes:
+                return
+            began = monotonic()
             self._count(envelopes)
+            expected = len(envelopes) + len(self._waiting)
+            linger_until = monotonic() + min((monotonic() - began) / 2, _MAX_LINGER_SECONDS)
 
     def _count(self, envelopes: Sequence[_Envelope]) -> None:
         try:

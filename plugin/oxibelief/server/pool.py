@@ -11,8 +11,8 @@ import psutil
 
 from oxibelief.errors import OxibeliefError
 from oxibelief.server.options import ServerOptions
+from oxibelief.server.snapshot import Snapshot
 from oxibelief.server.worker import Job, Reply, work
-from oxibelief.store.snapshot import Snapshot
 
 _CHECK_SECONDS = 0.05
 _KEPT_READY = 2  # so that one slow query never makes the next wait for a process to start

@@ -1,6 +1,5 @@
 """The one writer, and the snapshots that it hands to readers."""
 
-import logging
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,18 +13,16 @@ from oxibelief.server import jobs
 from oxibelief.server.ballot_box import BallotBox
 from oxibelief.server.options import ServerOptions
 from oxibelief.server.pool import Patience, Pool
+from oxibelief.server.snapshot import Snapshot, SnapshotMaker
+from oxibelief.server.syncing import Syncer
 from oxibelief.server.worker import Job, ModelNeededError, Reply
 from oxibelief.sparql.operations import Data, Modify, Operation
-from oxibelief.store.snapshot import Snapshot, SnapshotMaker
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
     from oxibelief.store.transaction import Outcome
 
-_SYNC_SECONDS = 0.5
 _LONG_WRITE_QUADS = 5_000
-
-_log = logging.getLogger(__name__)
 
 
 class Service:
@@ -39,9 +36,8 @@ class Service:
         self._one_reader = threading.Lock()
         self.configuration = kb.reader().configuration
         self.ballot_box = BallotBox(self.writing)
-        self._stopping = threading.Event()
-        self._syncer = threading.Thread(target=self._keep_synced, name="sync", daemon=True)
-        self._syncer.start()
+        assert kb.folder
+        self._syncer = Syncer(kb.folder, lambda: self._writes)
 
     @contextmanager
     def reading(self) -> Iterator["KnowledgeBase"]:
@@ -92,10 +88,9 @@ class Service:
         return outcome
 
     def close(self) -> None:
-        self._stopping.set()
         self._pool.close()
         self.ballot_box.close()
-        self._syncer.join()
+        self._syncer.close()
         with self._kb.lock:
             self._shared = None
             self._maker.close()
@@ -122,17 +117,6 @@ class Service:
         snapshot = self._shared_since(self._writes, with_model) or self._maker.take(with_model=with_model)
         self._shared = (self._writes, snapshot)
         return snapshot
-
-    def _keep_synced(self) -> None:
-        synced = 0
-        while not self._stopping.wait(_SYNC_SECONDS):
-            if (writes := self._writes) != synced:
-                try:
-                    self._kb.flush()
-                except OSError as error:
-                    _log.error("Cannot sync the store to disk: %s", error)
-                else:
-                    synced = writes
 
 
 def current_service() -> Service:

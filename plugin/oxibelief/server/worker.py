@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from oxibelief.errors import OxibeliefError, StoreError
-from oxibelief.store.snapshot import Snapshot, SnapshotOpener
+from oxibelief.server.snapshot import Snapshot, SnapshotOpener
 from oxibelief_functions import NEEDS_MODEL
 
 if TYPE_CHECKING:
