@@ -1,6 +1,5 @@
 """The time from one edit to a query that shows its effect."""
 
-import json
 import random
 from statistics import median, quantiles
 
@@ -68,7 +67,7 @@ def compare(store, smaller_store, rebuild):
             facts,
             lambda fact, value, by: client.vote(ballot(*fact, vote=value, by=by)).json(),
             client.update,
-            lambda query: json.loads(client.query(query).body)["boolean"],
+            lambda query: client.query(query).json()["boolean"],
         )
         for name, seconds in times.items():
             against_rebuild(f"{name}, over HTTP", seconds, 150)

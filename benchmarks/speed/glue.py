@@ -16,6 +16,7 @@ SHAPES = {
     "by_domain": ("domainRule", "c, TYPE, b", ["a, DOMAIN, b", "c, a, d"]),
     "by_range": ("rangeRule", "d, TYPE, b", ["a, RANGE, b", "c, a, d"]),
 }
+TSV = """delim='\t', quote='"', escape='"', auto_detect=false"""
 MACROS = f"""
 CREATE MACRO term(x) AS CASE WHEN starts_with(x, '"') THEN x ELSE '<' || x || '>' END;
 CREATE MACRO triple(s, p, o) AS s || ' ' || p || ' ' || o;
@@ -75,7 +76,7 @@ def build(files, folder):
     for name in relations:
         engine.write_result(name, NemoOutputManager(str(folder), overwrite=True))
         columns = dict.fromkeys("abc" if name in ("given", "t", "by_class") else "abcd", "VARCHAR")
-        table = f"""read_csv('{folder / name}.tsv', delim='\t', quote='"', escape='"', columns={columns}, auto_detect=false)"""
+        table = f"read_csv('{folder / name}.tsv', columns={columns}, {TSV})"
         database.execute(f"CREATE TABLE {name} AS SELECT term(COLUMNS(*)) FROM {table}")
     del engine
     database.execute("CREATE TABLE holds AS SELECT triple(a, b, c) AS t FROM t")
@@ -86,7 +87,8 @@ def build(files, folder):
         frame, votes = peers.crowd(table)
         database.register("votes", votes.assign(p=peers.dawid_skene(frame)[frame["task"]].to_numpy()))
         database.execute(
-            "CREATE TABLE voted AS SELECT *, triple(term(subject), term(predicate), term(object)) AS t FROM votes"
+            "CREATE TABLE voted AS "
+            "SELECT *, triple(term(subject), term(predicate), term(object)) AS t FROM votes"
         )
         database.execute("INSERT INTO posterior SELECT DISTINCT t, p FROM voted")
     everything = " UNION ALL ".join(queries(database, bool(tables)))

@@ -22,13 +22,14 @@ WORK = {
 BY_FUNCTION = f"?s {TAKES} ?o BIND(ob:confidence(?s, {TAKES}, ?o) AS ?c)"
 # The fastest way that was found to write the join: LATERAL keeps the planner from scanning every annotation.
 BY_JOIN = f"""GRAPH {v.STATEMENTS} {{ ?s {TAKES} ?o }} BIND(<<( ?s {TAKES} ?o )>> AS ?t)
-    LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.REIFIES} ?t }} }} LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.CONFIDENCE} ?c }} }}"""
+    LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.REIFIES} ?t }} }}
+    LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.CONFIDENCE} ?c }} }}"""
 
 
 def ranking(store, repeats):
     def timings(client, path, pattern):
         def ask(query):
-            return client.query(query, path, accept="text/csv").body
+            return client.query(query, path, accept="text/csv").content
 
         return [typical(lambda work=work: ask(work.format(pattern)), repeats) for work in WORK.values()]
 

@@ -9,7 +9,7 @@ FORMS = [
     "<< :a :p 3 >> {} .",
     ":r rdf:reifies <<( :a :p 03 )>> ; {} .",
     "[] a rdf:Statement ; rdf:subject :a ; rdf:predicate :p ; rdf:object 3 ; {} .",
-    ':g {{ [] a owl:Axiom ; owl:annotatedSource :a ; owl:annotatedProperty :p ; '
+    ":g {{ [] a owl:Axiom ; owl:annotatedSource :a ; owl:annotatedProperty :p ; "
     'owl:annotatedTarget "3"^^xsd:int ; {} }}',
 ]
 
@@ -114,8 +114,8 @@ def test_a_graphs_prior_follows_its_changes(kb):
 
 
 def test_schema_is_certain_and_data_is_not(kb):
-    schema = ":A a owl:Class ; rdfs:label 'A' ; owl:unionOf (:B :C) . "
-        ":B rdfs:subClassOf :D ; owl:disjointWith :C ."
+    schema = """:A a owl:Class ; rdfs:label 'A' ; owl:unionOf (:B :C) .
+        :B rdfs:subClassOf :D ; owl:disjointWith :C ."""
     kb.load(turtle(schema))
     assert set(confidences(kb).values()) == {1}
     kb.load(turtle(":x a owl:NamedIndividual ; owl:sameAs :y ; :likes (:y) ."))

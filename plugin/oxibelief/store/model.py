@@ -72,7 +72,6 @@ class Model:
         self.inputs = Inputs()
         self.configuration = read_configuration([], strict=True)
         self.engine = Engine(self.configuration.settings.model_options)
-        self.revision = 0  # goes up with each inference, for those who keep something worked out from it
         self._settings_quads: set[int] = set()
         self._engine_options: object = None  # those of the last full run
 
@@ -129,7 +128,6 @@ class Model:
         return Reasoned(changed, closure, annotations)
 
     def infer(self, changed: Ids) -> Inferred:
-        self.revision += 1
         options, size = self.configuration.settings.model_options, len(self.closure.statements)
         if options == self._engine_options and not len(changed):
             return Inferred(changed, changed, afresh=False)
