@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from oxibelief.cli.common import note, opened, store_argument, visible
+from oxibelief.cli.common import note, opened, opened_or_served, store_argument, visible
 from oxibelief.formats.options import DEFAULT_BASE
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def load(store: Path, files: tuple[str, ...], **options: Any) -> None:
     """
     from oxibelief.rdf.terms import short
 
-    with opened(store, create=True) as kb:
+    with opened_or_served(store, create=True) as kb:
         report: LoadReport = kb.load(*files, **options)
         prefixes = kb.prefixes
     for message in (*(f"Skipped {fault}" for fault in report.skipped), *report.notes):

@@ -1,7 +1,6 @@
 """Tell an ontology's owner what was loaded but has no effect on the reasoning."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from oxibelief import vocabulary as v
 from oxibelief.formats.selections import of_class
@@ -27,13 +26,9 @@ def unused_constructs(quads: Quads) -> list[str]:
     return [f"Kept, but nothing is inferred from: {listed}"] if counts else []
 
 
-def missing_imports(quads: Quads, is_loaded: Callable[[str], bool]) -> list[str]:
+def imports(quads: Quads) -> list[str]:
     imported = set(quads.take(quads.having(1, _owl("imports"))).column(2).to_pylist())
-    return [
-        f"The import {ontology} was not fetched. To use it, download it and load it too"
-        for ontology in sorted(imported)
-        if ontology.startswith("<") and not is_loaded(ontology)
-    ]
+    return sorted(ontology for ontology in imported if ontology.startswith("<"))
 
 
 def _owl(names: str) -> list[str]:

@@ -22,6 +22,11 @@ def as_texts(texts: Sequence[str]) -> Texts:
     return pa.array(texts, TEXT)
 
 
+def release_memory() -> None:
+    """Arrow keeps what it has freed, where numpy and Oxigraph cannot use it."""
+    pa.default_memory_pool().release_unused()
+
+
 def to_numpy(array: Any) -> NDArray[Any]:
     return np.asarray(array.to_numpy(zero_copy_only=False))
 

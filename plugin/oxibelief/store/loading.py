@@ -1,14 +1,12 @@
 """Load files into a knowledge base, as one change."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-import numpy as np
-import pyarrow as pa
-
 from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Ids
 from oxibelief.errors import InputError
 from oxibelief.formats import owl
 from oxibelief.formats.dataset import Dataset, read_dataset
@@ -20,9 +18,9 @@ from oxibelief.formats.values import probability
 from oxibelief.rdf.change import ANY, Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
-from oxibelief.rdf.texts import as_texts
-from oxibelief.store.replacing import FEEDBACK_KINDS, survivors
-from oxibelief.store.strays import stray_notes
+from oxibelief.rdf.texts import as_texts, release_memory
+from oxibelief.store.replacing import survivors
+from oxibelief.store.strays import import_notes, reifier_keys, stray_notes
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
@@ -62,34 +60,46 @@ class LoadReport:
 
 
 def load(kb: "KnowledgeBase", sources: Iterable[Any], options: LoadOptions) -> LoadReport:
+    with kb.lock:
+        with kb.batch() as outcome:
+            # The files' text is let go of on return, before the batch's end needs the memory.
+            report, imports, reifiers = _stage(kb, sources, options)
+            release_memory()
+        notes = *import_notes(kb, imports), *report.notes, *outcome.notes, *stray_notes(kb, reifiers)
+    return replace(report, notes=notes)
+
+
+def _stage(
+    kb: "KnowledgeBase", sources: Iterable[Any], options: LoadOptions
+) -> tuple[LoadReport, list[str], Ids]:
+    """Also gives what can be judged only afterwards: the imports, and the keys of the reifiers."""
     remarks = Remarks(options.skip_bad)
     dataset = read_dataset(sources, kb.prefixes, options, remarks)
     quads, graphs = _placed(dataset, options, remarks)
     quads, outdated = _marked(quads, graphs, options)
-    add = [quads, *(change.add for change in dataset.feedback)]
-    remove = [outdated, *(change.remove for change in dataset.feedback)]
-    dataset.feedback.clear()
     dataset.files.clear()
-    confirmed = Quads.of()
-    with kb.lock:
-        if options.replace or options.makes_sources:
-            old = survivors(kb.model, graphs, quads)
-            confirmed = old.confirmed
-            add += [old.kept, confirmed] if options.keep_confirmed else [old.kept]
-            remove.append(whole_graphs(*graphs))
-        change = Change(Quads.concat(add), Quads.concat(remove), prefixes=dataset.prefixes)
-        del add, remove  # the change holds copies, and applying it needs the memory
-        pa.default_memory_pool().release_unused()
-        outcome = kb.apply(change)
-        notes = [*remarks.notes, *outcome.notes, *_ontology_notes(kb, quads)]
-        if change.add.having(
-            1, [*FEEDBACK_KINDS, v.SCORE]
-        ).any():  # in a batch, asking for the model costs a run
-            notes += stray_notes(kb, change.add)
+    add, remove, confirmed = [quads], [outdated], Quads.of()
+    if options.replace or options.makes_sources:
+        old = survivors(kb.model, graphs, quads)
+        confirmed = old.confirmed
+        add += [old.kept, confirmed] if options.keep_confirmed else [old.kept]
+        remove.append(whole_graphs(*graphs))
+    add += (change.add for change in dataset.feedback)
+    remove += (change.remove for change in dataset.feedback)
+    dataset.feedback.clear()
+    change = Change(Quads.concat(add), Quads.concat(remove), prefixes=dataset.prefixes)
+    del add, remove
+    release_memory()
+    outcome = kb.apply(change)
+
+    notes = [*remarks.notes, *owl.unused_constructs(quads)]
+    if any(starting(quads, position, f"<{DEFAULT_BASE}").any() for position in range(3)):
+        notes.append(f"Relative IRIs were resolved against {DEFAULT_BASE}; choose another base with --base")
     triples = tuple(sorted({quad[:3] for quad in confirmed}))
-    return LoadReport(
+    report = LoadReport(
         outcome.added, outcome.removed, dataset.feedback_rows, triples, tuple(remarks.skipped), tuple(notes)
     )
+    return report, owl.imports(quads), reifier_keys(change.add)
 
 
 def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Quads, list[str]]:
@@ -149,23 +159,3 @@ def _iri(value: Any, prefixes: Mapping[str, str]) -> str | None:
     if term.startswith(('"', "<<", "_:")):
         raise InputError(f"{value!r} is not an IRI")
     return term
-
-
-def _ontology_notes(kb: "KnowledgeBase", quads: Quads) -> list[str]:
-    def is_loaded(ontology: str) -> bool:
-        model = kb.model
-        # Importers often differ from the ontology itself by a final "#" or "/".
-        names = model.terms.lookup(
-            as_texts([f"{ontology[:-1].rstrip('#/')}{end}>" for end in ("", "#", "/")])
-        )
-        type_, class_, version = model.terms.lookup(
-            as_texts([v.TYPE, f"<{v.OWL}Ontology>", f"<{v.OWL}versionIRI>"])
-        )
-        subject, predicate, object_ = model.quads.rows.T[:3]
-        declares = np.isin(subject, names) & (predicate == type_) & (object_ == class_)
-        return bool((model.quads.alive & (declares | (predicate == version) & np.isin(object_, names))).any())
-
-    notes = [*owl.missing_imports(quads, is_loaded), *owl.unused_constructs(quads)]
-    if any(starting(quads, position, f"<{DEFAULT_BASE}").any() for position in range(3)):
-        notes.append(f"Relative IRIs were resolved against {DEFAULT_BASE}; choose another base with --base")
-    return notes

@@ -12,8 +12,8 @@ from oxibelief.arrays.types import Flags, Ids
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, joined
 
-# Larger pieces load a little faster, but the bulk loader holds about a kilobyte for each quad.
-PIECE_QUADS = 200_000
+# The bulk loader holds about a kilobyte for each quad of a piece.
+PIECE_QUADS = 100_000
 
 
 class Lines(NamedTuple):

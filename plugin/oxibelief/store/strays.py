@@ -1,14 +1,15 @@
-"""Report feedback and scores on triples that the knowledge base lacks. Most are typing errors."""
+"""What a load refers to and the knowledge base lacks: imports, and triples with feedback or scores."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags, Ids, distinct
 from oxibelief.errors import InputError
 from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.texts import as_texts, content_keys
+from oxibelief.store.model import Model
 from oxibelief.store.replacing import FEEDBACK_KINDS
 from oxibelief.store.reports import KIND, REIFIER, STATEMENT
 
@@ -18,8 +19,23 @@ if TYPE_CHECKING:
 _EXAMPLES = 3
 
 
-def stray_notes(kb: "KnowledgeBase", loaded: Quads) -> list[str]:
-    """Notes on the strays among these quads, which have just been loaded."""
+def import_notes(kb: "KnowledgeBase", imports: list[str]) -> list[str]:
+    return [
+        f"The import {ontology} was not fetched. To use it, download it and load it too"
+        for ontology in imports
+        if not _is_loaded(kb.model, ontology)
+    ]
+
+
+def reifier_keys(quads: Quads) -> Ids:
+    reifiers = distinct(quads.rows[quads.having(1, [*FEEDBACK_KINDS, v.SCORE]), 0])
+    return content_keys(quads.terms.take(reifiers))
+
+
+def stray_notes(kb: "KnowledgeBase", reifiers: Ids) -> list[str]:
+    """Notes on what the reifiers with these keys point at in vain. Most such triples are typing errors."""
+    if not len(reifiers):
+        return []  # in a batch, asking for the model costs a run
     model = kb.model
     reports, statements, standing = model.evidence.reports, model.evidence.statements, model.evidence.standing
 
@@ -27,8 +43,7 @@ def stray_notes(kb: "KnowledgeBase", loaded: Quads) -> list[str]:
         rows = reports.rows[reports.alive & ~counts[reports.rows[:, STATEMENT]]]
         rows = rows[np.isin(rows[:, KIND], model.terms.ids(*kinds))]
         if len(rows):
-            mentioned = loaded.terms.filter(pc.is_in(loaded.terms, model.terms.texts.take(rows[:, REIFIER])))
-            rows = rows[np.isin(rows[:, REIFIER], model.terms.lookup(mentioned))]
+            rows = rows[np.isin(rows[:, REIFIER], model.terms.find(reifiers))]
         return distinct(rows[:, STATEMENT])
 
     notes = []
@@ -44,6 +59,15 @@ def stray_notes(kb: "KnowledgeBase", loaded: Quads) -> list[str]:
             f"{model.show(unasserted[0])}. A score counts once its triple is asserted"
         )
     return notes
+
+
+def _is_loaded(model: Model, ontology: str) -> bool:
+    # Importers often differ from the ontology itself by a final "#" or "/".
+    names = model.terms.lookup(as_texts([f"{ontology[:-1].rstrip('#/')}{end}>" for end in ("", "#", "/")]))
+    type_, class_, version = map(model.terms.id_of, [v.TYPE, f"<{v.OWL}Ontology>", f"<{v.OWL}versionIRI>"])
+    subject, predicate, object_ = model.quads.rows.T[:3]
+    declares = np.isin(subject, names) & (predicate == type_) & (object_ == class_)
+    return bool((model.quads.alive & (declares | (predicate == version) & np.isin(object_, names))).any())
 
 
 def _with_nearest(kb: "KnowledgeBase", statement: int) -> str:
