@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.types import Ids, distinct
+from oxibelief.arrays.types import Flags, Ids, distinct
 from oxibelief.curation.naming import Namer, Statement, Term
 from oxibelief.curation.near_matches import near_matches
 from oxibelief.curation.proofs import Proof, ProofSearch
@@ -104,16 +104,39 @@ def _account(model: Model, statement: int, breakdown: Breakdown, feedback: tuple
     if known is None and np.isinf(breakdown.belief):
         known = breakdown.belief > 0
     # Next to certainty the engine's log-odds are stand-ins for infinity, and their differences mean nothing.
-    is_open = known is None and 0 < breakdown.forward < 1
+    with_proofs, from_consequences = breakdown.forward, float(np.clip(breakdown.from_consequences, -50, 50))
+    if not 0 < with_proofs < 1:
+        from_consequences = 0.0
+    elif not _has_evidence_below(model, statement):
+        # Then the rest is evidence on other conclusions of its premises, which arrives through its proofs.
+        with_proofs, from_consequences = float(expit(logit(with_proofs) + from_consequences)), 0.0
     return Account(
         Origin(model.inputs.origin[statement]).name.lower(),
         breakdown.own,
-        breakdown.forward,
+        with_proofs,
         sum((each.weight or 0.0 for each in feedback), 0.0),
-        float(np.clip(breakdown.from_consequences, -50, 50)) if is_open else 0.0,
+        from_consequences if known is None else 0.0,
         breakdown.exception,
         known,
     )
+
+
+def _has_evidence_below(model: Model, statement: int) -> bool:
+    derivations, standing = model.closure.derivations, model.evidence.standing
+    seen, frontier = np.zeros(len(standing), np.bool_), np.array([statement], np.int32)
+    while len(frontier):
+        seen[frontier] = True
+        frontier = distinct(derivations.conclusion[derivations.using(frontier)])
+        frontier = frontier[~seen[frontier]]
+        sources_may_vote = len(model.evidence.claims) and standing.asserted[frontier].any()
+        if sources_may_vote or _has_feedback(model, frontier).any():
+            return True
+    return False
+
+
+def _has_feedback(model: Model, ids: Ids) -> Flags:
+    standing = model.evidence.standing
+    return standing.judged(ids) | np.not_equal(standing.belief[ids], 0)
 
 
 def _feedback(
@@ -167,6 +190,5 @@ def _asserting_graphs(model: Model, statement: int) -> list[int]:
 
 
 def _most_telling(publisher: Publisher, consequences: Ids) -> Ids:
-    standing = publisher.model.evidence.standing
-    has_feedback = standing.judged(consequences) | (standing.belief[consequences] != 0)
+    has_feedback = _has_feedback(publisher.model, consequences)
     return ranked(consequences, 2 * has_feedback - publisher.shown.confidence[consequences], _CONSEQUENCES)

@@ -1,0 +1,62 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from oxibelief import KnowledgeBase
+from tests.core.support import turtle
+from tests.server.harness import Server
+from tests.workbench import chromium
+
+ONTOLOGIES = Path(__file__).parents[2] / "ontologies"
+
+HOSTILE = r"""
+:trap rdfs:label "<img src=x onerror=alert(1)></title><script>alert(2)</script> \"trap' &amp;" .
+:trap :says "=HYPERLINK(\"x\")" ; :leadsTo <javascript:alert(3)> {| ob:prior 0.5 |} .
+:leadsTo rdfs:subPropertyOf :reaches ; a owl:FunctionalProperty . :trap :leadsTo :nowhere .
+<< :trap :says "=HYPERLINK(\"x\")" >> ob:vote true ; ob:by "<svg onload=alert(4)>" .
+"""
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not chromium.PATH and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    with chromium.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory):
+    """A server of the example, with hostile text mixed in. Tests leave its votes as they found them."""
+    folder = tmp_path_factory.mktemp("example") / "kb"
+    with KnowledgeBase(folder) as kb:
+        kb.load(ONTOLOGIES / "example.ttl", ONTOLOGIES / "example-votes.csv", turtle(HOSTILE))
+    with Server(folder) as server:
+        yield server
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. The test fails if it throws, breaks the security policy, or shows a dialog."""
+    contexts, problems = [], []
+
+    def open_page(url, **options):
+        contexts.append(browser.new_context(base_url=url, **options))
+        contexts[-1].set_default_timeout(chromium.PATIENCE_MS)
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not problems
+
+
+@pytest.fixture
+def page(visit, example):
+    return visit(example.url)

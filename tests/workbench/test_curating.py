@@ -1,0 +1,140 @@
+import csv
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from oxibelief.server.workbench.examples import EXAMPLES
+
+PLOVER = "/statement?s=:PloverLight&p=:standsOn&o=:Fladda"
+
+
+def sign_in(page, name="Åsa"):
+    page.get_by_label("Your name").fill(name)
+    with page.expect_response(lambda response: response.request.resource_type == "fetch"):
+        page.keyboard.press("Enter")
+
+
+def figures(page, part):
+    return [float(text) for text in page.locator(f"{part} .figure").all_text_contents()]
+
+
+def votes(server):
+    with server.client() as client:
+        return client.rows(
+            'SELECT ?vote { ?r ob:vote ?vote ; ob:by ?user FILTER(CONTAINS(STR(?user), "%C3%85sa")) }'
+        )
+
+
+def run_query(page, text):
+    page.goto("/editor")
+    page.get_by_label("Query").fill(text)
+    page.keyboard.press("Control+Enter")
+
+
+def test_search_read_an_explanation_vote_and_undo(page, example):
+    expect(page.get_by_text("Inference converged")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("plover\n")
+    page.locator(".hits a").click()
+    page.locator("a.statement[title=':PloverLight :within :NorthIsles']").click()
+    expect(page.locator(".drawing .box.focus")).to_be_visible()
+    expect(page.get_by_role("row", name="chartReader")).to_contain_text("believes it at 0.7")
+    page.locator("#proofs .row", has_text="weakest").get_by_role("link").click()
+    expect(page.get_by_text("from its ob:score")).to_be_visible()
+    (before,), consequences = figures(page, "#subject"), figures(page, "#consequences")
+
+    page.get_by_role("button", name="False", exact=True).click()
+    expect(page.get_by_role("status")).to_contain_text("Type your name")
+    sign_in(page)
+    page.keyboard.press("f")
+    expect(page.get_by_role("button", name="False", exact=True)).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#subject .was")).to_have_text(f"was {before:.3f}")
+    assert figures(page, "#subject")[0] < before - 0.1
+    assert sum(figures(page, "#consequences")) < sum(consequences) - 0.1
+    assert votes(example) == [("false",)]
+
+    page.keyboard.type("tu")
+    expect(page.get_by_role("status")).to_contain_text("Undone")
+    assert votes(example) == [("false",)]
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("Nobody has judged it")).to_be_visible()
+    assert (figures(page, "#subject"), figures(page, "#consequences")) == ([before], consequences)
+    assert votes(example) == []
+
+
+def test_a_verdict_settles_a_statement_and_a_second_press_withdraws_it(page):
+    page.goto(PLOVER)
+    sign_in(page)
+    page.get_by_role("button", name="Rule it true").click()
+    expect(page.locator("#subject .figure")).to_have_text("1.000")
+    page.get_by_role("button", name="Rule it true").click()
+    expect(page.get_by_text("Nobody has judged it")).to_be_visible()
+
+
+def test_the_queue_is_worked_from_the_keyboard_with_undo_across_batches(page, example):
+    page.goto("/review")
+    sign_in(page)
+    rows, current = page.locator(".queue > li"), page.locator(".queue > [aria-current]")
+    expect(rows.first).to_be_focused()
+    first_batch = rows.locator("a").all_text_contents()
+    page.keyboard.type("jkft" + "s" * 8)
+    expect(current.locator("a")).not_to_have_text(first_batch[0])
+    expect(page.locator(".queue a").get_by_text(first_batch[9], exact=True)).to_have_count(0)
+    assert not set(rows.locator("a").all_text_contents()) & set(first_batch)
+    assert sorted(votes(example)) == [("false",), ("true",)]
+
+    page.keyboard.type("uu")
+    expect(current.locator("a")).to_have_text(first_batch[0])
+    assert votes(example) == []
+    page.keyboard.press("e")
+    expect(page.get_by_role("heading", level=1)).to_have_text(first_batch[0])
+
+
+def test_a_query_gives_labels_bars_and_downloads_that_run_no_formula(page):
+    run_query(page, "SELECT ?s ?o ?c { ?s :says ?o BIND(ob:confidence(?s, :says, ?o) AS ?c) }")
+    subject, said, confidence = (page.locator("#results td").nth(n) for n in range(3))
+    expect(subject).to_contain_text("<img src=x")
+    expect(said).to_have_text('=HYPERLINK("x")')
+    assert float(confidence.locator("rect").get_attribute("width")) == pytest.approx(
+        float(confidence.text_content()), abs=0.001
+    )
+
+    def download(name):
+        with page.expect_download() as started:
+            page.get_by_role("button", name=f"Download {name}").click()
+        return started.value.path().read_text()
+
+    header, row = csv.reader(download("CSV").splitlines())
+    assert (header, row[:2]) == (["s", "o", "c"], ["http://example.org/trap", '\'=HYPERLINK("x")'])
+    assert json.loads(download("JSON"))["results"]["bindings"][0]["o"]["value"] == '=HYPERLINK("x")'
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("ASK { :Holm a :Island }", "true"),
+        ("CONSTRUCT WHERE { :Holm :within ?o }", "NorthIsles"),
+        ("SELECT ?t ?none { BIND(TRIPLE(:a, :b, 1) AS ?t) }", "<<( http://example.org/a"),
+    ],
+)
+def test_every_form_of_result_is_shown(page, query, shown):
+    run_query(page, query)
+    expect(page.locator("#results")).to_contain_text(shown)
+
+
+def test_every_example_gives_rows(page):
+    page.goto("/editor")
+    for name in EXAMPLES:
+        page.get_by_label("Examples").select_option(label=name)
+        expect(page.locator("#results tbody tr").first).to_be_visible()
+
+
+def test_a_syntax_error_points_at_the_place(page):
+    query = 'SELECT * {\n  ?s ?p "😀" ] }'
+    run_query(page, query)
+    expect(page.get_by_role("alert")).to_contain_text("line 2")
+    line, pointer = page.locator("#problem pre").text_content().split("\n")
+    assert abs(pointer.index("^") - line.index("]")) <= 1
+    before_cursor = page.get_by_label("Query").evaluate("field => field.value.slice(0, field.selectionStart)")
+    assert before_cursor == "SELECT * {\n" + line[: pointer.index("^")]
