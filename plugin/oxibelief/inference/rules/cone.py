@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oxibelief.arrays.derivations import NO_PREMISE
-from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.graph import CERTAIN, DERIVED, JUDGED, JUDGED_DERIVED, Graph
+from oxibelief.inference.rules.subkernel import subkernel
 
 ALL = 2**31 - 1
 TOO_LARGE = -1
 MOST_RANKED = 64  # ranks go no higher
+_NO_PROOF = 2**28
 
 
 class Cone(NamedTuple):
@@ -46,7 +47,7 @@ def empty_cone(statements: int, derivations: int) -> Cone:
     )
 
 
-@kernel
+@subkernel
 def gather(graph: Graph, cone: Cone, targets: Ids, scope: Scope) -> int:
     """Fill the cone by depth-first search, and return its number of positions or TOO_LARGE.
 
@@ -100,31 +101,31 @@ def gather(graph: Graph, cone: Cone, targets: Ids, scope: Scope) -> int:
     return size
 
 
-@kernel
+@subkernel
 def rank_proofs(graph: Graph, cone: Cone, size: int) -> None:
     """Rank the derivations of a whole cone by their shortest proofs. The first of each is never circular."""
-    length = np.full(size, np.inf)
-    length[0] = 0
-    through = np.empty(cone.end[size - 1])
+    length, through = cone.stack[:size], cone.stack[size:]  # of each position's, and of each derivation's
+    for at in range(size):
+        length[at] = _NO_PROOF if at else 0
     shortened = True
     while shortened:
         shortened = False
         for at in range(1, size):
-            role = graph.role[cone.statement[at]]
-            best = np.inf if role == DERIVED or role == JUDGED_DERIVED else 1.0
+            best = _NO_PROOF if graph.role[cone.statement[at]] in (DERIVED, JUDGED_DERIVED) else 1
             for derivation in range(cone.end[at - 1], cone.end[at]):
-                through[derivation] = 1.0
-                for column in range(3):
-                    through[derivation] += length[cone.premises[derivation, column]]
-                best = min(best, through[derivation])
+                a, b, c = (
+                    cone.premises[derivation, 0],
+                    cone.premises[derivation, 1],
+                    cone.premises[derivation, 2],
+                )
+                through[derivation] = 1 + length[a] + length[b] + length[c]
+                best = through[derivation] if through[derivation] < best else best
             shortened |= best < length[at]
             length[at] = best
     for at in range(1, size):
-        first, last = cone.end[at - 1], cone.end[at]
-        for derivation in range(first, last):
-            rank = 0
-            for other in range(first, last):
-                rank += (through[other], other) < (through[derivation], derivation)
-                if rank == MOST_RANKED:
-                    break
+        for derivation in range(cone.end[at - 1], cone.end[at]):
+            rank, other = 0, cone.end[at - 1]
+            while other < cone.end[at] and rank < MOST_RANKED:
+                rank += through[other] < through[derivation] + (other < derivation)
+                other += 1
             cone.rank[cone.premises[derivation, 3]] = rank

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.cone import Cone
 from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, Graph
+from oxibelief.inference.rules.subkernel import subkernel
 
 FALSE, TRUE = 0, 1
 VARIABLE, LOW, HIGH = range(3)  # the columns of a node; higher variables are nearer the root
@@ -37,7 +37,7 @@ def empty_diagrams() -> Diagrams:
     return Diagrams(nodes, table, np.ones(4, np.int64), np.zeros((MOST_STEPS + 1, 5), np.int32))
 
 
-@kernel
+@subkernel
 def start_afresh(diagrams: Diagrams, steps: int) -> None:
     """Forget all nodes. Once the steps are spent, STEPS_LEFT is negative and results mean nothing."""
     counters = diagrams.counters
@@ -47,12 +47,12 @@ def start_afresh(diagrams: Diagrams, steps: int) -> None:
         counters[MASK] = 2 * counters[MASK] + 1
 
 
-@kernel
+@subkernel
 def _hash(a: int, b: int, c: int) -> int:
     return (a * 0x2545F4914F6CDD1D + b * 0x1B873593CC9E2D51 + c * 0x5851F42D4C957F2D) >> 40
 
 
-@kernel
+@subkernel
 def branch(diagrams: Diagrams, variable: int, low: int, high: int) -> int:
     """The node that tests a variable above all those of `low` and `high`. It takes one step."""
     nodes, table, counters = diagrams.nodes, diagrams.table, diagrams.counters
@@ -76,7 +76,7 @@ def branch(diagrams: Diagrams, variable: int, low: int, high: int) -> int:
     return node
 
 
-@kernel
+@subkernel
 def choose(diagrams: Diagrams, f: int, g: int, h: int) -> int:
     """If f then g else h, by Shannon expansion on the top variable. Diagrams are too deep for recursion."""
     nodes, table, counters, stack = diagrams
@@ -117,7 +117,7 @@ def choose(diagrams: Diagrams, f: int, g: int, h: int) -> int:
     return FALSE
 
 
-@kernel
+@subkernel
 def prove(graph: Graph, cone: Cone, size: int, diagrams: Diagrams, level: Ids, holds: Ids) -> None:
     """Set `holds` to each position's diagram: own coin, or else no exception and some derivation.
 

@@ -1,14 +1,10 @@
-"""Exact probabilities of unjudged statements, given the posterior of the coins and the judged statements.
+"""Exact probabilities of unjudged statements, and of several statements together.
 
-These send nothing back, so each needs only its cone, with judged statements as leaves. Leaves are
-independent unless they have the same tangle as their home.
+These send no messages back, so each needs only its own diagram, over the leaves of the posterior.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Floats, Ids
 from oxibelief.inference.rules.cone import ALL, TOO_LARGE, Scope, gather
@@ -16,7 +12,6 @@ from oxibelief.inference.rules.diagram import (
     FALSE,
     HIGH,
     LOW,
-    SIZE,
     STEPS_LEFT,
     TRUE,
     VARIABLE,
@@ -24,172 +19,137 @@ from oxibelief.inference.rules.diagram import (
     prove,
     start_afresh,
 )
-from oxibelief.inference.rules.graph import CERTAIN, JUDGED, KINDS, UNCERTAIN, Graph
-from oxibelief.inference.rules.tangle import Nodes
+from oxibelief.inference.rules.graph import KINDS, Graph
+from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
+from oxibelief.inference.rules.subkernel import subkernel
 from oxibelief.inference.rules.workspace import Workspace
 
-NO_HOME = -1
 UNSOLVED = -1.0
-_CANNOT_FAIL = 1e-15
-_NARROW = 32  # derivations
-
-
-class Posterior(NamedTuple):
-    leaf: Floats  # the posterior of a judged statement, or of an unjudged one's own coin
-    home: Ids  # the tangle in which that variable is drawn, if any
-    layer: Ids  # the first node of its layer there
-    span: Ids
-    nodes: Nodes
-    confidence: Floats
-
-
-@kernel
-def mark_saturated(graph: Graph, posterior: Posterior, statements: Ids) -> None:
-    """Find hubs that a few of their proofs make certain, so that nothing need read the thousands of others."""
-    for statement in statements:
-        first, last = graph.span[statement, 0], graph.span[statement, 1]
-        all_fail = 1.0
-        for row in range(first, last if last - first > _NARROW and graph.role[statement] < JUDGED else first):
-            fires, leaves = 1.0, 0
-            for column in range(3):
-                premise = graph.premises[row, column]
-                if premise != NO_PREMISE and graph.role[premise] != CERTAIN:
-                    is_free = graph.role[premise] >= UNCERTAIN and posterior.home[premise] == NO_HOME
-                    fires *= posterior.leaf[premise] if is_free else 0.0
-                    leaves += 1
-            all_fail *= 1 - fires if leaves <= 1 else 1.0
-            if all_fail < _CANNOT_FAIL:
-                break
-        graph.saturated[statement] = all_fail < _CANNOT_FAIL
-
-
-@kernel
-def solve_each(graph: Graph, posterior: Posterior, space: Workspace, statements: Ids, steps: int) -> None:
-    """Set each confidence, to UNSOLVED if it takes more than so many steps."""
-    for at in range(len(statements)):
-        statement = statements[at]
-        role = graph.role[statement]
-        if role == CERTAIN:
-            chance = 1.0
-        elif role >= JUDGED or graph.span[statement, 0] == graph.span[statement, 1]:
-            chance = posterior.leaf[statement]
-        else:
-            chance = solve(graph, posterior, space, statements[at : at + 1], np.bool_(True), steps)
-        posterior.confidence[statement] = chance
+_STEPS_PER_DERIVATION = 4
+_VISITS_PER_STEP = 8  # a visit to a tangle's node costs that much less
 
 
 @kernel
 def solve(
-    graph: Graph, posterior: Posterior, space: Workspace, targets: Ids, every: bool, steps: int
-) -> float:
-    """The probability that every target holds, or else that any does; or UNSOLVED."""
+    graph: Graph,
+    posterior: Posterior,
+    space: Workspace,
+    questions: Ids,
+    every: bool,
+    steps: int,
+    answers: Floats,
+) -> None:
+    """For each row of statements, the probability that every one holds, or else that any does; or UNSOLVED."""
     cone, diagrams = space.cone, space.diagrams
-    size = gather(graph, cone, targets, Scope(False, ALL, ALL, steps // 4))
-    if size == TOO_LARGE:
-        return UNSOLVED
-    for at in range(size):
-        space.level[at] = at
-    start_afresh(diagrams, steps)
-    prove(graph, cone, size, diagrams, space.level, space.holds)
-    root = neutral = np.int64(TRUE if every else FALSE)
-    for target in targets:
-        holds = np.int64(space.holds[cone.mark[target] - cone.base[0]])
-        if root == neutral:
-            root = holds
-        else:
-            root = choose(
-                diagrams, holds, root if every else np.int64(TRUE), np.int64(FALSE) if every else root
-            )
-    if diagrams.counters[STEPS_LEFT] < 0:
-        return UNSOLVED
-    for target in targets[: len(targets) * (len(targets) > 1)]:
-        if space.holds[cone.mark[target] - cone.base[0]] == root:  # it implies the others, or they it
-            return float(posterior.confidence[target])
-    if (root > TRUE and diagrams.nodes[root, LOW] > TRUE) or diagrams.nodes[root, HIGH] > TRUE:
-        homes = _shared_homes(graph, posterior, space, size)
-        if homes:
-            return _sum_paths(posterior, space, root, space.level[:homes], 8 * steps)
-    chance, nodes = space.numbers[0], diagrams.nodes
-    chance[FALSE], chance[TRUE] = 0.0, 1.0
-    for node in range(TRUE + 1, min(root + 1, diagrams.counters[SIZE])):
-        leaf = posterior.leaf[cone.statement[nodes[node, VARIABLE] // KINDS]]
-        chance[node] = leaf * chance[nodes[node, HIGH]] + (1 - leaf) * chance[nodes[node, LOW]]
-    return float(chance[root])
+    for question in range(len(questions)):
+        targets = questions[question]
+        answers[question] = UNSOLVED
+        size = gather(graph, cone, targets, Scope(False, ALL, ALL, steps // _STEPS_PER_DERIVATION))
+        if size == TOO_LARGE:
+            continue
+        for at in range(size):
+            space.level[at] = at
+        start_afresh(diagrams, steps)
+        prove(graph, cone, size, diagrams, space.level, space.holds)
+        root = np.int64(TRUE if every else FALSE)
+        for target in targets:
+            holds = np.int64(space.holds[cone.mark[target] - cone.base[0]])
+            root = choose(diagrams, holds, root if every else TRUE, FALSE if every else root)
+        if diagrams.counters[STEPS_LEFT] < 0:
+            continue
+        for target in targets:
+            if len(targets) > 1 and space.holds[cone.mark[target] - cone.base[0]] == root:
+                answers[question] = posterior.confidence[target]  # it implies the others, or they imply it
+        if answers[question] == UNSOLVED:
+            answers[question] = _probability(graph, posterior, space, size, root, _VISITS_PER_STEP * steps)
 
 
-@kernel
-def _shared_homes(graph: Graph, posterior: Posterior, space: Workspace, size: int) -> int:
-    """List in `space.level` the tangles that are home to several leaves, and count them."""
-    homes, count, shared = space.level, 0, 0
-    for at in range(1, size):
-        home = posterior.home[space.cone.statement[at]]
-        if home != NO_HOME:
-            seen = 0
-            while seen < count and homes[seen] != home:
-                seen += 1
-            if seen == count:
-                homes[count] = home
-                count += 1
-            elif seen >= shared:
-                homes[seen], homes[shared] = homes[shared], home
-                shared += 1
-    return shared
-
-
-@kernel
-def _sum_paths(posterior: Posterior, space: Workspace, root: int, homes: Ids, visits: int) -> float:
-    """Add up the diagram's disjoint paths to TRUE, asking each home for its part of a path's probability."""
-    nodes, paths, mass = space.diagrams.nodes, space.numbers[0], space.numbers[1]
-    paths[FALSE], paths[TRUE] = 0.0, 1.0
+@subkernel
+def _probability(
+    graph: Graph, posterior: Posterior, space: Workspace, size: int, root: int, visits: int
+) -> float:
+    nodes, chance, paths = space.diagrams.nodes, space.numbers[0], space.numbers[1]
+    chance[FALSE], chance[TRUE], paths[FALSE], paths[TRUE] = 0.0, 1.0, 0.0, 1.0
     for node in range(TRUE + 1, root + 1):
-        paths[node] = paths[nodes[node, LOW]] + paths[nodes[node, HIGH]]
-    for home in homes:
-        visits -= int(min(paths[root], visits + 1)) * (posterior.span[home, 1] - posterior.span[home, 0])
-    if visits < 0:
+        leaf = posterior.leaf[space.cone.statement[nodes[node, VARIABLE] // KINDS]]
+        chance[node] = leaf * chance[nodes[node, HIGH]] + (1 - leaf) * chance[nodes[node, LOW]]
+        paths[node] = paths[nodes[node, HIGH]] + paths[nodes[node, LOW]]
+    has_one_leaf = nodes[root, LOW] <= TRUE and nodes[root, HIGH] <= TRUE
+    visits_per_path = 0 if has_one_leaf else _share_out(graph, posterior, space, size, visits)
+    if not visits_per_path:
+        return float(chance[root])
+    if paths[root] * visits_per_path > visits:
         return UNSOLVED
-    taken = space.diagrams.stack[:, 0]  # at a layer's first node: the side that the path takes, or 0
     total = 0.0
-    for path in range(int(paths[root])):
-        chance = 1.0
-        for turn in range(len(homes) + 1):  # the last turn is for the independent leaves
-            home = homes[turn] if turn < len(homes) else NO_HOME
-            tangle = posterior.nodes[
-                posterior.span[home, 0] : posterior.span[home, 1 if turn < len(homes) else 0]
-            ]
-            taken[: len(tangle)] = 0
-            node, rest, last = root, float(path), -1
-            while node != TRUE:
-                statement = space.cone.statement[nodes[node, VARIABLE] // KINDS]
-                side = LOW if rest < paths[nodes[node, LOW]] else HIGH
-                rest -= paths[nodes[node, LOW]] * (side == HIGH)
-                node = nodes[node, side]
-                is_free = home == NO_HOME
-                for other in homes:
-                    is_free &= posterior.home[statement] != other
-                if is_free:
-                    chance *= posterior.leaf[statement] if side == HIGH else 1 - posterior.leaf[statement]
-                elif posterior.home[statement] == home:
-                    taken[posterior.layer[statement]] = side
-                    last = max(last, posterior.layer[statement])
-            if last >= 0:
-                chance *= _agreeing(tangle, taken, last, mass)
-        total += chance
+    for path in range(int(paths[root])):  # they are disjoint
+        total += _path_probability(graph, posterior, space, size, root, path)
     return total
 
 
-@kernel
-def _agreeing(tangle: Nodes, taken: Ids, last: int, mass: Floats) -> float:
-    """The posterior of the worlds that take the given sides, in the layers up to the one at `last`."""
-    mass[: len(tangle) + 2] = 0.0
-    mass[0], start, left = 1.0, 0, 0.0
-    while start <= last:
-        left = 0.0
-        for at in range(start, tangle[start]["layer_end"]):
-            node = tangle[at]
-            high = mass[at] * node["chance"] * (taken[start] != LOW)
-            low = mass[at] * (1 - node["chance"]) * (taken[start] != HIGH)
-            mass[node["low"]] += low
-            mass[node["high"]] += high
-            left += low + high
-        start = tangle[start]["layer_end"]
-    return left
+@subkernel
+def _share_out(graph: Graph, posterior: Posterior, space: Workspace, size: int, visits: int) -> int:
+    """Give leaves that are not independent to a tangle that has them all. Counts those tangles' nodes."""
+    owner, total = space.owner, 0
+    for at in range(size):
+        owner[at] = NO_HOME
+    for at in range(size - 1, 0, -1):
+        home = posterior.home[space.cone.statement[at]]
+        if home == NO_HOME or owner[at] != NO_HOME:
+            continue
+        first, last = posterior.span[home, 0], posterior.span[home, 1]
+        taken = 0
+        if last - first > visits:  # too large to read, so see only whether that matters
+            for other in range(1, at):
+                taken += posterior.home[space.cone.statement[other]] == home
+        else:
+            start = first
+            while start < last:
+                other = leaf_position(graph, space.cone, posterior.nodes[start]["variable"])
+                if other and other != at and owner[other] == NO_HOME:
+                    owner[other] = home
+                    taken += 1
+                start = first + posterior.nodes[start]["layer_end"]
+        if taken:
+            owner[at] = home
+            total += last - first
+    return total
+
+
+@subkernel
+def _path_probability(
+    graph: Graph, posterior: Posterior, space: Workspace, size: int, root: int, path: int
+) -> float:
+    nodes, paths, owner, side = space.diagrams.nodes, space.numbers[1], space.owner, space.side
+    for at in range(size):
+        side[at] = 0
+    node, rest, chance = root, float(path), 1.0
+    while node != TRUE:
+        at, by_low = nodes[node, VARIABLE] // KINDS, paths[nodes[node, LOW]]
+        side[at], rest = (LOW, rest) if rest < by_low else (HIGH, rest - by_low)
+        node = nodes[node, side[at]]
+    for at in range(1, size):
+        if side[at] and owner[at] == NO_HOME:
+            leaf = posterior.leaf[space.cone.statement[at]]
+            chance *= leaf if side[at] == HIGH else 1 - leaf
+        elif side[at]:
+            chance *= _agreeing(graph, posterior, space, owner[at])
+    return chance
+
+
+@subkernel
+def _agreeing(graph: Graph, posterior: Posterior, space: Workspace, tangle: int) -> float:
+    """The posterior of the worlds in which the tangle's leaves take the path's sides. Ticks those off."""
+    nodes, mass = posterior.nodes[posterior.span[tangle, 0] : posterior.span[tangle, 1]], space.numbers[0]
+    for at in range(len(nodes) + 2):
+        mass[at] = at == 0
+    start = 0
+    while start < len(nodes):
+        position, side = leaf_position(graph, space.cone, nodes[start]["variable"]), 0
+        if space.owner[position] == tangle:
+            side, space.side[position] = space.side[position], 0
+        for at in range(start, nodes[start]["layer_end"]):
+            node = nodes[at]
+            mass[node["low"]] += mass[at] * (1 - node["chance"]) * (side != HIGH)
+            mass[node["high"]] += mass[at] * node["chance"] * (side != LOW)
+        start = nodes[start]["layer_end"]
+    return float(mass[len(nodes)])

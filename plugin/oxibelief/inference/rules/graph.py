@@ -26,7 +26,7 @@ class Graph(NamedTuple):
     tosses: Flags  # whether it has an OWN coin, and an EXCEPTION coin
     span: Ids  # each statement's rows in `premises`
     premises: Ids
-    saturated: Flags  # has so many independent proofs that it cannot fail; see `forward.mark_saturated`
+    saturated: Flags  # has so many independent proofs that it cannot fail; see `mark_saturated`
 
 
 class Structure:
@@ -69,7 +69,7 @@ class Structure:
             self.observed -= int(self.is_observed(rewired).sum())
             self._fingerprint[statements] = fingerprint
             self.role[statements], self.tosses[statements] = role, tosses
-            # Derivations that share their first premise, the axiom, stay together: that keeps diagrams narrow.
+            # Derivations that share their first premise, the axiom, stay together for narrow diagrams.
             order = np.argsort(problem.seed[rows[:, 1]] << np.uint64(40) | keys >> np.uint64(24))
             order = order[np.argsort(owner[order], kind="stable")]
             counts = np.bincount(owner, minlength=len(statements)).astype(np.int32)

@@ -10,6 +10,7 @@ from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import Flags, Ids, Words, distinct
 from oxibelief.inference.rules.cone import ALL, MOST_RANKED, Cone, Scope, gather, rank_proofs
 from oxibelief.inference.rules.graph import UNCERTAIN, Graph
+from oxibelief.inference.rules.subkernel import subkernel
 
 MOST_MEMBERS = 32
 
@@ -77,7 +78,7 @@ class Lineages(Table):
         return members[np.lexsort((seed[members], group))], sizes[sizes > 0], left
 
 
-@kernel
+@subkernel
 def is_intricate(cone: Cone, size: int) -> bool:
     intricacy = 0
     for at in range(1, size):
@@ -85,17 +86,15 @@ def is_intricate(cone: Cone, size: int) -> bool:
     return intricacy > _MOST_INTRICACY
 
 
-@kernel
+@subkernel
 def gather_thinned(graph: Graph, cone: Cone, targets: Ids, least: int) -> int:
     """Gather the cone at the first step of THINNINGS, from `least` on, at which it is not intricate."""
-    size = gather(graph, cone, targets, Scope(True, ALL, ALL, ALL))
-    for step in range(1, len(THINNINGS)):
-        if step > least and not is_intricate(cone, size):
+    for step in range(len(THINNINGS)):
+        size = gather(graph, cone, targets, Scope(True, THINNINGS[step][0], THINNINGS[step][1], ALL))
+        if step >= least and not is_intricate(cone, size):
             break
-        if step == 1:
+        if step == 0:
             rank_proofs(graph, cone, size)
-        if step >= least:
-            size = gather(graph, cone, targets, Scope(True, THINNINGS[step][0], THINNINGS[step][1], ALL))
     return size
 
 
@@ -113,7 +112,7 @@ def _trace(graph: Graph, cone: Cone, observed: Ids) -> Ids:
     return flat
 
 
-@kernel
+@subkernel
 def newest_alike(index: Index, rows: Ids, row: int) -> int:
     """The head of the chain of rows that have the same key as this one."""
     return int(index.slots[find_slot(index, rows, rows, row, index.columns)])

@@ -10,7 +10,7 @@ from oxibelief.arrays.types import Ids, ids_where
 
 
 class Lists:
-    """Statement s has `rows[span[s, 0] : span[s, 1]]`. Replaced lists are reclaimed once they outweigh the rest."""
+    """Statement s has `rows[span[s, 0] : span[s, 1]]`. Replaced lists are reclaimed in bulk."""
 
     def __init__(self, no_rows: NDArray[Any]) -> None:
         self.rows = no_rows

@@ -1,7 +1,7 @@
 """A tangle's messages to its variables: sum-product over its layers, in logarithms.
 
-Let a path's weight be the product of the cavities of the values that it takes. With above[n] the summed weight
-from the root to node n, and below[n] from there to the end, the message to a layer's variable is
+Let a path's weight be the product of the cavities of the values that it takes. With above[n] the summed
+weight from the root to node n, and below[n] from there to the end, the message to a layer's variable is
 
     log sum(above[n] below[high(n)]) - log sum(above[n] below[low(n)]),  over the layer's nodes n.
 """
@@ -14,12 +14,12 @@ from oxibelief.arrays.types import Floats, Ids
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, TRUTH, Graph
 from oxibelief.inference.rules.odds import CERTAIN, VERDICT
+from oxibelief.inference.rules.subkernel import subkernel
 from oxibelief.inference.rules.tangle import Nodes
 
 _NEGLIGIBLE = 37.0  # a difference of logarithms that a float cannot show
 _STILL = 1e-7  # a tangle whose cavities moved less is not solved again
 _STRONGEST = 8 * VERDICT  # a message to a coin, so that no loop inflates it to overturn a chance of 0 or 1
-SATURATED = 14.0  # log-odds beyond which no confidence changes
 
 
 class Tangles(NamedTuple):
@@ -28,7 +28,7 @@ class Tangles(NamedTuple):
     received: Floats  # for each variable, the sum of its messages
 
 
-@kernel
+@subkernel
 def _add_logs(a: float, b: float) -> float:
     high, low = max(a, b), min(a, b)
     return high + math.log1p(math.exp(low - high)) if low > high - _NEGLIGIBLE else high
@@ -78,7 +78,7 @@ def pass_messages(
     return largest
 
 
-@kernel
+@subkernel
 def _sum_below(nodes: Nodes, below: Floats) -> None:
     below[len(nodes)], below[len(nodes) + 1] = 0.0, -math.inf
     for at in range(len(nodes) - 1, -1, -1):
@@ -89,7 +89,7 @@ def _sum_below(nodes: Nodes, below: Floats) -> None:
         node["chance"] = math.exp(high - below[at])
 
 
-@kernel
+@subkernel
 def _send(nodes: Nodes, below: Floats, above: Floats, received: Floats) -> float:
     above[: len(nodes) + 2] = -math.inf
     above[0], start, largest = 0.0, 0, 0.0

@@ -6,17 +6,18 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.rules.diagram import MOST_STEPS
-from oxibelief.inference.rules.forward import NO_HOME
 from oxibelief.inference.rules.graph import KINDS, OWN, TRUTH, Graph, Structure
 from oxibelief.inference.rules.lineage import MOST_MEMBERS, Lineages
 from oxibelief.inference.rules.lists import Lists
-from oxibelief.inference.rules.messages import SATURATED, Tangles, pass_messages, read_beliefs
+from oxibelief.inference.rules.messages import Tangles, pass_messages, read_beliefs
+from oxibelief.inference.rules.posterior import NO_HOME
 from oxibelief.inference.rules.tangle import NODE, Groups, compile_tangles
 from oxibelief.inference.rules.workspace import workspace
 
 # A group that is too large is cut at coins with more sharers than this, then at those with more than that.
 _HUBS = (MOST_MEMBERS, 8, 3, 1)
-_WORTH_TELLING = 2e-3  # a change in a coin's log-odds
+WORTH_TELLING = 0.008  # a change in a coin's log-odds
+_DECIDED = 12.0  # log-odds beyond which no change matters
 
 
 class Network:
@@ -26,18 +27,17 @@ class Network:
         self.lineages = Lineages()
         self.nodes = Lists(np.zeros(0, NODE))
         self.received: Floats = np.zeros(0)
-        self.home: Ids = np.zeros(0, np.int32)  # the tangle of a member, or of a coin that no other shares
-        self.layer: Ids = np.zeros(0, np.int32)
+        self.home: Ids = np.zeros(0, np.int32)  # see `Posterior`
         self._told = np.zeros(0, np.float32)  # each variable's log-odds when its tangles last heard of it
 
     def grow(self, size: int) -> None:
         self.lineages.grow(size)
         self.nodes.grow(size)
         self.received, self._told = grown(self.received, KINDS * size), grown(self._told, KINDS * size)
-        self.home, self.layer = grown(self.home, size, NO_HOME), grown(self.layer, size)
+        self.home = grown(self.home, size, NO_HOME)
 
     def rebuild(self, structure: Structure, seed: Words, stale: Ids, steps: int) -> tuple[Ids, Ids]:
-        """Remake the tangles around statements whose cones changed. Returns them, and the variables affected."""
+        """Remake the tangles around statements whose cones changed. Returns them and the variables met."""
         graph = structure.graph
         observed = stale[structure.is_observed(stale)]
         stale = stale[self.lineages.sharers[stale] > 0]
@@ -82,29 +82,27 @@ class Network:
     def news(self, graph: Graph, chances: Chances, variables: Ids) -> Ids:
         """The tangles with one of these coins that has moved enough to matter since they last heard."""
         coins = variables[variables % KINDS != TRUTH]
-        beliefs = self.beliefs(graph, chances, coins).clip(-SATURATED, SATURATED)
-        moved = np.abs(beliefs - self._told[coins]) > _WORTH_TELLING
+        beliefs = self.beliefs(graph, chances, coins).clip(-_DECIDED, _DECIDED)
+        moved = np.abs(beliefs - self._told[coins]) > WORTH_TELLING
         self._told[coins[moved]] = beliefs[moved]
         return self.holding(distinct(coins[moved] // KINDS))
 
     def _layers(self, tangles: Ids) -> tuple[Ids, Ids, Ids]:
-        """For each layer of these tangles: its variable, its tangle, and its first node there."""
+        """For each layer of these tangles: its variable, its tangle, and its first node."""
         rows = self.nodes.positions(tangles)
         variable, owner = self.nodes.rows["variable"][rows], tangles.repeat(self.nodes.lengths(tangles))
         is_first = np.ones(len(rows), np.bool_)
         is_first[1:] = (variable[1:] != variable[:-1]) | (owner[1:] != owner[:-1])
-        return variable[is_first], owner[is_first], rows[is_first] - self.nodes.span[owner[is_first], 0]
+        return variable[is_first], owner[is_first], rows[is_first]
 
     def _dissolve(self, statements: Ids) -> Ids:
-        """Take back the messages of the tangles that are home to these statements. Returns their variables."""
+        """Take back the messages of these statements' home tangles. Returns their variables."""
         tangles = distinct(self.home[statements])
         tangles = tangles[tangles != NO_HOME]
         if not len(tangles):
             return NO_IDS
         variables, owner, first = self._layers(tangles)
-        np.subtract.at(
-            self.received, variables, self.nodes.rows["message"][self.nodes.span[owner, 0] + first]
-        )
+        np.subtract.at(self.received, variables, self.nodes.rows["message"][first])
         self.home[variables[self.home[variables // KINDS] == owner] // KINDS] = NO_HOME
         self.nodes.clear(tangles)
         return variables
@@ -129,8 +127,8 @@ class Network:
         coins = coins[~structure.is_observed(coins)]
         self.home[coins] = NO_HOME
         coins = coins[self.lineages.sharers[coins] <= MOST_MEMBERS]
-        found, owner, first = self._layers(distinct(made, self.holding(coins)))
+        found, owner, _ = self._layers(distinct(made, self.holding(coins)))
         order = ids_where((found % KINDS == TRUTH) | np.isin(found, KINDS * coins + OWN))
         order = order[np.lexsort((seed[owner[order]], -self.nodes.lengths(owner[order]), found[order]))]
         best = order[np.diff(found[order], prepend=-1) != 0]
-        self.home[found[best] // KINDS], self.layer[found[best] // KINDS] = owner[best], first[best]
+        self.home[found[best] // KINDS] = owner[best]

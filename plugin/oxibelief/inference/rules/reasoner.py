@@ -13,6 +13,7 @@ from oxibelief.inference.problem import Origin, Problem, Votes
 from oxibelief.inference.rules.graph import EXCEPTION, KINDS
 from oxibelief.inference.rules.odds import VERDICT, chance_odds, weight_odds
 from oxibelief.inference.rules.plain import PlainRegion
+from oxibelief.inference.rules.region import TangleRegion
 from oxibelief.inference.rules.solver import Solver
 
 
@@ -48,7 +49,7 @@ class Reasoner:
             return self._plain
         if changed is None or self._solver is None:
             self._solver, changed = Solver(), None
-        return self._solver.focus(problem, chances, changed)
+        return TangleRegion(self._solver, problem, chances, changed)
 
     def all_hold(self, problem: Problem, chances: Chances, ids: Ids) -> float:
         each = self._confidences(problem, chances)[ids].tolist()
@@ -65,7 +66,7 @@ class Reasoner:
         solver = self._solved(problem, chances)
         hard = ids_where(np.isinf(chances.weight) & (problem.origin != Origin.ABSENT))
         weight = weight_odds(chances.weight[hard])
-        cavity = solver.network.beliefs(solver.structure.graph, chances, solver.leaf_variables(hard)) - weight
+        cavity = solver.leaf_odds(chances, hard) - weight
         return hard[np.sign(weight) * cavity < -VERDICT / 2]
 
     def breakdown(self, problem: Problem, chances: Chances, statement: int) -> Breakdown:
@@ -76,8 +77,7 @@ class Reasoner:
             return Breakdown(*self._plain.breakdown(chances, statement), exception)
         forward = _from_above(problem, chances, ids)
         if chances.judged[statement]:
-            cavity = solver.network.beliefs(graph, chances, solver.leaf_variables(ids))
-            cavity -= weight_odds(chances.weight[ids])
+            cavity = solver.leaf_odds(chances, ids) - weight_odds(chances.weight[ids])
         else:
             cavity = chance_odds(solver.confidence[ids])
         return Breakdown(float(forward[0]), float((cavity - chance_odds(forward))[0]), exception)
@@ -94,7 +94,7 @@ class Reasoner:
 
 def _solve(problem: Problem, chances: Chances) -> Solver:
     solver = Solver()
-    solver.focus(problem, chances, None).finish(chances)
+    TangleRegion(solver, problem, chances, None).finish(chances)
     return solver
 
 

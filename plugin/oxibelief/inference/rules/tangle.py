@@ -29,6 +29,7 @@ from oxibelief.inference.rules.diagram import (
 )
 from oxibelief.inference.rules.graph import KINDS, TRUTH, Graph
 from oxibelief.inference.rules.lineage import THINNINGS, Links, gather_thinned, is_intricate
+from oxibelief.inference.rules.subkernel import subkernel
 from oxibelief.inference.rules.workspace import Workspace
 
 NODE = np.dtype(
@@ -88,7 +89,7 @@ def compile_tangles(
     return start
 
 
-@kernel
+@subkernel
 def _lift_hubs(links: Links, cone: Cone, size: int, members: int, level: Ids) -> bool:
     """Order the variables, and say whether the group is secluded: it shares only a few hubs with others.
 
@@ -105,7 +106,7 @@ def _lift_hubs(links: Links, cone: Cone, size: int, members: int, level: Ids) ->
     return shared <= _MOST_SHARED_WHEN_SECLUDED
 
 
-@kernel
+@subkernel
 def _constrain(graph: Graph, space: Workspace, size: int, members: Ids, steps: int) -> int:
     cone, diagrams = space.cone, space.diagrams
     false, true = np.int64(FALSE), np.int64(TRUE)
@@ -127,7 +128,7 @@ def _constrain(graph: Graph, space: Workspace, size: int, members: Ids, steps: i
     return root
 
 
-@kernel
+@subkernel
 def _lay_out(space: Workspace, size: int, root: int, out: Nodes) -> int:
     """Copy a diagram into layers. Returns the number of nodes, or 0 if they don't fit."""
     nodes = space.diagrams.nodes

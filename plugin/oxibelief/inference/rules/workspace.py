@@ -14,9 +14,12 @@ from oxibelief.inference.rules.graph import Graph
 class Workspace(NamedTuple):
     cone: Cone
     diagrams: Diagrams
-    level: Ids  # for each position of the cone, where its variables come in the diagrams
-    holds: Ids  # for each position of the cone, its diagram
     numbers: Floats  # two rows of a number for each node
+    # For each position of the cone:
+    level: Ids  # where its variables come in the diagrams
+    holds: Ids  # its diagram
+    owner: Ids  # the tangle that speaks for its leaf
+    side: Ids  # which way a path goes at its leaf
 
 
 _threads = threading.local()
@@ -28,13 +31,9 @@ def workspace(graph: Graph) -> Workspace:
     statements, derivations = len(graph.role), len(graph.premises)
     if space is None or len(space.cone.mark) < statements or len(space.cone.rank) < derivations:
         if space is not None:
-            statements, derivations = (
-                max(statements, len(space.cone.mark)),
-                max(derivations, len(space.cone.rank)),
-            )
-        level, holds = np.zeros(statements + 1, np.int32), np.zeros(statements + 1, np.int32)
-        numbers = np.zeros((2, MOST_STEPS + 2))
-        space = _threads.space = Workspace(
-            empty_cone(statements, derivations), empty_diagrams(), level, holds, numbers
-        )
+            statements = max(statements, len(space.cone.mark))
+            derivations = max(derivations, len(space.cone.rank))
+        cone, numbers = empty_cone(statements, derivations), np.zeros((2, MOST_STEPS + 2))
+        space = Workspace(cone, empty_diagrams(), numbers, *np.zeros((4, statements + 1), np.int32))
+        _threads.space = space
     return space

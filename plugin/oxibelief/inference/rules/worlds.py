@@ -10,8 +10,9 @@ import numpy as np
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Floats, Ids, Words, distinct
 from oxibelief.inference.rules.cone import ALL, Cone, Scope, gather
-from oxibelief.inference.rules.forward import NO_HOME, Posterior
 from oxibelief.inference.rules.graph import KINDS, UNCERTAIN, Graph
+from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
+from oxibelief.inference.rules.subkernel import subkernel
 
 _DIGITS = 16  # binary digits of a uniform number
 _MOST_WORDS = 1 << 23  # held at once
@@ -19,8 +20,8 @@ _FULL = np.uint64(2**64 - 1)
 
 
 def sample(graph: Graph, posterior: Posterior, cone: Cone, seed: Words, targets: Ids, worlds: int) -> Floats:
-    """The share of worlds in which each target holds, then that in which all do, and that in which any does."""
-    size = gather(graph, cone, targets, Scope(False, ALL, ALL, ALL))
+    """The shares of worlds in which each target holds; then in which all do, and in which any does."""
+    size = _gather_to_leaves(graph, cone, targets)
     homes = distinct(posterior.home[cone.statement[1:size]])
     homes = homes[homes != NO_HOME]
     nodes = int((posterior.span[homes, 1] - posterior.span[homes, 0]).max(initial=0)) + 2
@@ -28,17 +29,23 @@ def sample(graph: Graph, posterior: Posterior, cone: Cone, seed: Words, targets:
     while words > 8 and words * max(size, nodes) > _MOST_WORDS:
         words //= 2
     holds, reaches = np.empty((size, words), np.uint64), np.empty((nodes, words), np.uint64)
+    digits = np.empty((_DIGITS + 1, words), np.uint64)  # the last row is for a toss
     positions = (cone.mark[targets] - cone.base[0]).astype(np.int32)
     counts = np.zeros(len(targets) + 2)
     for first in range(0, worlds // 64, words):
-        _draw_free_leaves(graph, posterior, cone, seed, first, holds)
-        _draw_tangles(posterior, cone, seed, homes, first, holds, reaches)
+        _draw_free_leaves(graph, posterior, cone, seed, first, digits, holds)
+        _draw_tangles(graph, posterior, cone, seed, homes, first, digits, holds, reaches)
         _close(cone, holds)
         _count(holds, positions, counts)
     return counts / worlds
 
 
 @kernel
+def _gather_to_leaves(graph: Graph, cone: Cone, targets: Ids) -> int:
+    return gather(graph, cone, targets, Scope(False, ALL, ALL, ALL))
+
+
+@subkernel
 def _uniforms(seed: np.uint64, kind: int, first: int, digits: Words) -> None:
     """A uniform number for each world, one binary digit to a row, by SplitMix64's mixing function."""
     for digit in range(_DIGITS):
@@ -50,7 +57,7 @@ def _uniforms(seed: np.uint64, kind: int, first: int, digits: Words) -> None:
             digits[digit, word] = bits ^ bits >> np.uint64(31)
 
 
-@kernel
+@subkernel
 def _toss(digits: Words, chance: float, heads: Words) -> None:
     """The worlds whose number is below the chance, comparing from the last digit to the first."""
     threshold = int(chance * (1 << _DIGITS) + 0.5)
@@ -66,9 +73,8 @@ def _toss(digits: Words, chance: float, heads: Words) -> None:
 
 @kernel
 def _draw_free_leaves(
-    graph: Graph, posterior: Posterior, cone: Cone, seed: Words, first: int, holds: Words
+    graph: Graph, posterior: Posterior, cone: Cone, seed: Words, first: int, digits: Words, holds: Words
 ) -> None:
-    digits = np.empty((_DIGITS, holds.shape[1]), np.uint64)
     holds[0] = _FULL
     for at in range(1, len(holds)):
         statement = cone.statement[at]
@@ -81,21 +87,26 @@ def _draw_free_leaves(
 
 @kernel
 def _draw_tangles(
-    posterior: Posterior, cone: Cone, seed: Words, homes: Ids, first: int, holds: Words, reaches: Words
+    graph: Graph,
+    posterior: Posterior,
+    cone: Cone,
+    seed: Words,
+    homes: Ids,
+    first: int,
+    digits: Words,
+    holds: Words,
+    reaches: Words,
 ) -> None:
     """Send all worlds down each tangle from its root, and note the sides that they take at its leaves."""
-    words = holds.shape[1]
-    digits, heads = np.empty((_DIGITS, words), np.uint64), np.empty(words, np.uint64)
+    words, heads = holds.shape[1], digits[_DIGITS]
     for home in homes:
         nodes = posterior.nodes[posterior.span[home, 0] : posterior.span[home, 1]]
         reaches[: len(nodes) + 2] = 0
         reaches[0], start = _FULL, 0
         while start < len(nodes):
             statement, kind = divmod(nodes[start]["variable"], KINDS)
-            position = cone.mark[statement] - cone.base[0]
-            is_leaf = (
-                position > 0 and posterior.home[statement] == home and posterior.layer[statement] == start
-            )
+            position = leaf_position(graph, cone, nodes[start]["variable"])
+            is_leaf = position > 0 and posterior.home[statement] == home
             _uniforms(seed[statement], kind, first, digits)
             for at in range(start, nodes[start]["layer_end"]):
                 low, high = nodes[at]["low"], nodes[at]["high"]
@@ -134,7 +145,7 @@ def _close(cone: Cone, holds: Words) -> None:
             start = last + 1
 
 
-@kernel
+@subkernel
 def _ones(bits: np.uint64) -> int:
     """The compiler turns this loop into the processor's population count."""
     count = 0
