@@ -25,6 +25,12 @@ def sources(covers=None, **graphs):
     return "".join(f":{name} {marks} . :{name} {{ {claims} }}\n" for name, claims in graphs.items())
 
 
+def collections(defines, also=""):
+    """A graph for each row of flags, which says which documents cite :top."""
+    links = (" ".join(f":d{n} :cites :top ." for n in np.flatnonzero(row)) for row in defines)
+    return {f"s{k}": also + text for k, text in enumerate(links)}
+
+
 def loaded(text):
     with KnowledgeBase() as kb:
         kb.load(turtle(text))
@@ -83,10 +89,7 @@ def test_silence_in_closed_form_equals_silence_spelt_out():
     claimed = random.random((12, 30)) < np.where(random.random(30) < 0.5, 0.7, 0.15)
     # Every source mentions every item, so that the two kinds of coverage mean the same.
     mentions = " ".join(f":d{n} a :Document ." for n in range(30)) + " :top a :Document . "
-    graphs = {
-        f"s{k}": mentions + " ".join(f":d{n} :cites :top ." for n in np.flatnonzero(row))
-        for k, row in enumerate(claimed)
-    }
+    graphs = collections(claimed, also=mentions)
     closed, spelt_out = (loaded(sources(covers, **graphs)) for covers in ("Everything", "BothItems"))
     assert closed == pytest.approx(spelt_out, abs=0.005)
 
@@ -96,16 +99,26 @@ def test_a_communitys_rates_are_learned(kb, if_valid, if_not):
     random = np.random.default_rng(0)
     valid = random.random(200) < 0.5
     defines = random.random((250, 200)) < np.where(valid, if_valid, if_not)
-    graphs = {
-        f"s{k}": " ".join(f":d{n} :cites :top ." for n in np.flatnonzero(row))
-        for k, row in enumerate(defines)
-    }
-    kb.load(turtle(sources("Everything", **graphs)))
+    kb.load(turtle(sources("Everything", **collections(defines))))
     users = kb.users()
     assert np.mean([user.on_true.mean for user in users]) == pytest.approx(if_valid, rel=0.15)
     assert np.mean([1 - user.on_false.mean for user in users]) == pytest.approx(if_not, rel=0.15)
     right = [((kb.confidence(f":d{n}", ":cites", ":top") or 0) > 0.5) == valid[n] for n in range(200)]
     assert np.mean(right) > 0.96
+
+
+def test_collections_that_barely_overlap_still_rank_by_their_claims(kb):
+    random = np.random.default_rng(0)
+    valid = random.random(2000) < 0.5
+    defines = random.random((100, 2000)) < np.where(valid, 0.01, 0.001)
+    kb.load(turtle(sources("Everything", **collections(defines))))
+    claims = defines.sum(axis=0)
+    found = [
+        np.mean([kb.confidence(f":d{n}", ":cites", ":top") for n in np.flatnonzero(claims == c)])
+        for c in (1, 2, 3)
+    ]
+    assert 0.5 < found[0] < found[1] < found[2]
+    assert kb.model.engine.convergence.converged
 
 
 def test_the_first_communitys_rates_give_the_papers_beliefs(kb):

@@ -21,6 +21,9 @@ from oxibelief.inference.voters.panel import Hearing
 TOLERANCE = 2e-4
 _MOST_SWEEPS = 300
 _PATIENCE = 12  # sweeps without progress before steps are damped
+# Sparse collections fit "all false" as well as "all true", so this much of each of their statements stays at
+# the prior when the rates are learned.
+_HELD_BACK = 0.04
 _VERDICT_LOG_ODDS = np.array([0, np.inf, -np.inf])  # indexed by 0, 1 and -1
 
 
@@ -47,15 +50,17 @@ class Settling:
         self._verdict, self._stated = _VERDICT_LOG_ODDS[problem.verdict[ids]], stated_log_odds(problem, ids)
 
         judged = self._stated != 0
-        informs = judged.astype(np.float64)
+        informs, moves = judged.astype(np.float64), judged.astype(np.float64)
         for kind, hearing in hearings.items():
             block = hearing.block
             judged[block.at] |= block.has_votes
             # That a source claims a statement is why it is there, so an uncontested claim is no feedback.
             counts = block.has_votes if kind == PEOPLE else block.teaches * (block.company != LONE)
             informs[block.at] = np.maximum(informs[block.at], counts)
+            moves[block.at] = np.maximum(moves[block.at], counts * (1 - _HELD_BACK * block.is_proposed))
         chances.judged[ids] = judged
-        self._informs = informs * self._coins.at_base_rate
+        # How far each statement counts among those with feedback, and how far its posterior moves the rates.
+        self._informs, self._moves = informs * self._coins.at_base_rate, moves * self._coins.at_base_rate
         self._weigh()
 
     def run(self, region: Region, follow_rate: Callable[[], None] | None) -> Convergence:
@@ -121,7 +126,7 @@ class Settling:
         for hearing, weight in zip(self.hearings.values(), self._weights, strict=True):
             hearing.learn(among_judged[hearing.block.at] - weight, damping)
         selected = own_posterior / (own_posterior + (1 - own_posterior) * np.exp(-selection))
-        return expit(log_odds), self._informs * (np.array([own_posterior, selected]) - base.prior)
+        return expit(log_odds), self._moves * (np.array([own_posterior, selected]) - base.prior)
 
     def _count_in_rates(self, excess: Floats) -> None:
         self._rates.base.observe(self.ids, self._coins.at_base_rate.astype(np.float64), excess[0])

@@ -30,6 +30,7 @@ class ImplicitVotes(Table):
     says = Column(np.int8)
     amount = Column(np.float64)
     teaches = Column(np.float64)
+    is_proposed = Column(np.bool_)
 
     def __init__(self) -> None:
         super().__init__(width=2)
@@ -44,10 +45,12 @@ class ImplicitVotes(Table):
         self.says[rows], self.amount[rows], self.teaches[rows] = says, amount, 1
 
     def cast(self, rows: Ids) -> Cast:
-        return Cast(self.says[rows], self.amount[rows], self.teaches[rows])
+        return Cast(self.says[rows], self.amount[rows], self.teaches[rows], self.is_proposed[rows])
 
     def equals(self, other: "ImplicitVotes") -> bool:
-        mine, theirs = ((it.rows, it.says, it.amount, it.teaches, it.everyone) for it in (self, other))
+        mine, theirs = (
+            (it.rows, it.everyone, *it.cast(np.arange(len(it), dtype=np.int32))) for it in (self, other)
+        )
         return all(map(np.array_equal, mine, theirs))
 
 
@@ -99,10 +102,13 @@ class _Survey:
             return votes
         if coverage == Coverage.SAME_PROPERTY:
             self._dispute_other_values(votes, voting, said)
-        elif coverage == Coverage.BOTH_ITEMS:
+            return votes
+        if coverage == Coverage.BOTH_ITEMS:
             self._dispute_between_items(votes, claims, voting, said)
         else:
             self._dispute_everything(votes, voting, said)
+        statements = votes.rows[:, 0]
+        votes.is_proposed[:] = np.isin(statements, voting[:, 0]) & ~self._problem.claims.trusted[statements]
         return votes
 
     def _support(self, claims: Ids) -> tuple[Ids, Floats]:

@@ -16,6 +16,7 @@ POINTS = 12
 _REACH = 2.6  # of the grid beyond the two means, in standard deviations
 # The sharpest bend of a log-likelihood, per step squared, that the grid can resolve.
 _SHARPEST = 2.0
+_RAREST_CLAIM = 1e-9
 _LARGEST_SHIFT = 1.5  # beyond this, one of the two means would leave the grid
 
 
@@ -33,12 +34,14 @@ def priors(spread: float, base_odds: float) -> Floats:
 class Likelihoods(NamedTuple):
     """Of each statement's votes, up to a factor."""
 
+    # By [statement, layer, appearance]. A proposed statement stands for others like it that nobody claimed,
+    # and that are therefore not in the store. Where there are such, a second layer holds how many.
     by_appearance: Floats
     by_truth: Floats  # false, then true
 
     @staticmethod
-    def empty(statements: int) -> "Likelihoods":
-        return Likelihoods(np.empty((statements, POINTS)), np.empty((statements, 2)))
+    def empty(statements: int, layers: int) -> "Likelihoods":
+        return Likelihoods(np.zeros((statements, layers, POINTS)), np.empty((statements, 2)))
 
     def log_odds(self) -> Floats:
         return np.log(self.by_truth[:, 1] / self.by_truth[:, 0])
@@ -47,9 +50,11 @@ class Likelihoods(NamedTuple):
 @kernel
 def weigh_votes(block: Block, log_chance: Floats, prior: Floats, out: Likelihoods) -> None:
     """`log_chance` is that of each voter saying false, and true, at each appearance."""
-    logs = np.empty(POINTS)
+    logs, likelihood = np.empty(POINTS), out.by_appearance
     for statement in range(len(block.statements)):
         logs[:] = 0
+        if block.is_proposed[statement]:
+            given_a_claim(block, statement, log_chance, logs, likelihood[statement, 1])
         for vote in range(block.start[statement], block.start[statement + 1]):
             voter, says, amount = block.voter[vote], block.says[vote], block.amount[vote]
             for point in range(POINTS):
@@ -61,32 +66,45 @@ def weigh_votes(block: Block, log_chance: Floats, prior: Floats, out: Likelihood
         # Many votes pin an appearance between two points. Widen their likelihood until the grid resolves it.
         bend = mass = 0.0
         for point in range(POINTS):
-            out.by_appearance[statement, point] = likelihood = np.exp(logs[point] - peak)
+            likelihood[statement, 0, point] = np.exp(logs[point] - peak)
             middle = min(max(point, 1), POINTS - 2)
-            share = likelihood * (prior[0, point] + prior[1, point])
+            share = likelihood[statement, 0, point] * (prior[0, point] + prior[1, point])
             bend += share * (2 * logs[middle] - logs[middle - 1] - logs[middle + 1])
             mass += share
         if bend > _SHARPEST * mass:
             for point in range(POINTS):
-                out.by_appearance[statement, point] = np.exp((logs[point] - peak) * _SHARPEST * mass / bend)
+                likelihood[statement, 0, point] = np.exp((logs[point] - peak) * _SHARPEST * mass / bend)
 
         if_false = if_true = 0.0
         for point in range(POINTS):
-            if_false += prior[0, point] * out.by_appearance[statement, point]
-            if_true += prior[1, point] * out.by_appearance[statement, point]
+            if_false += prior[0, point] * likelihood[statement, 0, point]
+            if_true += prior[1, point] * likelihood[statement, 0, point]
         out.by_truth[statement, 0], out.by_truth[statement, 1] = if_false, if_true
+
+
+@kernel
+def given_a_claim(block: Block, statement: int, log_chance: Floats, logs: Floats, unclaimed: Floats) -> None:
+    """Condition on someone's claiming the statement, which has a chance c: `logs` becomes −log c."""
+    for vote in range(block.start[statement], block.start[statement + 1]):
+        for point in range(POINTS):
+            logs[point] += block.amount[vote] * log_chance[block.voter[vote], 0, point]
+    for point in range(POINTS):
+        claimed = max(1 - np.exp(logs[point]), _RAREST_CLAIM)
+        logs[point], unclaimed[point] = -np.log(claimed), (1 - claimed) / claimed
 
 
 @kernel
 def to_posterior(likelihoods: Likelihoods, prior: Floats, confidence: Floats, teaches: Floats) -> None:
     """Turn `by_appearance` into each statement's posterior over appearances, scaled by `teaches`."""
+    posterior = likelihoods.by_appearance
     for statement in range(len(confidence)):
         if_false = teaches[statement] * (1 - confidence[statement]) / likelihoods.by_truth[statement, 0]
         if_true = teaches[statement] * confidence[statement] / likelihoods.by_truth[statement, 1]
         for point in range(POINTS):
-            likelihoods.by_appearance[statement, point] *= (
-                if_false * prior[0, point] + if_true * prior[1, point]
-            )
+            posterior[statement, 0, point] *= if_false * prior[0, point] + if_true * prior[1, point]
+        if posterior.shape[1] > 1:
+            for point in range(POINTS):
+                posterior[statement, 1, point] *= posterior[statement, 0, point]
 
 
 @kernel
@@ -97,4 +115,7 @@ def count_votes(block: Block, posterior: Floats, counts: Floats) -> None:
         for vote in range(block.start[statement], block.start[statement + 1]):
             voter, says, amount = block.voter[vote], block.says[vote], block.amount[vote]
             for point in range(POINTS):
-                counts[voter, company, says, point] += amount * posterior[statement, point]
+                counts[voter, company, says, point] += amount * posterior[statement, 0, point]
+            if block.is_proposed[statement]:
+                for point in range(POINTS):
+                    counts[voter, company, 0, point] += amount * posterior[statement, 1, point]

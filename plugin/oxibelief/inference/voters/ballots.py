@@ -22,6 +22,7 @@ class Cast(NamedTuple):
     says: Codes  # 1 for true and 0 for false
     amount: Floats  # 1 for a whole vote; negative where it takes a voter out of everyone's silence
     teaches: Floats  # how far the votes on this statement show what the voters are like
+    is_proposed: Flags  # the statement would not be in the store had none of these voters claimed it
 
 
 class Ballots(Protocol):
@@ -42,7 +43,8 @@ class ExplicitVotes(NamedTuple):
 
     def cast(self, rows: Ids) -> Cast:
         value = self.table.value[rows]
-        return Cast((value > 0).astype(np.int8), np.abs(value).astype(np.float64), np.ones(len(rows)))
+        says, amount = (value > 0).astype(np.int8), np.abs(value).astype(np.float64)
+        return Cast(says, amount, teaches=np.ones(len(rows)), is_proposed=np.zeros(len(rows), np.bool_))
 
 
 class Block(NamedTuple):
@@ -52,6 +54,7 @@ class Block(NamedTuple):
     at: Ids  # each statement's position among those asked for
     start: NDArray[np.int64]  # where each statement's votes begin, and where the last end
     teaches: Floats  # for each statement
+    is_proposed: Flags  # for each statement
     has_votes: Flags  # for each statement: not all its votes are withdrawn
     company: Codes  # for each statement
     seats: Ids  # the voters' ids plus one, so that seat 0 is `EVERYONE`
@@ -94,6 +97,7 @@ def gather(ballots: Ballots, ids: Ids, is_known: Flags, voter_seed: Words, count
         at=at,
         start=np.append(first, len(kept)).astype(np.int64),
         teaches=cast.teaches[kept[first]],
+        is_proposed=cast.is_proposed[kept[first]],
         has_votes=true + false > 0,
         company=np.where(is_checked, CHECKED, np.where(has_agreement, AGREED, LONE)).astype(np.int8),
         seats=seats,

@@ -26,6 +26,7 @@ class Crowd(Panel):
         super().__init__()
         self.community = community
         self.grid = appearance.grid(community.spread)
+        self.layers = 1 + community.proposes
         self.base_odds = base_odds
         self.centre: Floats = np.array([community.ability, 0.0])
         self._centre_terms = RunningSum(4)
@@ -34,7 +35,7 @@ class Crowd(Panel):
         # What each statement last added to the counts, kept in its slot.
         self._slot: Ids = NO_IDS
         self._slots_used = 1  # slot 0 adds nothing
-        self._posterior = np.zeros((1, POINTS), np.float32)
+        self._posterior = np.zeros((1, self.layers, POINTS), np.float32)
         self._company: Codes = np.zeros(1, np.int8)
 
     def reserve(self, seats: int, rows: int) -> None:
@@ -117,7 +118,10 @@ class Crowd(Panel):
         likelihood = np.exp(np.outer((edges[1:] + edges[:-1]) / 2, total - total.max()))
         posterior = self.priors()[:, None] * likelihood
         posterior /= posterior.sum(axis=2, keepdims=True)
-        shares, likelihoods = logs @ (np.diff(edges) @ (posterior[1] - posterior[0])), Likelihoods.empty(1)
+        shares, likelihoods = (
+            logs @ (np.diff(edges) @ (posterior[1] - posterior[0])),
+            Likelihoods.empty(1, self.layers),
+        )
         self.weigh(block, voters, likelihoods)
         remainder = likelihoods.log_odds()[0] - shares.sum()
         return np.asarray(shares + remainder * np.abs(shares) / max(np.abs(shares).sum(), 1e-300))
@@ -125,9 +129,9 @@ class Crowd(Panel):
     def next_vote(self, block: Block, asked: int) -> Floats:
         says_true = self.priors()[::-1] * expit(traits.log_odds(self.centre[None], self.grid))
         chances = np.tile(says_true.sum(axis=1), (asked, 1))
-        so_far = Likelihoods.empty(len(block.at))
+        so_far = Likelihoods.empty(len(block.at), self.layers)
         self.weigh(block, self.traits[block.seats], so_far)
-        chances[block.at] = so_far.by_appearance @ says_true.T / so_far.by_truth[:, ::-1]
+        chances[block.at] = so_far.by_appearance[:, 0] @ says_true.T / so_far.by_truth[:, ::-1]
         return chances
 
     def _fit_of(self, seats: Ids) -> traits.Fit:
@@ -146,7 +150,7 @@ class _Hearing(Hearing):
     def __init__(self, crowd: Crowd, block: Block, elsewhere: Floats, afresh: bool) -> None:
         super().__init__(block)
         self._crowd, self._elsewhere, self._afresh = crowd, elsewhere, afresh
-        self._likelihoods = Likelihoods.empty(len(block.at))
+        self._likelihoods = Likelihoods.empty(len(block.at), crowd.layers)
         self.guess = np.concatenate([crowd.centre, crowd.traits[block.seats].ravel()])
         votes = np.bincount(block.voter, minlength=len(block.seats)) + np.einsum("vlsp->v", np.abs(elsewhere))
         self.stake = np.repeat(np.append(len(block.seats), votes + 2), 2)

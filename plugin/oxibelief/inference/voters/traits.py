@@ -13,7 +13,6 @@ from oxibelief.arrays.types import Floats
 from oxibelief.inference.voters.ballots import AGREED
 
 _LARGEST_STEP = 1.0
-_FOUNDERS = 5.0  # imaginary voters with the prior's traits, counted in the community
 _ENOUGH_TESTED = 0.125  # the share of a voter's votes that, if tested, vouches for the rest
 _BENEFIT_OF_DOUBT = 0.5  # in tested votes
 
@@ -23,19 +22,22 @@ class Community(NamedTuple):
 
     spread: float  # of appearances: how often a statement misleads everyone
     ability: float
+    founders: float  # imaginary voters with that ability and no lean, counted in the community's mean
     variety: tuple[float, float]  # the scales of ability and of lean among voters
-    # A community that leans to true looks much like one whose statements are mostly true. Where voters are
-    # even-handed on the whole, these favour the second reading. Each pulls a voter's lean towards zero in
-    # proportion to the evidence on it: one by that lean, the other by the cube of the community's.
-    anchor: float
-    barrier: float
+    # Votes leave some things open however many there are. A community that leans to true looks much like one
+    # whose statements are mostly true, and so does one that can hardly tell true from false. These pulls
+    # decide, so they grow with the evidence on each voter.
+    anchor: float = 0.0  # on a voter's lean
+    barrier: float = 0.0  # on the cube of the community's lean
+    ballast: float = 0.0  # on the distance of the community's ability from the prior's
+    proposes: bool = False  # whether the votes are conditioned on someone's having claimed the statement
 
 
-PEOPLE = Community(spread=0.85, ability=1.9, variety=(0.4, 1.1), anchor=0.015, barrier=0.25)
+PEOPLE = Community(spread=0.85, ability=1.9, founders=5, variety=(0.4, 1.1), anchor=0.015, barrier=0.25)
 # Sources that answer a question, and so dispute other answers.
-RIVALS = Community(spread=0.7, ability=1.7, variety=(0.6, 0.7), anchor=0.015, barrier=0.25)
+RIVALS = Community(spread=0.7, ability=1.7, founders=5, variety=(0.6, 0.7), anchor=0.015, barrier=0.25)
 # Sources that note a small and unknown part of what they might.
-COLLECTORS = Community(spread=0.4, ability=1.2, variety=(0.25, 0.6), anchor=0.0, barrier=0.0)
+COLLECTORS = Community(spread=0.25, ability=0.9, founders=1, variety=(0.15, 0.4), ballast=0.05, proposes=True)
 
 
 class Fit(NamedTuple):
@@ -85,6 +87,7 @@ def fit(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community:
 
     slope = np.column_stack([np.einsum("vp,p->v", surprise, grid**power) for power in (1, 0)])
     slope -= pull * (traits - centre)
+    slope[:, 0] -= community.ballast * on_ability * (centre[0] - community.ability)
     slope[:, 1] -= on_lean * (community.anchor * traits[:, 1] + community.barrier * centre[1] ** 3)
     on_ability, on_lean = on_ability + pull[:, 0], (1 + community.anchor) * on_lean + pull[:, 1]
     adjugate = np.column_stack([on_lean, -on_both, -on_both, on_ability]).reshape(-1, 2, 2)
@@ -98,8 +101,8 @@ def centre_terms(traits: Floats, centre: Floats, community: Community) -> Floats
 
 
 def centre_from(summed_terms: Floats, community: Community) -> Floats:
-    founders = _FOUNDERS * np.array([community.ability, 0.0])
-    return np.asarray((summed_terms[2:] + founders) / (summed_terms[:2] + _FOUNDERS))
+    founders = community.founders * np.array([community.ability, 0.0])
+    return np.asarray((summed_terms[2:] + founders) / (summed_terms[:2] + community.founders))
 
 
 def _closeness(traits: Floats, centre: Floats, community: Community) -> Floats:
