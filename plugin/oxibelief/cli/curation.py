@@ -1,6 +1,7 @@
 """Explaining a confidence, choosing what to check next, and finding what is amiss."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import click
 from oxibelief.cli.common import note, opened, print_table, store_argument
 
 
-def _format_option(*choices: str) -> Any:
+def _format_option(*choices: str) -> Callable[[Any], Any]:
     return click.option(
         "--format", "format_", type=click.Choice(choices), default=choices[0], show_default=True
     )

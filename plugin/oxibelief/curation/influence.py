@@ -14,10 +14,10 @@ from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Flags, Floats, Ids
 
 _END = -1
-_DUPLICATE = 0.4  # the ρ² from which two statements ask much the same question
+_DUPLICATE = 0.8  # the ρ² from which two statements ask much the same question
 
-# A vote on a conclusion is partly put down to itself: it may be an exception, or true in its own right.
-_UPSTREAM = 0.5
+# Of statements that stand or fall together, ask about the premise: only that vote reaches them all.
+_UPSTREAM = 0.9
 
 
 class _Graph(NamedTuple):

@@ -26,6 +26,14 @@ _LABEL_PROPERTIES = (
     "<http://www.w3.org/2004/02/skos/core#altLabel>",
 )
 
+_PHRASES = {
+    v.TYPE: "is a",
+    v.SUBCLASS_OF: "is a subclass of",
+    v.SUBPROPERTY_OF: "is a subproperty of",
+    v.DOMAIN: "has the domain",
+    v.RANGE: "has the range",
+}
+
 
 @dataclass(frozen=True)
 class Term:
@@ -36,10 +44,8 @@ class Term:
     @property
     def in_words(self) -> str:
         """Its label or, failing that, the most readable part of it."""
-        if self.text == v.TYPE:
-            return "is a"
-        if self.label:
-            return self.label
+        if words := _PHRASES.get(self.text, self.label):
+            return words
         term = to_term(self.text)
         if isinstance(term, Literal):
             return f"“{term.value}”" if self.name.startswith('"') else self.name

@@ -141,5 +141,5 @@ def _entropy(chance: Floats) -> Floats:
 
 def _judged_by(model: Model, user: str) -> Ids:
     reports = model.evidence.reports
-    rows = reports.rows[reports.alive & (reports.rows[:, AUTHOR] == model.terms.id_of(user))]
-    return rows[is_among(rows[:, KIND], model.terms, v.VOTE, v.BELIEF, v.VERDICT), STATEMENT]
+    rows: Ids = reports.rows[reports.alive & (reports.rows[:, AUTHOR] == model.terms.id_of(user))]
+    return rows[:, STATEMENT].compress(is_among(rows[:, KIND], model.terms, v.VOTE, v.BELIEF, v.VERDICT))

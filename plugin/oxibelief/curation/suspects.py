@@ -85,10 +85,10 @@ def _blame(model: Model, leaning: Codes) -> Ids:
         frontier = links.rows[first:]
         frontier = frontier[~asserted[frontier[:, 0]]]
     rows = links.rows
-    return rows[is_axiom(model, rows[:, 0]) & (rows[:, 0] != rows[:, 1])]
+    return rows.compress(is_axiom(model, rows[:, 0]) & (rows[:, 0] != rows[:, 1]), axis=0)
 
 
 def _pairs(premises: Ids, partners: Ids) -> Ids:
     """Rows of each premise, and the partner of its derivation."""
     pairs = np.column_stack([premises.ravel(), partners.repeat(premises.shape[1])])
-    return pairs[pairs[:, 0] != NO_PREMISE]
+    return pairs.compress(pairs[:, 0] != NO_PREMISE, axis=0)

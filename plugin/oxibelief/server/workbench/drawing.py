@@ -8,7 +8,7 @@ from oxibelief.curation.explanation import Explanation
 from oxibelief.curation.naming import Statement
 from oxibelief.curation.proofs import Step
 
-_BOX_WIDTH, _BOX_HEIGHT = 190, 62
+_BOX_WIDTH, _BOX_HEIGHT = 190, 76
 _COLUMN, _ROW = _BOX_WIDTH + 96, _BOX_HEIGHT + 10
 _MOST_CONSEQUENCES = 5
 
