@@ -22,7 +22,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-from pyoxigraph import NamedNode, Store
+from pyoxigraph import NamedNode, RdfFormat, Store
 
 from oxibelief import KnowledgeBase, OxibeliefError
 from oxibelief import vocabulary as v
@@ -32,7 +32,7 @@ SCHEMA = (
     "<x:Skiff> rdfs:subClassOf <x:Boat> . <x:Boat> rdfs:subClassOf <x:Vessel> . <x:in> rdfs:domain <x:Listed>"
 )
 BOATS = 20
-SIZES = (30, 1500)  # boats in a file: written atomically, and in bulk
+SIZES = (30, 1000)  # boats in a file: written atomically, and in bulk
 
 
 class Ledger:
@@ -85,7 +85,7 @@ def put(client, ledger, chance):
 
 
 def let_work(process, chance):
-    """Wait a random time. It is processor time, so that a busy machine does not bunch the kills at the start."""
+    """Wait a random processor time, so that a busy machine does not bunch the kills at the start."""
     with suppress(psutil.NoSuchProcess):
         times = psutil.Process(process.pid).cpu_times
         until = sum(times()[:2]) + chance.uniform(0, 1.2)
@@ -154,7 +154,8 @@ def contents(kb):
 
 def computed(kb):
     graphs = [NamedNode(name[1:-1]) for name in (v.STATEMENTS, v.INFERRED, v.DERIVATIONS, v.ANNOTATIONS)]
-    structure = {quad for graph in graphs for quad in kb.store.quads_for_pattern(None, None, None, graph)}
+    dump = partial(kb.store.dump, format=RdfFormat.N_TRIPLES)
+    structure = {(graph.value, line) for graph in graphs for line in dump(from_graph=graph).splitlines()}
     query = (
         "SELECT * { GRAPH ob:beliefs { ?r rdf:reifies ?t ; ob:confidence ?c } BIND(ob:confidence(?t) AS ?f) }"
     )
@@ -170,9 +171,11 @@ def check(folder, ledger):
         source.extend(quad for quad in kb.store if not v.is_computed(str(quad.graph_name)))
         with KnowledgeBase(source) as rebuilt:
             (structure, confidences), (right_structure, right) = computed(kb), computed(rebuilt)
-    assert structure == right_structure and confidences.keys() == right.keys(), (
-        "the closure is not a rebuild's"
+    surplus, missing = sorted(structure - right_structure), sorted(right_structure - structure)
+    assert not surplus + missing, (
+        f"{len(surplus)} surplus and {len(missing)} missing: {surplus[:2] + missing[:2]}"
     )
+    assert confidences.keys() == right.keys(), "the confidences are not of the statements"
     assert all(abs(confidences[t] - right[t]) <= 0.01 for t in right), "the confidences are not a rebuild's"
 
 
