@@ -148,7 +148,7 @@ def test_votes_weigh_worlds_as_their_learned_weights_say(family):
         for user in "ana", "bo", "cy":
             kb.vote(*triple, random.random() < 0.5, by=user)
     parts = breakdowns(kb)
-    weight = {triple: sum(share.log_odds for share in parts[triple].shares) for triple in voted}
+    weight = {triple: sum(share.weight for share in parts[triple].shares) for triple in voted}
     own, exception = chances(case, parts)
     for triple in voted:
         own[triple] = case.priors.get(triple, 0.5 * max(0, 1 - np.exp(-weight[triple])))

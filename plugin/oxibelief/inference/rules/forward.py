@@ -39,7 +39,7 @@ def solve(
     steps: int,
     answers: Floats,
 ) -> None:
-    """For each row of statements, the probability that every one holds, or else that any does; or UNSOLVED."""
+    """For each row of statements, the probability that all hold, or else that any does; or UNSOLVED."""
     cone, diagrams = space.cone, space.diagrams
     for question in range(len(questions)):
         targets = questions[question]

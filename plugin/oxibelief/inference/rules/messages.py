@@ -19,6 +19,8 @@ from oxibelief.inference.rules.tangle import Nodes
 
 _NEGLIGIBLE = 37.0  # a difference of logarithms that a float cannot show
 _STILL = 1e-7  # a tangle whose cavities moved less is not solved again
+_MOST_DAMPING = 0.15
+_LEAST_REMAINDER = 1e-3
 _STRONGEST = 8 * VERDICT  # a message to a coin, so that no loop inflates it to overturn a chance of 0 or 1
 
 
@@ -106,8 +108,26 @@ def _send(nodes: Nodes, below: Floats, above: Floats, received: Floats) -> float
                 above[high] = _add_logs(above[high], above[at] + min(cavity, 0.0))
         limit = CERTAIN if first["variable"] % KINDS == TRUTH else _STRONGEST
         message = min(max(if_true - if_false, -limit), limit)
-        step = math.tanh((cavity + message) / 2) - math.tanh((cavity + first["message"]) / 2)
-        largest = max(largest, abs(step) / 2)
-        received[first["variable"]] += message - first["message"]
-        first["message"], start = message, first["layer_end"]
+        step = message - first["message"]
+        change = math.tanh((cavity + message) / 2) - math.tanh((cavity + first["message"]) / 2)
+        largest = max(largest, abs(change) / 2)
+        if abs(received[first["variable"]] - first["message"]) > _STILL:  # other tangles share it
+            _damp(nodes, start, step)
+            step *= first["damping"]
+        received[first["variable"]] += step
+        first["message"] += step
+        start = first["layer_end"]
     return largest
+
+
+@subkernel
+def _damp(nodes: Nodes, at: int, step: float) -> None:
+    """Conflicting evidence can make the messages round a loop swing. Slow those that do, until they stop."""
+    node = nodes[at]
+    if step * node["last_step"] < 0 and abs(step) > abs(node["last_step"]) / 2:
+        node["damping"] = max(node["damping"] * 0.6, _MOST_DAMPING)
+    else:
+        node["damping"] = min(node["damping"] * 1.1, 1.0)
+    node["last_step"] = step
+    if (1 - node["damping"]) * abs(step) > _LEAST_REMAINDER:
+        nodes[0]["cavity"] = math.inf  # the rest of the step is still to come

@@ -87,6 +87,10 @@ class Network:
         self._told[coins[moved]] = beliefs[moved]
         return self.holding(distinct(coins[moved] // KINDS))
 
+    def unfinished(self, tangles: Ids) -> Ids:
+        """Those whose last step was damped."""
+        return tangles[np.isinf(self.nodes.rows["cavity"][self.nodes.span[tangles, 0]])]
+
     def _layers(self, tangles: Ids) -> tuple[Ids, Ids, Ids]:
         """For each layer of these tangles: its variable, its tangle, and its first node."""
         rows = self.nodes.positions(tangles)

@@ -91,7 +91,9 @@ class TangleRegion:
                 network.variables(tangles) if passes else distinct(variables, network.variables(tangles))
             )
             touched.append(variables // KINDS)
-            tangles = self._in_order(network.news(self._graph, chances, variables))
+            tangles = self._in_order(
+                distinct(network.news(self._graph, chances, variables), network.unfinished(tangles))
+            )
             self.converged = not len(tangles) or (passes > 0 and step < _SETTLED)
             if self.converged:
                 break

@@ -39,8 +39,11 @@ NODE = np.dtype(
         ("low", np.int32),
         ("high", np.int32),
         ("chance", np.float64),  # the posterior of taking `high`, for a world that gets here
-        ("message", np.float64),  # to the variable; this and `cavity` are kept in a layer's first node
-        ("cavity", np.float64),
+        ("cavity", np.float64),  # of the layer's variable; infinite at the root of an unfinished tangle
+        # These are kept in a layer's first node:
+        ("message", np.float64),
+        ("last_step", np.float32),
+        ("damping", np.float32),  # the share of a step that is taken
     ]
 )
 Nodes: TypeAlias = NDArray[Any]
@@ -155,6 +158,7 @@ def _lay_out(space: Workspace, size: int, root: int, out: Nodes) -> int:
                 node["low"], node["high"] = node["high"], place[child]
             node["variable"] = KINDS * space.cone.statement[top // KINDS % size] + top % KINDS
             node["layer_end"], node["message"], node["cavity"] = end, 0.0, np.inf
+            node["last_step"], node["damping"] = 0.0, 1.0
         start, end = end, filled
     for at in range(start):
         node = out[at]
