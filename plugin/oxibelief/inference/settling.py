@@ -23,7 +23,7 @@ _MOST_SWEEPS = 300
 _PATIENCE = 12  # sweeps without progress before steps are damped
 # Sparse collections fit "all false" as well as "all true", so this much of each of their statements stays at
 # the prior when the rates are learned.
-_HELD_BACK = 0.04
+_HELD_BACK = 0.03
 _VERDICT_LOG_ODDS = np.array([0, np.inf, -np.inf])  # indexed by 0, 1 and -1
 
 

@@ -4,6 +4,7 @@ An appearance is normal, with its mean for true statements 2 above that for fals
 the point where a statement is as likely true as false at the base rate, and is integrated over a grid.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ def grid(spread: float) -> Floats:
     return np.linspace(-1, 1, POINTS) * (1 + _REACH * spread)
 
 
+@lru_cache(maxsize=8)
 def priors(spread: float, base_odds: float) -> Floats:
     """The chance of each appearance for a false statement, and for a true one."""
     shift = _LARGEST_SHIFT * np.tanh(spread**2 / 2 * base_odds / _LARGEST_SHIFT)

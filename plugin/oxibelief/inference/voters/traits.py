@@ -37,7 +37,9 @@ PEOPLE = Community(spread=0.85, ability=1.9, founders=5, variety=(0.4, 1.1), anc
 # Sources that answer a question, and so dispute other answers.
 RIVALS = Community(spread=0.7, ability=1.7, founders=5, variety=(0.6, 0.7), anchor=0.015, barrier=0.25)
 # Sources that note a small and unknown part of what they might.
-COLLECTORS = Community(spread=0.25, ability=0.9, founders=1, variety=(0.15, 0.4), ballast=0.05, proposes=True)
+COLLECTORS = Community(
+    spread=0.2, ability=0.7, founders=1.5, variety=(0.15, 0.4), ballast=0.05, proposes=True
+)
 
 
 class Fit(NamedTuple):
@@ -81,11 +83,12 @@ def fit(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community:
     """A logistic regression of each voter's votes on appearances, given as `counts[voter, says, point]`."""
     chance, votes = expit(log_odds(traits, grid)), counts[:, 0] + counts[:, 1]
     surprise, information = counts[:, 1] - votes * chance, votes * chance * (1 - chance)
-    # Not a matrix product, whose rounding may depend on a row's position.
-    on_ability, on_both, on_lean = (np.einsum("vp,p->v", information, grid**power) for power in (2, 1, 0))
-    pull = _closeness(traits, centre, community) / np.square(community.variety)
+    # Not matrix products, whose rounding may depend on the number of threads.
+    powers = np.array([grid**2, grid, np.ones(len(grid))])
+    on_ability, on_both, on_lean = np.einsum("vp,kp->kv", information, powers)
+    slope = np.einsum("vp,kp->vk", surprise, powers[1:])
 
-    slope = np.column_stack([np.einsum("vp,p->v", surprise, grid**power) for power in (1, 0)])
+    pull = _closeness(traits, centre, community) / np.square(community.variety)
     slope -= pull * (traits - centre)
     slope[:, 0] -= community.ballast * on_ability * (centre[0] - community.ability)
     slope[:, 1] -= on_lean * (community.anchor * traits[:, 1] + community.barrier * centre[1] ** 3)
