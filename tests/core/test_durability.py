@@ -10,7 +10,10 @@ from pyoxigraph import NamedNode, Quad, Store
 
 from oxibelief import KnowledgeBase, StoreError, StoreInUseError
 from oxibelief import vocabulary as v
+from oxibelief.progress import Silent
 from oxibelief.store import cache
+from oxibelief.store.rebuilding import rebuild
+from oxibelief.store.writer import Writer
 from tests.core.support import confidences, contents, turtle
 
 EX = "http://example.org/"
@@ -81,6 +84,20 @@ def test_another_tools_writes_are_noticed_on_opening(folder):
         assert (kb.confidence(":y", "a", ":B"), kb.status().derivations) == (0.8, 2)
         assert kb.repaired > 0
         assert kb.refresh() == 0
+
+
+def test_a_rebuild_keeps_what_it_has_just_written(kb):
+    kb.load(turtle(":A rdfs:subClassOf :B . :x a :A ."))
+    kb.store.update(f"CLEAR DEFAULT ; INSERT DATA {{ {''.join(f'<a:{n}> <a:p> 1 .' for n in range(50))} }}")
+    rebuild(kb.store, lambda difference: write_at_once(kb.store, difference), Silent(), limited=False)
+    assert len(confidences(kb)) == 50
+    assert kb.refresh() == 0
+
+
+def write_at_once(store, difference):
+    writer = Writer(store, Silent(), lambda: None, on_disk=False)
+    writer.write(difference)
+    writer.commit(None)
 
 
 def test_direct_writes_wait_for_refresh(kb):

@@ -38,7 +38,9 @@ class Audit:
         difference = Difference()
 
         def collect(document: bytes) -> None:
-            unwanted = ~self._belongs[self._places(_line_hashes(document))]
+            # What was missing may have been written by now, and is no surplus.
+            places, was_there = self._find(_line_hashes(document))
+            unwanted = was_there & ~self._belongs[places]
             if unwanted.any():
                 difference.remove += quad_pieces(Quads.from_nquads(document).take(unwanted).compacted())
 
@@ -48,17 +50,15 @@ class Audit:
 
     def _absent(self, piece: Piece) -> Lines:
         lines = piece.render()
-        hashes = _hashes(lines.nquads())
-        places = self._places(hashes)
-        present: Flags = self._hashes[places] == hashes
+        places, present = self._find(_hashes(lines.nquads()))
         self._belongs[places[present]] = True
         return lines.where(~present)
 
-    def _places(self, hashes: Words) -> NDArray[np.intp]:
+    def _find(self, hashes: Words) -> tuple[NDArray[np.intp], Flags]:
         order = np.argsort(hashes)  # searching in order is kinder to the processor's cache
         places = np.empty(len(hashes), np.intp)
         places[order] = np.minimum(np.searchsorted(self._hashes, hashes[order]), len(self._hashes) - 1)
-        return places
+        return places, self._hashes[places] == hashes
 
 
 def _line_hashes(document: bytes) -> Words:
