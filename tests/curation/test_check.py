@@ -46,6 +46,15 @@ def test_blame_passes_through_derived_premises_and_confirmed_consequences_lighte
     ]
 
 
+def test_a_few_exceptions_among_many_confirmations_do_not_put_an_axiom_first(kb):
+    kb.load(turtle(TOWNS + ":Person rdfs:subClassOf :Agent ."))
+    kb.vote_many((f":town{n}", "a", ":Agent", n > 1, "ana") for n in range(6))
+    assert {each.message for each in kb.check().of_kind("suspect_axiom")} == {
+        "Its consequences: 2 voted down, 4 voted up"
+    }
+    assert kb.review(1)[0].exceptions == 0
+
+
 def test_an_axiom_is_not_blamed_for_a_fact_that_is_voted_down_too(kb):
     kb.load(turtle(TOWNS))
     deny(kb, ":town0 a :Person", ":boat0 :builtIn :town0")

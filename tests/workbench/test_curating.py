@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -135,6 +136,7 @@ def test_a_syntax_error_points_at_the_place(page):
     run_query(page, query)
     expect(page.get_by_role("alert")).to_contain_text("line 2")
     line, pointer = page.locator("#problem pre").text_content().split("\n")
-    assert abs(pointer.index("^") - line.index("]")) <= 1
+    column = int(re.search(r"column (\d+)", page.get_by_role("alert").text_content())[1])
+    assert (line, pointer.index("^")) == (query.split("\n")[1], column - 1)
     before_cursor = page.get_by_label("Query").evaluate("field => field.value.slice(0, field.selectionStart)")
     assert before_cursor == "SELECT * {\n" + line[: pointer.index("^")]

@@ -55,8 +55,9 @@ def rival_values(model: Model, probable: Flags) -> Rivals:
     uses, group = uses[is_shared], group[is_shared]
     if len(uses):
         values = _identities(rows[(rows[:, 1] == same) & probable], len(model.terms))[rows[uses, 2]]
-        different = np.unique(np.column_stack([group, values]), axis=0)
-        is_clash = np.bincount(different[:, 0])[group] > 1
+        different = Table(width=2)
+        different.intern(np.column_stack([group, values]))
+        is_clash = np.bincount(different.rows[:, 0])[group] > 1
         uses, group = uses[is_clash], group[is_clash]
     return Rivals(uses, group)
 
