@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from scipy.special import betaln, expit
+from scipy.special import betaln, expit, logit
 
 from tests.core.brute_force import CLASS, PROPERTY, RANGE, TYPE, closure
 from tests.rules import shapes
@@ -54,6 +54,18 @@ def test_tangles_agree_about_a_declaration_that_they_share():
     assert found[DECLARATION] == pytest.approx(0.5, abs=1e-4)
     assert errors(found, expected).mean() < 0.001
     assert errors(found, expected).max() < 0.05  # a statement that spans two tangles is approximate
+
+
+def test_a_statement_with_too_many_proofs_to_list_loses_none_by_being_judged():
+    random = Random(0)
+    links = {(f":n{random.randrange(30)}", WITHIN, f":n{random.randrange(30)}"): 0.6 for _ in range(90)}
+    case = Case(links | {DECLARATION: None})
+    before = published(loaded(case))
+    judged = random.sample(sorted(triple for triple in before if 0.3 < before[triple] < 0.9), 3)
+    kb = loaded(replace(case, beliefs=dict.fromkeys(judged, 0.5001)))
+    assert [published(kb)[t] for t in judged] == pytest.approx([before[t] for t in judged], abs=0.02)
+    kb.vote(*judged[0], 0.8, by=":ana", kind="belief")
+    assert published(kb)[judged[0]] == pytest.approx(expit(logit(before[judged[0]]) + logit(0.8)), abs=0.03)
 
 
 def test_a_chain_multiplies():

@@ -33,6 +33,15 @@ def test_verdicts_against_the_rules_are_named(inference):
     assert 0 <= joint(kb, A, B) <= 1
 
 
+@pytest.mark.parametrize("model", ["calibrated", "D1"])
+@pytest.mark.parametrize("seed", range(3))
+def test_any_verdicts_give_probabilities(model, seed):
+    kb = loaded(shapes.case("hierarchy", seed, beliefs=10, verdicts=40), model=model)
+    found = published(kb)
+    assert all(0 <= confidence <= 1 for confidence in found.values())
+    assert bool(contradictions(kb)) == (model == "D1")
+
+
 def test_the_default_model_reconciles_them_with_an_exception():
     kb = loaded(Case(AXIOMS | {A: 0.5}, verdicts={A: True, C: False}))
     assert contradictions(kb) == set()

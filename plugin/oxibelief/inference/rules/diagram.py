@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.cone import Cone
 from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, Graph
-from oxibelief.inference.rules.subkernel import subkernel
+from oxibelief.inference.rules.subkernel import as_int, subkernel
 
 FALSE, TRUE = 0, 1
 VARIABLE, LOW, HIGH = range(3)  # the columns of a node; higher variables are nearer the root
@@ -101,7 +101,7 @@ def choose(diagrams: Diagrams, f: int, g: int, h: int) -> int:
             while depth and stack[depth - 1, 4] >= 0:  # both halves are known
                 depth -= 1
                 f, g, h = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-                result = branch(diagrams, np.int64(stack[depth, 3]), np.int64(stack[depth, 4]), result)
+                result = branch(diagrams, as_int(stack[depth, 3]), as_int(stack[depth, 4]), result)
                 slot = _hash(f, g, h) & counters[MASK]
                 table[slot, _QUESTION] = (f << _BITS | g) << _BITS | h
                 table[slot, _ANSWER] = counters[BASE] + result
@@ -124,7 +124,7 @@ def prove(graph: Graph, cone: Cone, size: int, diagrams: Diagrams, level: Ids, h
     Position i has the variables KINDS * level[i] + kind. Every diagram starts as FALSE, and a stretch of
     positions with a cycle in it is repeated until none grows: the least closure, so nothing supports itself.
     """
-    false, true = np.int64(FALSE), np.int64(TRUE)
+    false, true = as_int(FALSE), as_int(TRUE)
     holds[:size] = FALSE
     holds[0] = TRUE
     start = 1
@@ -138,7 +138,7 @@ def prove(graph: Graph, cone: Cone, size: int, diagrams: Diagrams, level: Ids, h
                     premise = cone.premises[derivation, column]
                     last = max(last, premise)
                     if premise:
-                        held = np.int64(holds[premise])
+                        held = as_int(holds[premise])
                         fires = held if fires == TRUE else choose(diagrams, held, fires, false)
                 result = fires if result == FALSE else choose(diagrams, fires, true, result)
             statement = cone.statement[at]

@@ -3,7 +3,6 @@
 These send no messages back, so each needs only its own diagram, over the leaves of the posterior.
 """
 
-import numpy as np
 
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Floats, Ids
@@ -21,7 +20,7 @@ from oxibelief.inference.rules.diagram import (
 )
 from oxibelief.inference.rules.graph import KINDS, Graph
 from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
-from oxibelief.inference.rules.subkernel import subkernel
+from oxibelief.inference.rules.subkernel import as_int, subkernel
 from oxibelief.inference.rules.workspace import Workspace
 
 UNSOLVED = -1.0
@@ -51,9 +50,9 @@ def solve(
             space.level[at] = at
         start_afresh(diagrams, steps)
         prove(graph, cone, size, diagrams, space.level, space.holds)
-        root = np.int64(TRUE if every else FALSE)
+        root = as_int(TRUE if every else FALSE)
         for target in targets:
-            holds = np.int64(space.holds[cone.mark[target] - cone.base[0]])
+            holds = as_int(space.holds[cone.mark[target] - cone.base[0]])
             root = choose(diagrams, holds, root if every else TRUE, FALSE if every else root)
         if diagrams.counters[STEPS_LEFT] < 0:
             continue

@@ -15,8 +15,8 @@ from oxibelief.inference.rules.lists import Lists
 DERIVED, CERTAIN, UNCERTAIN, JUDGED, JUDGED_DERIVED = range(5)
 
 # The variables of statement s are numbered KINDS * s + kind.
-OWN, EXCEPTION, TRUTH = range(3)
-KINDS = 3
+OWN, EXCEPTION, LEAK, TRUTH = range(4)
+KINDS = 4
 
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
 

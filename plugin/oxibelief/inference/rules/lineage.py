@@ -10,7 +10,7 @@ from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import Flags, Ids, Words, distinct
 from oxibelief.inference.rules.cone import ALL, MOST_RANKED, Cone, Scope, gather, rank_proofs
 from oxibelief.inference.rules.graph import UNCERTAIN, Graph
-from oxibelief.inference.rules.subkernel import subkernel
+from oxibelief.inference.rules.subkernel import as_int, subkernel
 
 MOST_MEMBERS = 32
 
@@ -79,7 +79,7 @@ class Lineages(Table):
 
 
 @subkernel
-def is_intricate(cone: Cone, size: int) -> bool:
+def _is_intricate(cone: Cone, size: int) -> bool:
     intricacy = 0
     for at in range(1, size):
         intricacy += min(cone.end[at] - cone.end[at - 1], _WIDE)
@@ -87,22 +87,27 @@ def is_intricate(cone: Cone, size: int) -> bool:
 
 
 @subkernel
-def gather_thinned(graph: Graph, cone: Cone, targets: Ids, least: int) -> int:
-    """Gather the cone at the first step of THINNINGS, from `least` on, at which it is not intricate."""
+def gather_thinned(graph: Graph, cone: Cone, targets: Ids, least: int) -> tuple[int, int]:
+    """Gather the cone at the first step of THINNINGS, from `least` on, at which it is not intricate.
+
+    Returns its size and the step. Several targets are never thinned: the size is then 0.
+    """
     for step in range(len(THINNINGS)):
         size = gather(graph, cone, targets, Scope(True, THINNINGS[step][0], THINNINGS[step][1], ALL))
-        if step >= least and not is_intricate(cone, size):
+        if step >= least and not _is_intricate(cone, size):
             break
+        if len(targets) > 1:
+            return 0, step
         if step == 0:
             rank_proofs(graph, cone, size)
-    return size
+    return size, step
 
 
 @kernel
 def _trace(graph: Graph, cone: Cone, observed: Ids) -> Ids:
     pairs = []
     for at in range(len(observed)):
-        for position in range(1, gather_thinned(graph, cone, observed[at : at + 1], np.int64(0))):
+        for position in range(1, gather_thinned(graph, cone, observed[at : at + 1], as_int(0))[0]):
             if graph.role[cone.statement[position]] >= UNCERTAIN:
                 pairs.append(observed[at])
                 pairs.append(cone.statement[position])
@@ -122,12 +127,12 @@ def newest_alike(index: Index, rows: Ids, row: int) -> int:
 def _connect(links: Links, starts: Ids, hub: int, group: Ids) -> tuple[Ids, Ids]:
     """Search breadth first from each row's statement. Groups are numbered from 1; -1 is one too large."""
     rows = links.rows
-    queue = [np.int64(0) for _ in range(0)]  # a row of each statement reached
+    queue = [as_int(0) for _ in range(0)]  # a row of each statement reached
     for number in range(1, len(starts) + 1):
         if group[rows[starts[number - 1], 0]]:
             continue
         first = at = len(queue)
-        queue.append(np.int64(starts[number - 1]))
+        queue.append(as_int(starts[number - 1]))
         group[rows[queue[at], 0]], fits = number, True
         while fits and at < len(queue):
             link = newest_alike(links.by_observed, rows, queue[at])

@@ -42,7 +42,7 @@ def read_beliefs(graph: Graph, chances: Chances, received: Floats, variables: Id
     for at in range(len(variables)):
         statement, kind = divmod(variables[at], KINDS)
         odds = received[variables[at]]
-        if kind != TRUTH:
+        if kind <= EXCEPTION:  # a leak's prior is among its messages
             chance = chances.exception[statement] if kind == EXCEPTION else chances.own[statement]
             odds += min(max(math.log(chance / (1 - chance)), -CERTAIN), CERTAIN)
         is_leaf = graph.span[statement, 0] == graph.span[statement, 1]

@@ -1,12 +1,15 @@
 """The network of tangles: which there are, and expectation propagation among them through shared coins."""
 
+from functools import partial
+
 import numpy as np
 
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.rules.diagram import MOST_STEPS
-from oxibelief.inference.rules.graph import KINDS, OWN, TRUTH, Graph, Structure
+from oxibelief.inference.rules.graph import KINDS, LEAK, OWN, TRUTH, Graph, Structure
+from oxibelief.inference.rules.leaks import Leaks
 from oxibelief.inference.rules.lineage import MOST_MEMBERS, Lineages
 from oxibelief.inference.rules.lists import Lists
 from oxibelief.inference.rules.messages import Tangles, pass_messages, read_beliefs
@@ -25,6 +28,7 @@ class Network:
 
     def __init__(self) -> None:
         self.lineages = Lineages()
+        self.leaks = Leaks()
         self.nodes = Lists(np.zeros(0, NODE))
         self.received: Floats = np.zeros(0)
         self.home: Ids = np.zeros(0, np.int32)  # see `Posterior`
@@ -56,7 +60,11 @@ class Network:
                 made.append(tangles)
                 pending = np.concatenate([too_many, too_intricate])
         tangles = np.concatenate([NO_IDS, *made])
-        variables = distinct(self.variables(tangles), *freed)
+        old, new = distinct(*freed), self.variables(tangles)
+        gone, thinned = (ids[ids % KINDS == LEAK] // KINDS for ids in (old, new))
+        if len(gone) or len(thinned):
+            self.leaks.replace(gone, thinned, self.received)
+        variables = distinct(old, new)
         self._house(structure, seed, tangles, variables)
         return tangles, variables
 
@@ -72,10 +80,14 @@ class Network:
         read_beliefs(graph, chances, self.received, variables, beliefs)
         return beliefs
 
-    def solve(self, graph: Graph, chances: Chances, tangles: Ids) -> float:
+    def solve(self, graph: Graph, chances: Chances, seed: Words, tangles: Ids) -> float:
         """Pass once over tangles in the order given. Returns the largest step in a probability."""
         if not len(tangles):
             return 0.0
+        if len(self.leaks.thinned):
+            self.leaks.calibrate(
+                graph, self.nodes, seed, tangles, partial(self.beliefs, graph, chances), self.received
+            )
         space, state = workspace(graph), Tangles(self.nodes.span, self.nodes.rows, self.received)
         return pass_messages(graph, chances, state, tangles, space.numbers, space.diagrams.stack.ravel())
 
@@ -89,7 +101,7 @@ class Network:
 
     def unfinished(self, tangles: Ids) -> Ids:
         """Those whose last step was damped."""
-        return tangles[np.isinf(self.nodes.rows["cavity"][self.nodes.span[tangles, 0]])]
+        return tangles[ids_where(np.isinf(self.nodes.rows["cavity"][self.nodes.span[tangles, 0]]))]
 
     def _layers(self, tangles: Ids) -> tuple[Ids, Ids, Ids]:
         """For each layer of these tangles: its variable, its tangle, and its first node."""

@@ -10,6 +10,7 @@ from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem, Votes
+from oxibelief.inference.rules.contradictions import against_the_rules
 from oxibelief.inference.rules.graph import EXCEPTION, KINDS
 from oxibelief.inference.rules.odds import VERDICT, chance_odds, weight_odds
 from oxibelief.inference.rules.plain import PlainRegion
@@ -63,11 +64,14 @@ class Reasoner:
 
     def contradictions(self, problem: Problem, chances: Chances) -> Ids:
         """The statements whose hard evidence cannot be met together with the rest."""
-        solver = self._solved(problem, chances)
-        hard = ids_where(np.isinf(chances.weight) & (problem.origin != Origin.ABSENT))
+        hard = ids_where(chances.judged & np.isinf(chances.weight) & (problem.origin != Origin.ABSENT))
+        if not len(hard):
+            return hard
+        # Messages also show a statement that could be proved, but only from what the rest rules out.
         weight = weight_odds(chances.weight[hard])
-        cavity = solver.leaf_odds(chances, hard) - weight
-        return hard[np.sign(weight) * cavity < -VERDICT / 2]
+        cavity = self._solved(problem, chances).leaf_odds(chances, hard) - weight
+        is_unmet = np.sign(weight) * cavity < -VERDICT / 2
+        return hard[is_unmet | np.isin(hard, against_the_rules(problem.derivations, chances))]
 
     def breakdown(self, problem: Problem, chances: Chances, statement: int) -> Breakdown:
         solver, ids = self._solved(problem, chances), np.array([statement], np.int32)
@@ -110,6 +114,6 @@ def _from_above(problem: Problem, chances: Chances, statement: Ids) -> Floats:
     above = replace(
         problem, seed=problem.seed[cone], origin=problem.origin[cone], derivations=derivations, votes=Votes()
     )
-    chances, at = Chances(*(column[cone] for column in chances)), np.searchsorted(cone, statement)
+    chances, at = Chances._make(column[cone] for column in chances), np.searchsorted(cone, statement)
     chances.weight[at] = 0
     return _solve(above, chances).confidence[at]

@@ -32,11 +32,7 @@ class TangleRegion:
         self._tangles, self._remade, self._rewired = self._rewire(chances)
         self._graph, statements = solver.structure.graph, self._changed
         if not self._is_whole:
-            # The tangles around a hub wait until `finish`, and are solved only if it has moved enough.
-            sharers = self._network.lineages.sharers[statements]
-            near = self._network.holding(statements[(sharers > 0) & (sharers <= MOST_MEMBERS)])
-            own = self._network.home[statements[solver.structure.is_observed(statements)]]
-            self._tangles = distinct(self._tangles, near, own)
+            self._tangles = distinct(self._tangles, self._near(statements))
             small = self._tangles[self._network.nodes.lengths(self._tangles) <= _FEW_NODES]
             statements = distinct(statements, self._network.variables(small) // KINDS)
         self._tangles = self._in_order(self._tangles)
@@ -45,7 +41,7 @@ class TangleRegion:
         self.converged = False
 
     def sweep(self, chances: Chances) -> tuple[Floats, Floats]:
-        self._network.solve(self._graph, chances, self._tangles)
+        self._network.solve(self._graph, chances, self._problem.seed, self._tangles)
         own = KINDS * self.judged + OWN
         cavity = chance_odds(chances.own[self.judged]) + self._network.received[own]
         cavity[self._observed] = self._network.received[KINDS * self.judged[self._observed] + TRUTH]
@@ -78,6 +74,17 @@ class TangleRegion:
             rewired = np.arange(len(problem.origin), dtype=np.int32)
         return *self._network.rebuild(structure, problem.seed, stale, solver.effort.tangle_steps), rewired
 
+    def _near(self, statements: Ids) -> Ids:
+        """Their tangles. Those round a hub wait for `finish`, which solves them if it has moved enough."""
+        network, structure = self._network, self._solver.structure
+        sharers = network.lineages.sharers[statements]
+        near = [network.holding(statements[(sharers > 0) & (sharers <= MOST_MEMBERS)])]
+        near.append(network.home[statements[structure.is_observed(statements)]])
+        if len(network.leaks.thinned):  # a leak depends on coins that are not in its tangle
+            below = structure.consequences(self._problem.derivations, statements, through_judged=True)
+            near.append(below[np.isin(below, network.leaks.thinned)])
+        return distinct(*near)
+
     def _settle(self, chances: Chances) -> Ids:
         """Pass messages until they are still. Returns the statements whose variables may have moved."""
         network, tangles = self._network, self._tangles
@@ -86,7 +93,7 @@ class TangleRegion:
         touched = [self._changed]
         self.converged = not len(variables) and not len(tangles)
         for passes in range(0 if self.converged else _MOST_PASSES):
-            step = network.solve(self._graph, chances, tangles)
+            step = network.solve(self._graph, chances, self._problem.seed, tangles)
             variables = (
                 network.variables(tangles) if passes else distinct(variables, network.variables(tangles))
             )

@@ -4,9 +4,13 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+# Numba compiles a function again for each constant and each width of integer that it is given.
+as_int = cast("Callable[[int], int]", np.int64)
 
 
 def subkernel(function: Callable[P, R]) -> Callable[P, R]:

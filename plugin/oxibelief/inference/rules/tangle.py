@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Ids
-from oxibelief.inference.rules.cone import ALL, Cone, Scope, gather
+from oxibelief.inference.rules.cone import Cone
 from oxibelief.inference.rules.diagram import (
     FALSE,
     HIGH,
@@ -27,9 +27,9 @@ from oxibelief.inference.rules.diagram import (
     prove,
     start_afresh,
 )
-from oxibelief.inference.rules.graph import KINDS, TRUTH, Graph
-from oxibelief.inference.rules.lineage import THINNINGS, Links, gather_thinned, is_intricate
-from oxibelief.inference.rules.subkernel import subkernel
+from oxibelief.inference.rules.graph import KINDS, LEAK, TRUTH, Graph
+from oxibelief.inference.rules.lineage import THINNINGS, Links, gather_thinned
+from oxibelief.inference.rules.subkernel import as_int, subkernel
 from oxibelief.inference.rules.workspace import Workspace
 
 NODE = np.dtype(
@@ -68,24 +68,21 @@ def compile_tangles(
     used = 0
     while start < len(groups.ends) and used + MOST_STEPS <= len(out):
         members = groups.members[groups.ends[start - 1] if start else 0 : groups.ends[start]]
-        length = 0
-        for thinning in range(len(THINNINGS) if len(members) == 1 else 1):
-            if len(members) == 1:
-                size = gather_thinned(graph, space.cone, members, thinning)
-            else:
-                size = gather(graph, space.cone, members, Scope(True, ALL, ALL, ALL))
-                if is_intricate(space.cone, size):
-                    break
+        length = thinning = 0
+        while not length and thinning < (len(THINNINGS) if len(members) == 1 else 1):
+            size, thinning = gather_thinned(graph, space.cone, members, thinning)
+            if not size:
+                break
             steps = groups.steps
             if _lift_hubs(links, space.cone, size, len(members), space.level) and not thinning:
                 steps *= _WHEN_SECLUDED
             steps += _STEPS_PER_DERIVATION * space.cone.end[size - 1]
             steps = MOST_STEPS if thinning == len(THINNINGS) - 1 else min(steps, MOST_STEPS)
-            root = _constrain(graph, space, size, members, steps)
+            start_afresh(space.diagrams, steps)
+            root = _constrain(graph, space, size, members, thinning > 0)
             if space.diagrams.counters[STEPS_LEFT] >= 0:
                 length = _lay_out(space, size, root, out[used : used + steps])
-            if length:
-                break
+            thinning += 1
         groups.lengths[start] = length
         used += length
         start += 1
@@ -110,24 +107,20 @@ def _lift_hubs(links: Links, cone: Cone, size: int, members: int, level: Ids) ->
 
 
 @subkernel
-def _constrain(graph: Graph, space: Workspace, size: int, members: Ids, steps: int) -> int:
+def _constrain(graph: Graph, space: Workspace, size: int, members: Ids, leaks: bool) -> int:
+    """The diagram of the worlds in which each member's TRUTH says whether it holds."""
     cone, diagrams = space.cone, space.diagrams
-    false, true = np.int64(FALSE), np.int64(TRUE)
-    start_afresh(diagrams, steps)
+    false, true = as_int(FALSE), as_int(TRUE)
     prove(graph, cone, size, diagrams, space.level, space.holds)
     root = true
     for at in range(1, size):
         for member in members:
             if member == cone.statement[at]:
-                holds = np.int64(space.holds[at])
-                truth = branch(diagrams, KINDS * at + TRUTH, false, true)
-                agree = choose(
-                    diagrams,
-                    truth,
-                    choose(diagrams, holds, root, false),
-                    choose(diagrams, holds, false, root),
-                )
-                root = agree
+                holds = as_int(space.holds[at])
+                if leaks:
+                    holds = choose(diagrams, branch(diagrams, KINDS * at + LEAK, false, true), true, holds)
+                if_true, if_false = choose(diagrams, holds, root, false), choose(diagrams, holds, false, root)
+                root = choose(diagrams, branch(diagrams, KINDS * at + TRUTH, false, true), if_true, if_false)
     return root
 
 

@@ -8,11 +8,11 @@ a probability changes few worlds.
 import numpy as np
 
 from oxibelief.arrays.kernel import kernel
-from oxibelief.arrays.types import Floats, Ids, Words, distinct
+from oxibelief.arrays.types import Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.rules.cone import ALL, Cone, Scope, gather
-from oxibelief.inference.rules.graph import KINDS, UNCERTAIN, Graph
+from oxibelief.inference.rules.graph import KINDS, OWN, UNCERTAIN, Graph
 from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
-from oxibelief.inference.rules.subkernel import subkernel
+from oxibelief.inference.rules.subkernel import as_int, subkernel
 
 _DIGITS = 16  # binary digits of a uniform number
 _MOST_WORDS = 1 << 23  # held at once
@@ -21,28 +21,52 @@ _FULL = np.uint64(2**64 - 1)
 
 def sample(graph: Graph, posterior: Posterior, cone: Cone, seed: Words, targets: Ids, worlds: int) -> Floats:
     """The shares of worlds in which each target holds; then in which all do, and in which any does."""
-    size = _gather_to_leaves(graph, cone, targets)
-    homes = distinct(posterior.home[cone.statement[1:size]])
-    homes = homes[homes != NO_HOME]
+    statements = whole_cone(graph, cone, targets, False)
+    home = posterior.home[statements]
+    homes = distinct(home[home != NO_HOME])
     nodes = int((posterior.span[homes, 1] - posterior.span[homes, 0]).max(initial=0)) + 2
-    words = 64
-    while words > 8 and words * max(size, nodes) > _MOST_WORDS:
-        words //= 2
-    holds, reaches = np.empty((size, words), np.uint64), np.empty((nodes, words), np.uint64)
-    digits = np.empty((_DIGITS + 1, words), np.uint64)  # the last row is for a toss
-    positions = (cone.mark[targets] - cone.base[0]).astype(np.int32)
-    counts = np.zeros(len(targets) + 2)
-    for first in range(0, worlds // 64, words):
-        _draw_free_leaves(graph, posterior, cone, seed, first, digits, holds)
-        _draw_tangles(graph, posterior, cone, seed, homes, first, digits, holds, reaches)
-        _close(cone, holds)
-        _count(holds, positions, counts)
+    is_free = (graph.role[statements] >= UNCERTAIN) & (home == NO_HOME)
+    chances, seeds = posterior.leaf[statements] * is_free, seed[statements]
+    holds, reaches, digits = _room(len(statements) + 1, nodes)
+    counts, no_gates = np.zeros(len(targets) + 2), np.zeros(len(holds), np.int32)
+    for first in range(0, worlds // 64, holds.shape[1]):
+        _draw_coins(chances, seeds, first, digits, holds)
+        if len(homes):
+            _draw_tangles(graph, posterior, cone, seed, homes, first, digits, holds, reaches)
+        _close(cone, no_gates, holds)
+        _count(cone, targets, holds, counts)
     return counts / worlds
 
 
+def sample_coins(
+    cone: Cone, own: Floats, exception: Floats, seeds: Words, targets: Ids, worlds: int
+) -> Floats:
+    """The share of worlds in which each target holds, when the coins of its whole cone are independent."""
+    gated = ids_where(exception > 0)
+    gates = np.zeros(len(own) + 1, np.int32)
+    gates[gated + 1] = len(gates) + np.arange(len(gated))
+    chances, seeds = np.append(own, 1 - exception[gated]), np.append(seeds, ~seeds[gated])
+    holds, _, digits = _room(len(chances) + 1, 0)
+    counts = np.zeros(len(targets) + 2)
+    for first in range(0, worlds // 64, holds.shape[1]):
+        _draw_coins(chances, seeds, first, digits, holds)
+        _close(cone, gates, holds)
+        _count(cone, targets, holds, counts)
+    return counts[:-2] / worlds
+
+
 @kernel
-def _gather_to_leaves(graph: Graph, cone: Cone, targets: Ids) -> int:
-    return gather(graph, cone, targets, Scope(False, ALL, ALL, ALL))
+def whole_cone(graph: Graph, cone: Cone, targets: Ids, through_judged: bool) -> Ids:
+    """Gather a cone, and return its statements from position 1 on."""
+    return cone.statement[1 : gather(graph, cone, targets, Scope(through_judged, ALL, ALL, ALL))]
+
+
+def _room(positions: int, nodes: int) -> list[Words]:
+    """A batch of worlds for each position, for each node, and for each digit and one toss."""
+    words = 64
+    while words > 8 and words * max(positions, nodes) > _MOST_WORDS:
+        words //= 2
+    return [np.empty((rows, words), np.uint64) for rows in (positions, nodes, _DIGITS + 1)]
 
 
 @subkernel
@@ -72,17 +96,13 @@ def _toss(digits: Words, chance: float, heads: Words) -> None:
 
 
 @kernel
-def _draw_free_leaves(
-    graph: Graph, posterior: Posterior, cone: Cone, seed: Words, first: int, digits: Words, holds: Words
-) -> None:
+def _draw_coins(chances: Floats, seeds: Words, first: int, digits: Words, holds: Words) -> None:
+    """Fill the rows from 1 on. Row 0 is every world."""
     holds[0] = _FULL
-    for at in range(1, len(holds)):
-        statement = cone.statement[at]
-        if graph.role[statement] >= UNCERTAIN and posterior.home[statement] == NO_HOME:
-            _uniforms(seed[statement], np.int64(0), first, digits)
-            _toss(digits, posterior.leaf[statement], holds[at])
-        else:
-            holds[at] = 0
+    for at in range(len(chances)):
+        if 0 < chances[at] < 1:
+            _uniforms(seeds[at], as_int(OWN), first, digits)
+        _toss(digits, chances[at], holds[at + 1])
 
 
 @kernel
@@ -123,10 +143,13 @@ def _draw_tangles(
 
 
 @kernel
-def _close(cone: Cone, holds: Words) -> None:
-    """The least closure of each world. A stretch with a cycle in it is repeated until nothing is added."""
+def _close(cone: Cone, gates: Ids, holds: Words) -> None:
+    """The least closure of each world. A stretch with a cycle in it is repeated until nothing is added.
+
+    A position's gate is the row of the worlds in which it is no exception.
+    """
     start = 1
-    while start < len(holds):
+    while start < len(gates):
         at, last, added = start, start, np.uint64(0)
         while at <= last:
             for derivation in range(cone.end[at - 1], cone.end[at]):
@@ -135,9 +158,9 @@ def _close(cone: Cone, holds: Words) -> None:
                     cone.premises[derivation, 1],
                     cone.premises[derivation, 2],
                 )
-                last = max(last, a, b, c)
+                last, gate = max(last, a, b, c), gates[at]
                 for word in range(holds.shape[1]):
-                    fires = holds[a, word] & holds[b, word] & holds[c, word]
+                    fires = holds[a, word] & holds[b, word] & holds[c, word] & holds[gate, word]
                     added |= fires & ~holds[at, word]
                     holds[at, word] |= fires
             at += 1
@@ -156,13 +179,13 @@ def _ones(bits: np.uint64) -> int:
 
 
 @kernel
-def _count(holds: Words, positions: Ids, counts: Floats) -> None:
+def _count(cone: Cone, targets: Ids, holds: Words, counts: Floats) -> None:
     words = holds.shape[1]
     every, some = np.full(words, _FULL), np.full(words, np.uint64(0))
-    for at in range(len(positions)):
-        count = 0
+    for at in range(len(targets)):
+        position, count = cone.mark[targets[at]] - cone.base[0], 0
         for word in range(words):
-            bits = holds[positions[at], word]
+            bits = holds[position, word]
             every[word] &= bits
             some[word] |= bits
             count += _ones(bits)

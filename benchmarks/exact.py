@@ -1,0 +1,93 @@
+"""The error of confidences against exact posteriors, by default and with inference=plain.
+
+python -m benchmarks.exact DATA [--quick]
+
+After the reference cases come generated ones, checked by enumeration; --quick makes fewer.
+"""
+
+import csv
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from oxibelief import KnowledgeBase
+from tests.rules import shapes
+from tests.rules.enumeration import Worlds
+from tests.rules.support import any_holds, joint, loaded, published
+
+TARGETS = {"simple": (0.001, 0.001), "large": (0.02, 0.1), "family": (0.01, 0.05), "joint": (0.02, 0.02)}
+CERTAIN_WITHIN = 0.001
+METHODS = ("tangles", "plain")
+
+
+def against_reference(path, inference):
+    """Rows of the confidence found and the reference value."""
+    with KnowledgeBase() as kb, open(path.with_suffix(".tsv")) as table:
+        kb.configure(inference=inference)
+        kb.load(path)
+        rows = list(csv.reader(table, delimiter="\t"))[1:]
+        assert kb.status().statements == len(rows), f"{path.name} has another closure"
+        return [(kb.confidence(*triple), float(expected)) for *triple, expected in rows]
+
+
+def reference_cases(folder):
+    groups = defaultdict(list)
+    for path in sorted(folder.glob("*.ttl")):
+        groups["simple" if path.stem.startswith("simple") else re.sub(r"-\d+$", "", path.stem)].append(path)
+    for name, paths in groups.items():
+        kind = name.partition("-")[0]
+        results = [[row for path in paths for row in against_reference(path, method)] for method in METHODS]
+        yield name, kind if kind in TARGETS else "family", results
+
+
+def generated_cases(seeds):
+    joints = []
+    for shape in [*shapes.FAMILIES, "hierarchy"]:
+        results = [], []
+        for seed in range(1000, 1000 + seeds):
+            case = shapes.case(shape, seed, verdicts=seed % 2 if shape in shapes.FAMILIES else 0)
+            worlds, knowledge_bases = Worlds(case), [loaded(case, inference=method) for method in METHODS]
+            expected = worlds.confidences()
+            for rows, kb in zip(results, knowledge_bases, strict=True):
+                rows += [(found, expected[triple]) for triple, found in published(kb).items()]
+            joints += joint_events(Random(seed), knowledge_bases[0], worlds)
+        yield f"generated {shape}", "family" if shape in shapes.FAMILIES else "large", results
+    yield "ob:jointConfidence and ob:anyHolds", "joint", [joints]
+
+
+def joint_events(random, kb, worlds):
+    uncertain = sorted(triple for triple, confidence in published(kb).items() if 0 < confidence < 1)
+    for count in (2, 2, 2, 3):
+        triples = random.sample(uncertain, count)
+        holds = [worlds.holds[triple] for triple in triples]
+        yield joint(kb, *triples), worlds.probability(np.all(holds, axis=0))
+        yield any_holds(kb, *triples), worlds.probability(np.any(holds, axis=0))
+
+
+def summary(rows):
+    """The mean and worst error where the truth is uncertain, and the worst where it is not."""
+    found, expected = np.array(rows).T
+    error, is_uncertain = np.abs(found - expected), (expected > 1e-9) & (expected < 1 - 1e-9)
+    return error[is_uncertain].mean(), error[is_uncertain].max(), error[~is_uncertain].max(initial=0)
+
+
+def main(data, quick):
+    print(f"{'':36} {'default':>15} {'plain':>15}\n{'':36}", *["   mean   worst"] * 2)
+    met = True
+    for name, kind, results in (
+        *reference_cases(data / "cases" / "exact"),
+        *generated_cases(2 if quick else 10),
+    ):
+        summaries = [summary(rows) for rows in results]
+        is_met = all(np.less_equal(summaries[0], (*TARGETS[kind], CERTAIN_WITHIN)))
+        print(f"{name:36}", *(f"{s[0]:7.4f} {s[1]:7.4f}" for s in summaries), "" if is_met else " MISSED")
+        met &= is_met
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), "--quick" in sys.argv))

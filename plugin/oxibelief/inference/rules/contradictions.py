@@ -1,0 +1,40 @@
+"""Hard evidence that the rules cannot meet. The rules are monotone, so two extreme worlds show it."""
+
+import numpy as np
+
+from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
+from oxibelief.inference.chances import Chances
+
+
+def against_the_rules(derivations: Derivations, chances: Chances) -> Ids:
+    """What is known true but has no possible proof; and what is known false but must hold, with the cause."""
+    is_true, is_false = (chances.judged & (chances.weight == sure) for sure in (np.inf, -np.inf))
+    can_hold = _closure(derivations, (chances.own > 0) & ~is_false, ~is_false)
+    is_given = is_true | (chances.own == 1)
+    must_hold = _closure(derivations, is_given, chances.exception == 0)
+
+    # Follow each violation back through the derivations that force it, as far as what is given.
+    frontier = ids_where(is_false & must_hold)
+    involved = np.zeros(len(is_true), np.bool_)
+    while len(frontier):
+        involved[frontier] = True
+        used = derivations.concluding(frontier[~is_given[frontier] & (chances.exception[frontier] == 0)])
+        premises = distinct(derivations.premises[_fires(derivations, used, must_hold)])
+        frontier = premises[(premises != NO_PREMISE) & ~involved[premises]]
+    return ids_where(is_true & ~can_hold | (is_true | is_false) & involved)
+
+
+def _closure(derivations: Derivations, given: Flags, is_derivable: Flags) -> Flags:
+    holds, candidates = given.copy(), ids_where(derivations.alive)
+    while len(candidates):
+        reached = distinct(derivations.conclusion[_fires(derivations, candidates, holds)])
+        reached = reached[is_derivable[reached] & ~holds[reached]]
+        holds[reached] = True
+        candidates = derivations.using(reached)
+    return holds
+
+
+def _fires(derivations: Derivations, candidates: Ids, holds: Flags) -> Ids:
+    premises = derivations.premises[candidates]
+    return candidates[np.all(holds[premises] | (premises == NO_PREMISE), axis=1)]
