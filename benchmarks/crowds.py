@@ -95,7 +95,7 @@ def run_trials(crowds):
     ]
     table = pd.DataFrame(rows, columns=["trial", "against", "accuracy", "bits", "its accuracy", "its bits"])
     table = table.groupby(["trial", "against"], sort=False).mean().reset_index()
-    allowed = {"no spam": (0.01, 0.03), "smoothed voting": (0.01, 0.01), "no verdicts": (0.001, 0.001)}
+    allowed = {"no spam": (0.01, 0.03), "smoothed voting": (0.01, 0.01), "no verdicts": (0, 0)}
     loss = np.column_stack([table["its accuracy"] - table.accuracy, table.bits - table["its bits"]])
     table["met"] = (loss <= table.against.map(allowed).tolist()).all(axis=1)
     print(table.to_string(index=False, float_format="%.4f"))
