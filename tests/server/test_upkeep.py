@@ -4,11 +4,9 @@ import socket
 from contextlib import closing
 
 import psutil
-import pytest
 
-from oxibelief import InputError, KnowledgeBase
+from oxibelief import KnowledgeBase
 from oxibelief.server.options import ServerOptions
-from oxibelief.server.remote import RemoteKnowledgeBase
 from oxibelief.server.service import Service
 from tests.server.harness import FLEET, Server, ballot, eventually
 
@@ -31,12 +29,11 @@ def test_commands_work_through_the_server(client, server, cli, tmp_path):
         assert copy.status().votes == 1
 
 
-def test_files_are_loaded_through_the_server(client, server, tmp_path):
-    remote, table = RemoteKnowledgeBase.holding(server.folder), tmp_path / "votes.csv"
+def test_files_are_loaded_through_the_server(client, server, cli, tmp_path):
+    table = tmp_path / "votes.csv"
     table.write_text("subject,predicate,object,vote\n:wren,:berths,3,false\n")
-    assert remote.load(table, by="ana").feedback_rows == 1 and client.ask("?r ob:vote false")
-    with pytest.raises(InputError, match="pipe"):
-        remote.load("-")
+    assert cli("load", server.folder, table, "--by", "ana").exit_code == 0 and client.ask("?r ob:vote false")
+    assert "pipe" in cli("load", server.folder, "-").stderr
 
 
 def test_other_commands_say_where_the_server_is(server, cli, tmp_path):

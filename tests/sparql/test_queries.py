@@ -113,7 +113,12 @@ def test_a_wrong_call_is_an_error_that_names_the_function(call, message):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("SELECT *\n{ ?s ?p }", "line 2, column"),
+        ("SELECT *\n{ ?s ?p }", "line 2, column 3,"),
+        ("SELEKT * { ?s ?p ?o }", "line 1, column 1,"),
+        ("SELECT * { ?s ?p 'é' ] }", "line 1, column 22,"),
+        ("SELECT * { ?s ?p ?o } LIMT 10 OFFSET 100", "line 1, column 23,"),
+        ("SELECT * { ?s ?p ?o", "line 1, column 20,"),
+        ("SELECT ?x { ?s ?p ?o } GROUP BY ?s", "variable that is unbound"),
         ("SELECT *\n{ ?s a ?o {| ob:confidence ?c |}\n ?x }", "line 3, column"),
         ("ASK {\n  ?s nope:p ?o }", "prefix 'nope:' at line 2, column 6"),
         ("", "line 1"),

@@ -122,7 +122,7 @@ def test_the_network_is_refused(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("CLEAR ALL ;\nINSERT DATA { :a :b }", "line 2, column 2"),
+        ("CLEAR ALL ;\nINSERT DATA { :a :b }", "line 2, column 21,"),
         ("CLEAR ALL ; ; CLEAR ALL", "line 1"),
         ("CLEAR ALL CLEAR ALL", "line 1"),
         ("PREFIX x: 3", "line 1, column 1"),

@@ -1,13 +1,10 @@
 """The Flask application."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
 from flask import Flask, Response, jsonify
 from werkzeug.exceptions import HTTPException
 
 from oxibelief.errors import ForbiddenError, OxibeliefError, StoreError
-from oxibelief.server import graph_store, owner, protocol, votes
+from oxibelief.server import graph_store, owner, protocol, votes, workbench
 from oxibelief.server.access import CHALLENGE, Gate
 from oxibelief.server.jobs import NotAcceptableError, NotFoundError
 from oxibelief.server.pool import StoppedError
@@ -33,13 +30,11 @@ def create_app(service: Service, gate: Gate) -> Flask:
     for kind in (HTTPException, OxibeliefError, OSError):
         app.register_error_handler(kind, _refusal)
     app.add_url_rule("/health", "health", lambda: jsonify(status="ok"))
-    for module in (protocol, graph_store, votes, owner):
+    for module in (protocol, graph_store, votes, owner, workbench):
         app.register_blueprint(module.blueprint)
     # The command line uses these, which no other program that took over the port would answer.
     for module in (protocol, votes):
         app.register_blueprint(module.blueprint, name=f"owner_{module.blueprint.name}", url_prefix="/owner")
-    if find_spec("oxibelief.server.workbench"):
-        app.register_blueprint(import_module("oxibelief.server.workbench").blueprint)
     return app
 
 

@@ -74,9 +74,9 @@ def run_query(
         if substitutions:
             options["substitutions"] = dict(substitutions)
         return scope.store.query(text, **options)
-    except SyntaxError as error:
-        list(tokenize(text, Prologue(prefixes, base_iri)))  # it knows better about prefixes
-        raise syntax_error(error, text, text) from None
+    except SyntaxError:
+        list(tokenize(text, Prologue(dict(prefixes), base_iri)))  # it knows better about prefixes
+        raise syntax_error(text, Prologue(prefixes, base_iri), check_query, text) from None
     except InputError:
         raise
     except (RuntimeError, ValueError) as error:

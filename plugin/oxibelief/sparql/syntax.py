@@ -13,7 +13,8 @@ from oxibelief.sparql.tokens import Prologue, position
 
 _NETWORK_WORD = re.compile(r"(?<=ser)[vw](?=ice)|(?<=l)[op](?=ad)", re.I | re.A)
 _SWAP = str.maketrans("vwopVWOP", "wvpoWVPO")
-_ERROR = re.compile(r"error at (\d+):(\d+): (.*)", re.S)
+_ERROR = re.compile(r"error at (\d+):(\d+): expected (?:one of )?(.*)", re.S)
+_LONGEST_KEYWORD = len("ENCODE_FOR_URI")
 
 # The parser needs only their names.
 AGGREGATES: dict[NamedNode, Any] = {NamedNode(f"{v.OB}anyHolds"): object}
@@ -66,22 +67,32 @@ def network_refusal() -> ForbiddenError:
     return ForbiddenError("SERVICE and LOAD reach the network, which is not allowed without --allow-network")
 
 
-def syntax_error(error: SyntaxError, text: str, parsed: str, start: int = 0) -> InputError:
+def syntax_error(
+    text: str, prologue: Prologue, check: Callable[[str, Prologue], None], parsed: str, start: int = 0
+) -> InputError:
     """Word Oxigraph's complaint about `parsed`, whose first character stands at `start` in `text`."""
-    found = _ERROR.match(error.msg)
+    found = _complaint(check, parsed, prologue)
+    if found and not any(map(_is_sentence, found[3].split(", "))):
+        found = _complaint(check, parsed + " " * _LONGEST_KEYWORD, prologue)
     if not found:
-        return InputError(f"Syntax error: {error.msg}")
-    lines_before = parsed.split("\n")[: int(found[1]) - 1]
+        return InputError(f"Syntax error in the request that starts at {position(text, max(0, start))}")
+    lines_before, expected = parsed.split("\n")[: int(found[1]) - 1], found[3].split(", ")
     offset = start + sum(map(len, lines_before)) + len(lines_before) + int(found[2]) - 1
-    offset = max(0, min(offset, len(text)))
-    near = " ".join(text[max(0, offset - 30) : offset + 10].split())
-    # Oxigraph lists the tokens that it tried last, which misleads. Its sentences are worth passing on.
-    reasons = [
-        part
-        for part in found[3].removeprefix("expected ").removeprefix("one of ").split(", ")
-        if _is_sentence(part)
-    ]
+    # Oxigraph points to where the last keyword that it tried would have ended. The padding gives it room.
+    if all(map(str.isidentifier, expected)):
+        offset -= min(map(len, expected))
+    offset = max(0, min(offset, start + len(parsed)))
+    near = " ".join(text[max(0, offset - 20) : offset + 20].split())
+    reasons = filter(_is_sentence, expected)  # the rest are those keywords, which mislead
     return InputError(". ".join([f"Syntax error at {position(text, offset)}, near {near!r}", *reasons]))
+
+
+def _complaint(check: Callable[[str, Prologue], None], text: str, prologue: Prologue) -> re.Match[str] | None:
+    try:
+        check(text, prologue)
+    except SyntaxError as error:
+        return _ERROR.match(error.msg)
+    return None
 
 
 def _is_sentence(text: str) -> bool:

@@ -86,9 +86,11 @@ class _Request:
                 return self._modify(tokens, written)
             if "DATA" in words:
                 return self._data(words[0], self.text[outline[2].start : tokens[-1].end])
-        except SyntaxError as error:
+        except SyntaxError:
             start = tokens[0].start - len(FAILING_START)
-            raise syntax_error(error, self.text, FAILING_START + written, start) from None
+            raise syntax_error(
+                self.text, self.prologue, check_update, FAILING_START + written, start
+            ) from None
         graphs = [_graph(t) for t in outline if t.kind == "iri" or t.symbol in ("DEFAULT", "NAMED", "ALL")]
         first, second = [*graphs, v.DEFAULT_GRAPH][:2]
         if words[0] != "LOAD":
