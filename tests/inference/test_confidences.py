@@ -97,6 +97,16 @@ def test_careless_voters_are_found_out_and_do_no_harm():
     )
 
 
+def test_reliabilities_are_the_shares_of_right_votes_on_known_statements():
+    truth, votes = simulated_crowd(400, 5, 3)
+    problem = problem_of(400, 5, votes)
+    problem.verdict[:] = 2 * truth - 1
+    statement, _, says = votes[votes[:, 1] == 0].T
+    right, is_true = says == truth[statement], truth[statement]
+    expected = [right.mean(), right[is_true].mean(), right[~is_true].mean()]
+    assert mean_reliabilities(solved(problem), [0])[0] == pytest.approx(expected, abs=0.02)
+
+
 def test_votes_on_triples_outside_the_closure_inform_reliabilities():
     _, votes = simulated_crowd(200, 6, 5)
     votes[votes[:, 1] == 0, 2] = 1

@@ -38,8 +38,9 @@ def test_messages_to_the_truth_and_to_a_voter_match_quadrature(seed):
     if_false, if_true = (norm.pdf(FINE, mean, PEOPLE.spread) * likelihood for mean in (-1, 1))
     assert to_truth == pytest.approx(np.log(if_true.sum() / if_false.sum()), abs=0.01)
     posterior, counts = if_false + np.exp(cavity) * if_true, crowd.counts[1, :, says[0]].sum(axis=0)
+    assert counts[-1] == pytest.approx(1 - if_false.sum() / posterior.sum(), abs=0.005)
     for power in (0, 1, 2):
-        assert counts @ crowd.grid**power == pytest.approx(
+        assert counts[:-2] @ crowd.grid**power == pytest.approx(
             posterior @ FINE**power / posterior.sum(), abs=0.02, rel=0.02
         )
 
@@ -62,9 +63,8 @@ def test_a_voters_traits_reach_the_mode_of_their_posterior():
         ]
 
     voter = np.array([[1.0, -0.5]])
-    assert traits.fit(voter, counts, grid, centre, community).slope[0] == pytest.approx(slope(voter[0]))
     for _ in range(20):
-        voter += traits.fit(voter, counts, grid, centre, community).step()
+        voter += traits.step(voter, counts, grid, centre, community)
     assert slope(voter[0]) == pytest.approx([0, 0], abs=1e-5)
 
 

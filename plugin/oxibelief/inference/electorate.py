@@ -115,9 +115,8 @@ class Electorate:
             ]
         return sorted(shares, key=lambda share: -abs(share.weight))
 
-    def next_vote(self, problem: Problem, ids: Ids) -> Floats:
-        _, people, block = next(self._blocks(problem, ids))
-        return people.next_vote(block, len(ids))
+    def next_vote(self, ids: Ids) -> Floats:
+        return self._panels[PEOPLE].next_vote(ids)
 
     def _seating(self, seats: Ids) -> Iterator[Panel]:
         for _, panel in sorted(self._panels.items()):

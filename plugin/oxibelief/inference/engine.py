@@ -100,7 +100,7 @@ class Engine:
 
     def next_vote(self, problem: Problem, ids: Ids) -> Floats:
         """For each statement, the chance that one more typical vote is true if it holds, and if not."""
-        return self._electorate.next_vote(problem, ids)
+        return self._electorate.next_vote(ids)
 
     def _forget(self) -> None:
         self.confidence: Floats = np.empty(0)

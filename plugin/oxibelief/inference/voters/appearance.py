@@ -14,6 +14,7 @@ from oxibelief.arrays.types import Floats
 from oxibelief.inference.voters.ballots import Block
 
 POINTS = 12
+CELLS = POINTS + 2  # a posterior, or a count, is kept for each appearance and then for false and for true
 _REACH = 2.6  # of the grid beyond the two means, in standard deviations
 # The sharpest bend of a log-likelihood, per step squared, that the grid can resolve.
 _SHARPEST = 2.0
@@ -36,14 +37,14 @@ def priors(spread: float, base_odds: float) -> Floats:
 class Likelihoods(NamedTuple):
     """Of each statement's votes, up to a factor."""
 
-    # By [statement, layer, appearance]. A proposed statement stands for others like it that nobody claimed,
+    # By [statement, layer, cell]. A proposed statement stands for others like it that nobody claimed,
     # and that are therefore not in the store. Where there are such, a second layer holds how many.
     by_appearance: Floats
     by_truth: Floats  # false, then true
 
     @staticmethod
     def empty(statements: int, layers: int) -> "Likelihoods":
-        return Likelihoods(np.zeros((statements, layers, POINTS)), np.empty((statements, 2)))
+        return Likelihoods(np.zeros((statements, layers, CELLS)), np.empty((statements, 2)))
 
     def log_odds(self) -> Floats:
         return np.log(self.by_truth[:, 1] / self.by_truth[:, 0])
@@ -97,27 +98,30 @@ def given_a_claim(block: Block, statement: int, log_chance: Floats, logs: Floats
 
 @kernel
 def to_posterior(likelihoods: Likelihoods, prior: Floats, confidence: Floats, teaches: Floats) -> None:
-    """Turn `by_appearance` into each statement's posterior over appearances, scaled by `teaches`."""
+    """Turn `by_appearance` into each statement's posteriors, scaled by `teaches`."""
     posterior = likelihoods.by_appearance
     for statement in range(len(confidence)):
         if_false = teaches[statement] * (1 - confidence[statement]) / likelihoods.by_truth[statement, 0]
         if_true = teaches[statement] * confidence[statement] / likelihoods.by_truth[statement, 1]
-        for point in range(POINTS):
-            posterior[statement, 0, point] *= if_false * prior[0, point] + if_true * prior[1, point]
-        if posterior.shape[1] > 1:
+        for layer in range(posterior.shape[1] - 1, -1, -1):
+            false = true = 0.0
             for point in range(POINTS):
-                posterior[statement, 1, point] *= posterior[statement, 0, point]
+                mass = posterior[statement, 0, point] * (posterior[statement, 1, point] if layer else 1.0)
+                with_false, with_true = mass * if_false * prior[0, point], mass * if_true * prior[1, point]
+                posterior[statement, layer, point] = with_false + with_true
+                false, true = false + with_false, true + with_true
+            posterior[statement, layer, POINTS], posterior[statement, layer, POINTS + 1] = false, true
 
 
 @kernel
 def count_votes(block: Block, posterior: Floats, counts: Floats) -> None:
-    """Add each vote to its voter's expected counts, by [voter, company, says true, appearance]."""
+    """Add each vote to its voter's expected counts, by [voter, company, says true, cell]."""
     for statement in range(len(block.statements)):
         company = block.company[statement]
         for vote in range(block.start[statement], block.start[statement + 1]):
             voter, says, amount = block.voter[vote], block.says[vote], block.amount[vote]
-            for point in range(POINTS):
-                counts[voter, company, says, point] += amount * posterior[statement, 0, point]
+            for cell in range(CELLS):
+                counts[voter, company, says, cell] += amount * posterior[statement, 0, cell]
             if block.is_proposed[statement]:
-                for point in range(POINTS):
-                    counts[voter, company, 0, point] += amount * posterior[statement, 1, point]
+                for cell in range(CELLS):
+                    counts[voter, company, 0, cell] += amount * posterior[statement, 1, cell]

@@ -12,13 +12,14 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Codes, Floats, Ids
 from oxibelief.inference.running_sum import RunningSum
 from oxibelief.inference.voters import appearance, traits
-from oxibelief.inference.voters.appearance import POINTS, Likelihoods
+from oxibelief.inference.voters.appearance import CELLS, POINTS, Likelihoods
 from oxibelief.inference.voters.ballots import Ballots, Block
 from oxibelief.inference.voters.panel import Hearing, Panel
 
 _CENTRE_DRIFT = 3e-4
 _MOST_RECENTRINGS = 30
 _SHARE_STEPS = 64
+_IMAGINARY_VOTES = 4
 
 
 class Crowd(Panel):
@@ -31,12 +32,13 @@ class Crowd(Panel):
         self.centre: Floats = np.array([community.ability, 0.0])
         self._centre_terms = RunningSum(4)
         self.traits: Floats = np.empty((0, 2))
-        self.counts: Floats = np.empty((0, 3, 2, POINTS))
+        self.counts: Floats = np.empty((0, 3, 2, CELLS))
         # What each statement last added to the counts, kept in its slot.
         self._slot: Ids = NO_IDS
         self._slots_used = 1  # slot 0 adds nothing
-        self._posterior = np.zeros((1, self.layers, POINTS), np.float32)
+        self._posterior = np.zeros((1, self.layers, CELLS), np.float32)
         self._company: Codes = np.zeros(1, np.int8)
+        self._next_vote: Floats = np.zeros((1, 2))
 
     def reserve(self, seats: int, rows: int) -> None:
         super().reserve(seats, rows)
@@ -57,21 +59,28 @@ class Crowd(Panel):
             appearance.count_votes(old, self._posterior[slots].astype(np.float64), counts)
         return _Hearing(self, block, counts, afresh)
 
-    def keep(self, block: Block, counts: Floats, posterior: Floats) -> None:
+    def keep(self, block: Block, counts: Floats, result: Likelihoods) -> None:
         """Add a block to `counts`, in a form that can later be taken away without trace."""
         new = block.statements[self._slot[block.statements] == 0]
         self._slot[new] = np.arange(self._slots_used, self._slots_used + len(new))
         self._slots_used += len(new)
         self._posterior = grown(self._posterior, self._slots_used)
         self._company = grown(self._company, self._slots_used)
-        slots = self._slot[block.statements]
+        self._next_vote = grown(self._next_vote, self._slots_used)
+        slots, posterior = self._slot[block.statements], result.by_appearance
         posterior[:] = self._posterior[slots] = posterior.astype(np.float32)
         self._company[slots] = block.company
         appearance.count_votes(block, posterior, counts)
         self.counts[block.seats] = counts
 
-    def fit(self, voters: Floats, counts: Floats, silence: Floats, centre: Floats) -> traits.Fit:
-        return traits.fit(voters, traits.lessons(counts + silence), self.grid, centre, self.community)
+        self.weigh(block, self.traits[block.seats], result)
+        with_true_vote = np.einsum(
+            "sp,tp->st", result.by_appearance[:, 0, :POINTS], self._typical_true_votes()
+        )
+        self._next_vote[slots] = with_true_vote / result.by_truth[:, ::-1]
+
+    def step(self, voters: Floats, counts: Floats, centre: Floats) -> Floats:
+        return traits.step(voters, traits.lessons(counts)[..., :POINTS], self.grid, centre, self.community)
 
     def weigh(self, block: Block, voters: Floats, out: Likelihoods) -> None:
         appearance.weigh_votes(block, self._log_chances(block, voters), self.priors(), out)
@@ -93,22 +102,19 @@ class Crowd(Panel):
             if np.abs(centre - self.centre).max() < _CENTRE_DRIFT:
                 return super().stale_statements(ballots)
             self.centre, seats = centre, self.voters()
-            self.traits[seats] += self._fit_of(seats).step()
+            self.traits[seats] += self.step(self.traits[seats], self._counts_of(seats), centre)
             self.note_moves(seats)
         return None
 
     def reliabilities(self, seats: Ids) -> Floats:
-        """Each rate is an average over appearances. Its Beta has the variance that the traits imply."""
-        if_false, if_true = self.priors()
+        """The expected right and wrong votes, and a few imaginary ones at the community's rates."""
+        counts = np.maximum(traits.lessons(self._counts_of(seats))[..., POINTS:], 0)
+        counted = np.stack([counts[:, ::-1, 1], counts[:, :, 0]], axis=1)
+        if_true, if_false = self._typical_true_votes().sum(axis=1)
+        prior = _IMAGINARY_VOTES * np.array([[if_true, 1 - if_true], [1 - if_false, if_false]])
         rate = expit(self.base_odds)
-        # A rate is offset + signed · P(says true | appearance).
-        signed = np.array([rate * if_true - (1 - rate) * if_false, if_true, -if_false])
-        chance = expit(traits.log_odds(self.traits[seats], self.grid))
-        mean = (np.einsum("vp,rp->vr", chance, signed) + np.array([1 - rate, 0, 1])).clip(1e-6, 1 - 1e-6)
-        slope = np.einsum("vp,trp->vrt", chance * (1 - chance), np.array([signed * self.grid, signed]))
-        variance = np.einsum("vrs,vst,vrt->vr", slope, self._fit_of(seats).covariance, slope)
-        size = np.maximum(mean * (1 - mean) / np.maximum(variance, 1e-15) - 1, 2)
-        return np.stack([mean * size, (1 - mean) * size], axis=2)
+        overall = counted.sum(axis=1, keepdims=True) + rate * prior[0] + (1 - rate) * prior[1]
+        return np.concatenate([overall, counted + prior], axis=1)
 
     def shares(self, block: Block) -> Floats:
         """Bring all the votes in together, a little at a time, and credit each with its effect."""
@@ -126,16 +132,17 @@ class Crowd(Panel):
         remainder = likelihoods.log_odds()[0] - shares.sum()
         return np.asarray(shares + remainder * np.abs(shares) / max(np.abs(shares).sum(), 1e-300))
 
-    def next_vote(self, block: Block, asked: int) -> Floats:
-        says_true = self.priors()[::-1] * expit(traits.log_odds(self.centre[None], self.grid))
-        chances = np.tile(says_true.sum(axis=1), (asked, 1))
-        so_far = Likelihoods.empty(len(block.at), self.layers)
-        self.weigh(block, self.traits[block.seats], so_far)
-        chances[block.at] = so_far.by_appearance[:, 0] @ says_true.T / so_far.by_truth[:, ::-1]
-        return chances
+    def next_vote(self, ids: Ids) -> Floats:
+        self._slot = grown(self._slot, int(ids.max(initial=0)) + 1)
+        self._next_vote[0] = self._typical_true_votes().sum(axis=1)
+        return self._next_vote.take(self._slot[ids], axis=0)
 
-    def _fit_of(self, seats: Ids) -> traits.Fit:
-        return self.fit(self.traits[seats], self.counts[seats], self.counts[0], self.centre)
+    def _typical_true_votes(self) -> Floats:
+        """The chance of each appearance and a true vote on it, for a true statement and for a false one."""
+        return np.asarray(self.priors()[::-1] * expit(traits.log_odds(self.centre[None], self.grid)))
+
+    def _counts_of(self, seats: Ids) -> Floats:
+        return np.asarray(self.counts[seats] + self.counts[0])
 
     def _log_chances(self, block: Block, voters: Floats) -> Floats:
         logs = traits.log_chances(voters, self.grid)
@@ -152,7 +159,9 @@ class _Hearing(Hearing):
         self._crowd, self._elsewhere, self._afresh = crowd, elsewhere, afresh
         self._likelihoods = Likelihoods.empty(len(block.at), crowd.layers)
         self.guess = np.concatenate([crowd.centre, crowd.traits[block.seats].ravel()])
-        votes = np.bincount(block.voter, minlength=len(block.seats)) + np.einsum("vlsp->v", np.abs(elsewhere))
+        votes = np.bincount(block.voter, minlength=len(block.seats)) + np.abs(elsewhere[..., POINTS:]).sum(
+            axis=(1, 2, 3)
+        )
         self.stake = np.repeat(np.append(len(block.seats), votes + 2), 2)
 
     def weigh(self, base_odds: float) -> Floats:
@@ -169,7 +178,7 @@ class _Hearing(Hearing):
 
         first = int(block.seats[0] == 0)  # the first that is a voter
         centre, voters = self.guess[:2], self.guess[2:].reshape(-1, 2)[first:]
-        voters += damping * crowd.fit(voters, counts[first:], first * counts[0], centre).step()
+        voters += damping * crowd.step(voters, counts[first:] + first * counts[0], centre)
         if self._afresh:
             terms = traits.centre_terms(voters, centre, crowd.community)
             centre[:] = traits.centre_from(terms.sum(axis=0), crowd.community)
@@ -177,7 +186,7 @@ class _Hearing(Hearing):
     def close(self) -> None:
         crowd = self._crowd
         crowd.centre, crowd.traits[self.block.seats] = self.guess[:2].copy(), self.guess[2:].reshape(-1, 2)
-        crowd.keep(self.block, self._elsewhere, self._likelihoods.by_appearance)
+        crowd.keep(self.block, self._elsewhere, self._likelihoods)
 
 
 def _share_of_true_votes(block: Block) -> float:

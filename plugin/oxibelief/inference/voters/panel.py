@@ -65,8 +65,8 @@ class Panel(ABC):
         """Each vote's part in the weight of the block's one statement."""
 
     @abstractmethod
-    def next_vote(self, block: Block, asked: int) -> Floats:
-        """For each statement asked for, a typical voter's chance of saying true if it is true, and if not."""
+    def next_vote(self, ids: Ids) -> Floats:
+        """For each statement, a typical voter's chance of saying true if it is true, and if not."""
 
     def reserve(self, seats: int, rows: int) -> None:
         self.says, self.amount = grown(self.says, rows), grown(self.amount, rows)

@@ -42,10 +42,10 @@ class IndependentVoters(Panel):
         weigh_votes(block._replace(start=np.arange(len(each) + 1)), self.messages(block), each)
         return each
 
-    def next_vote(self, block: Block, asked: int) -> Floats:
+    def next_vote(self, ids: Ids) -> Floats:
         beliefs = np.concatenate([self.prior[None], self.belief[self.voters()]])
         right = (beliefs[..., 0] / beliefs.sum(axis=2)).mean(axis=0)
-        return np.tile([right[-1], 1 - right[0]], (asked, 1))
+        return np.tile([right[-1], 1 - right[0]], (len(ids), 1))
 
 
 class _Hearing(Hearing):

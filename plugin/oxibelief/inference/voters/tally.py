@@ -25,8 +25,8 @@ class Tally(Panel):
         per_vote = np.log1p(sides) / np.where(sides > 0, sides, 1) * [-1, 1]
         return np.asarray(amount * per_vote[block.says])
 
-    def next_vote(self, block: Block, asked: int) -> Floats:
-        return np.tile([_TYPICAL_RELIABILITY, 1 - _TYPICAL_RELIABILITY], (asked, 1))
+    def next_vote(self, ids: Ids) -> Floats:
+        return np.tile([_TYPICAL_RELIABILITY, 1 - _TYPICAL_RELIABILITY], (len(ids), 1))
 
 
 class _Count(Hearing):

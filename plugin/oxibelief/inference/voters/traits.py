@@ -1,7 +1,7 @@
 """A voter's ability and lean: they say true with log-odds ability × appearance + lean.
 
-The belief about the pair is normal, fitted at its mode (Laplace's method). Its prior is centred on the
-community's pair, with heavy tails, so that a spammer is found out and does not drag the others along.
+The pair is fitted at its posterior mode. Its prior is centred on the community's pair, with heavy tails, so
+that a spammer is found out and does not drag the others along.
 """
 
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from oxibelief.arrays.types import Floats
+from oxibelief.inference.voters.appearance import POINTS
 from oxibelief.inference.voters.ballots import AGREED
 
 _LARGEST_STEP = 1.0
@@ -42,17 +43,6 @@ COLLECTORS = Community(
 )
 
 
-class Fit(NamedTuple):
-    """For each voter, the slope of the log posterior in (ability, lean), and the covariance."""
-
-    slope: Floats
-    covariance: Floats
-
-    def step(self) -> Floats:
-        step = (self.covariance * self.slope[:, None]).sum(axis=2)
-        return np.asarray(step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / _LARGEST_STEP))
-
-
 def log_odds(traits: Floats, grid: Floats) -> Floats:
     """Of each voter saying true at each appearance."""
     return traits[:, :1] * grid + traits[:, 1:]
@@ -66,12 +56,12 @@ def log_chances(traits: Floats, grid: Floats) -> Floats:
 
 
 def lessons(counts: Floats) -> Floats:
-    """Sum counts by [voter, company, says, appearance] over company, as far as each is telling.
+    """Sum counts by [voter, company, says, cell] over company, as far as each is telling.
 
     People choose what they judge. A run of false votes that nobody contradicts may only show that someone is
     looking for errors, so it counts as far as the voter has been checked, or has agreed both ways.
     """
-    votes = np.einsum("vcsp->cvs", counts)
+    votes = np.einsum("vcsp->cvs", counts[..., POINTS:])
     lone, agreed, checked = votes[..., 0] + votes[..., 1]
     tested = checked + np.minimum(votes[AGREED, :, 0], votes[AGREED, :, 1]) + _BENEFIT_OF_DOUBT
     of_agreed = np.minimum(1, tested / (_ENOUGH_TESTED * np.maximum(checked + agreed, 1))) ** 2
@@ -79,8 +69,8 @@ def lessons(counts: Floats) -> Floats:
     return np.asarray(np.einsum("vcsp,cv->vsp", counts, [of_lone, of_agreed, np.ones(len(counts))]))
 
 
-def fit(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community: Community) -> Fit:
-    """A logistic regression of each voter's votes on appearances, given as `counts[voter, says, point]`."""
+def step(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community: Community) -> Floats:
+    """Newton's step in a logistic regression of each voter's votes, `counts[voter, says, point]`."""
     chance, votes = expit(log_odds(traits, grid)), counts[:, 0] + counts[:, 1]
     surprise, information = counts[:, 1] - votes * chance, votes * chance * (1 - chance)
     # Not matrix products, whose rounding may depend on the number of threads.
@@ -93,8 +83,9 @@ def fit(traits: Floats, counts: Floats, grid: Floats, centre: Floats, community:
     slope[:, 0] -= community.ballast * on_ability * (centre[0] - community.ability)
     slope[:, 1] -= on_lean * (community.anchor * traits[:, 1] + community.barrier * centre[1] ** 3)
     on_ability, on_lean = on_ability + pull[:, 0], (1 + community.anchor) * on_lean + pull[:, 1]
-    adjugate = np.column_stack([on_lean, -on_both, -on_both, on_ability]).reshape(-1, 2, 2)
-    return Fit(slope, adjugate / (on_ability * on_lean - on_both**2)[:, None, None])
+    step = np.column_stack([on_lean, on_ability]) * slope - on_both[:, None] * slope[:, ::-1]
+    step /= (on_ability * on_lean - on_both**2)[:, None]
+    return np.asarray(step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / _LARGEST_STEP))
 
 
 def centre_terms(traits: Floats, centre: Floats, community: Community) -> Floats:
