@@ -2,7 +2,7 @@ import pytest
 from pyoxigraph import NamedNode
 
 from oxibelief import vocabulary as v
-from oxibelief.errors import ForbiddenError, InputError, OxibeliefError
+from oxibelief.errors import ForbiddenError, InputError, LimitError, OxibeliefError
 from oxibelief.sparql.update import parse_update
 from tests.sparql.scope import PREFIXES, LaidOut
 
@@ -81,6 +81,12 @@ def test_a_wrong_graph_is_an_error_unless_silent(text):
         change(text.format(""))
     nothing = change(text.format("SILENT"))
     assert not (len(nothing.remove) or nothing.drop or nothing.create)
+
+
+def test_an_update_cannot_build_a_term_that_nests_too_deeply():
+    wrapping = " ".join(f"BIND(TRIPLE(:a, :b, ?t{n}) AS ?t{n + 1})" for n in range(129))
+    with pytest.raises(LimitError):
+        change(f"INSERT {{ :a :b ?t129 }} WHERE {{ BIND(1 AS ?t0) {wrapping} }}")
 
 
 class _Broken:

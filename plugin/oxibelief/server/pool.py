@@ -64,7 +64,7 @@ class Pool:
     def run(self, job: Job, snapshot: Snapshot | None, patience: Patience) -> Generator[Reply, None, None]:
         """The job's replies. Closing the generator early stops the work."""
         worker = self._take()
-        finished = False
+        finished = reusable = False
         try:
             if not worker.started:
                 worker.started = bool(worker.connection.recv())
@@ -79,10 +79,12 @@ class Pool:
                 if reply and not finished:
                     yield reply
             patience.spent += time.monotonic() - began
+            # Memory that a long job freed may stay with the process, and would count against the next.
+            reusable = checked == began or worker.memory_mb() < self._options.max_memory_mb / 2
         except (EOFError, OSError, psutil.Error):
             raise StoppedError("The request crashed its worker, and was stopped") from None
         finally:
-            self._give_back(worker, reusable=finished)
+            self._give_back(worker, reusable=reusable)
         assert reply
         if isinstance(reply.value, Exception):
             raise copy(reply.value)  # the original would form a cycle with this frame, and keep the snapshot

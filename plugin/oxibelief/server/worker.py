@@ -72,7 +72,7 @@ def _outcome(job: Job, workplace: Workplace) -> Any:
     except OxibeliefError as error:
         return error
     except (OSError, RuntimeError) as error:  # how Oxigraph reports what goes wrong part-way
-        return StoreError(str(error))
+        return StoreError(f"The answer could not be completed: {error}")
 
 
 def _exit_with_server() -> None:

@@ -7,14 +7,16 @@ from typing import ClassVar, TypeAlias
 from pyoxigraph import QuerySolutions, RdfFormat, Store
 
 from oxibelief import vocabulary as v
-from oxibelief.errors import InputError
+from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.change import Change, whole_graphs
 from oxibelief.rdf.quads import Quads, QuadText
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.query import run_query
 from oxibelief.sparql.scope import Scope, has_graph, watched
 from oxibelief.sparql.templates import Template, scratch_store
-from oxibelief.sparql.tokens import Prologue
+from oxibelief.sparql.tokens import MAX_NESTING, Prologue
+
+_TOO_DEEP = " )>>" * (MAX_NESTING + 1)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,9 @@ class Modify:
             for solution in solutions:
                 remove += self.delete.fill(solution)
                 add += self.insert.fill(solution)
+        # TRIPLE can nest a term without limit, and Oxigraph would crash the writer on it.
+        if any(object_.endswith(_TOO_DEEP) for _, _, object_, _ in add):
+            raise LimitError(f"The update nests triple terms more than {MAX_NESTING} deep")
         return Change(add=Quads.of(add).canonical(), remove=Quads.of(remove).canonical())
 
 
