@@ -31,9 +31,9 @@ WAYS = ("review", "entropy", "random")
 
 
 class Hierarchy:
-    """Some links are pointed at a wrong parent. A statement is true if the real hierarchy entails it."""
+    """Some nodes get a wrong parent, beside or in place of their own. What the real links entail is true."""
 
-    def __init__(self, path, relation, random):
+    def __init__(self, path, relation, random, *, keeps_real):
         links = [(str(q.subject), str(q.object)) for q in parse(path=path) if str(q.predicate) == relation]
         self.random, self.above, self.budget = random, ancestors(links), VOTES_A_LINK * len(links)
         # The wrong parent is no deeper than the right one, which makes no cycle.
@@ -51,6 +51,8 @@ class Hierarchy:
             )
             for child, parent in links
         ]
+        if keeps_real:
+            self.links = sorted({*self.links, *((child, relation, parent) for child, parent in links)})
         self.users = crowd(random, VOTERS)
 
     def load(self, kb):
@@ -156,11 +158,13 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=4, help="how many runs to average")
     parser.add_argument("--only", choices=("hierarchies", "crowds"))
+    parser.add_argument("--replace", action="store_true", help="let each wrong link replace a real one")
     options = parser.parse_args()
     data = options.data / "data"
+    planted = partial(Hierarchy, keeps_real=not options.replace)
     hierarchies = {
-        "Heritage places": partial(Hierarchy, data / "heritages/places.nt", f"<{EX}locatedIn>"),
-        "DBpedia classes": partial(Hierarchy, data / "dbpedia/ontology.nt", v.SUBCLASS_OF),
+        "Heritage places": partial(planted, data / "heritages/places.nt", f"<{EX}locatedIn>"),
+        "DBpedia classes": partial(planted, data / "dbpedia/ontology.nt", v.SUBCLASS_OF),
     }
     columns = ["Data", "Votes", "Bits before", *WAYS, "Votes that review needs to match random"]
     print("|", " | ".join(columns), f"|\n{'|---' * len(columns)}|")

@@ -69,7 +69,8 @@ def test_the_reach_of_each_link_of_a_tree_is_its_sum_of_squared_correlations(kb,
     [
         ":A rdfs:subClassOf :B . :B rdfs:subClassOf :C . :C rdfs:subClassOf :D .",
         ":A rdfs:subClassOf :B, :C . :B rdfs:subClassOf :D . :C rdfs:subClassOf :D .",
-        ":A rdfs:subClassOf :B . :B rdfs:subClassOf :A, :C . :C rdfs:subClassOf :B, :D . :D rdfs:subClassOf :A .",
+        ":A rdfs:subClassOf :B . :B rdfs:subClassOf :A, :C ."
+        ":C rdfs:subClassOf :B, :D . :D rdfs:subClassOf :A .",
     ],
     ids=["chain", "diamond", "cycles"],
 )
@@ -141,9 +142,11 @@ def test_an_empty_store_has_nothing_to_review_and_a_limit_must_be_positive(kb):
 
 def test_a_sheet_runs_no_formula_and_loads_once_filled_in(cli, tmp_path):
     store, facts, sheet = tmp_path / "kb", tmp_path / "facts.ttl", tmp_path / "sheet.csv"
-    facts.write_bytes(turtle(r'''
-        :a rdfs:label "=1+1" ; :is "@SUM(A1)", -5, "two\nlines, \"quoted\""@en, [] . :Å rdfs:label "\t+cmd|x" .
-    ''').read())  # fmt: skip
+    risky = r"""
+        :a rdfs:label "=1+1" ; :is "@SUM(A1)", -5, "two\nlines, \"quoted\""@en, [] .
+        :Å rdfs:label "\t+cmd|x" .
+    """
+    facts.write_bytes(turtle(risky).read())
     cli("load", store, facts)
     written = cli("review", store, "--format", "csv", "--by", "-ana").stdout
     header, *rows = csv.reader(io.StringIO(written))
