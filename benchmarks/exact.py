@@ -9,6 +9,7 @@ import csv
 import re
 import sys
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -22,6 +23,12 @@ from tests.rules.support import any_holds, joint, loaded, published
 TARGETS = {"simple": (0.001, 0.001), "large": (0.02, 0.1), "family": (0.01, 0.05), "joint": (0.02, 0.02)}
 CERTAIN_WITHIN = 0.001
 METHODS = ("tangles", "plain")
+GENERATED = (  # name, target, shape, beliefs
+    *((family, "family", family, 4) for family in shapes.FAMILIES),
+    ("hierarchy", "large", "hierarchy", 4),
+    ("clique", "large", "clique", 0),  # like the reference case, which has no feedback
+    ("clique with beliefs", None, "clique", 4),  # a known limit, measured so that the docs can state it
+)
 
 
 def against_reference(path, inference):
@@ -46,16 +53,17 @@ def reference_cases(folder):
 
 def generated_cases(seeds):
     joints = []
-    for shape in [*shapes.FAMILIES, "hierarchy"]:
+    for name, kind, shape, beliefs in GENERATED:
         results = [], []
         for seed in range(1000, 1000 + seeds):
-            case = shapes.case(shape, seed, verdicts=seed % 2 if shape in shapes.FAMILIES else 0)
+            case = shapes.case(shape, seed, beliefs=beliefs, verdicts=seed % 2 if kind == "family" else 0)
             worlds, knowledge_bases = Worlds(case), [loaded(case, inference=method) for method in METHODS]
             expected = worlds.confidences()
             for rows, kb in zip(results, knowledge_bases, strict=True):
                 rows += [(found, expected[triple]) for triple, found in published(kb).items()]
-            joints += joint_events(Random(seed), knowledge_bases[0], worlds)
-        yield f"generated {shape}", "family" if shape in shapes.FAMILIES else "large", results
+            if kind == "family":
+                joints += joint_events(Random(seed), knowledge_bases[0], worlds)
+        yield f"generated {name}", kind, results
     yield "ob:jointConfidence and ob:anyHolds", "joint", [joints]
 
 
@@ -78,13 +86,12 @@ def summary(rows):
 def main(data, quick):
     print(f"{'':36} {'default':>15} {'plain':>15}\n{'':36}", *["   mean   worst"] * 2)
     met = True
-    for name, kind, results in (
-        *reference_cases(data / "cases" / "exact"),
-        *generated_cases(2 if quick else 10),
-    ):
+    cases = chain(reference_cases(data / "cases" / "exact"), generated_cases(2 if quick else 10))
+    for name, kind, results in cases:
         summaries = [summary(rows) for rows in results]
-        is_met = all(np.less_equal(summaries[0], (*TARGETS[kind], CERTAIN_WITHIN)))
-        print(f"{name:36}", *(f"{s[0]:7.4f} {s[1]:7.4f}" for s in summaries), "" if is_met else " MISSED")
+        is_met = not kind or all(np.less_equal(summaries[0], (*TARGETS[kind], CERTAIN_WITHIN)))
+        remark = " no target" if not kind else "" if is_met else " MISSED"
+        print(f"{name:36}", *(f"{s[0]:7.4f} {s[1]:7.4f}" for s in summaries), remark)
         met &= is_met
     return 0 if met else 1
 

@@ -29,8 +29,8 @@ def chances(case, statements):
 class Worlds:
     """`holds[triple]` says in which worlds it holds, and `weight` is each world's unnormalised posterior."""
 
-    def __init__(self, case, coins=None, linear=True, judged=()):
-        statements, derivations = closure(case.priors, {*case.beliefs, *case.verdicts, *judged}, linear)
+    def __init__(self, case, coins=None, linear=True, voted=()):
+        statements, derivations = closure(case.priors, {*case.verdicts, *voted}, linear)
         own, exception = coins or chances(case, statements)
         uncertain = sum(0 < chance < 1 for chance in (*own.values(), *exception.values()))
         self._random = np.random.default_rng(0) if uncertain > _MOST_LISTED else None

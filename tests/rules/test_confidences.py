@@ -165,7 +165,9 @@ def test_votes_weigh_worlds_as_their_learned_weights_say(family):
     for triple in voted:
         own[triple] = case.priors.get(triple, 0.5 * max(0, 1 - np.exp(-weight[triple])))
         exception[triple] = 0.05 * max(0, 1 - np.exp(weight[triple]))
-    worlds = Worlds(replace(case, beliefs={t: expit(w) for t, w in weight.items()}), (own, exception))
+    worlds = Worlds(
+        replace(case, beliefs={t: expit(w) for t, w in weight.items()}), (own, exception), voted=voted
+    )
     assert errors(published(kb), worlds.confidences()).max() < 0.01
 
 

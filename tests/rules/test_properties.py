@@ -24,7 +24,7 @@ def test_a_conclusion_is_as_probable_as_its_premises_together(family, seed):
     """With a certain axiom that means its one other premise; so what implies each other is equal."""
     case = shapes.case(family, 100 + seed)
     found = published(loaded(case))
-    for _, conclusion, premises in closure(case.priors, case.beliefs)[1]:
+    for _, conclusion, premises in closure(case.priors)[1]:
         assert found[conclusion] >= 1 - sum(1 - found[premise] for premise in premises) - SLACK
 
 

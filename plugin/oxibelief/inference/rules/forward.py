@@ -3,7 +3,6 @@
 These send no messages back, so each needs only its own diagram, over the leaves of the posterior.
 """
 
-
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Floats, Ids
 from oxibelief.inference.rules.cone import ALL, TOO_LARGE, Scope, gather

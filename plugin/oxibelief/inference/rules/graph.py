@@ -64,7 +64,7 @@ class Structure:
         fingerprint = (4 * role + 2 * tosses[:, OWN] + tosses[:, EXCEPTION]).astype(np.uint64)
         np.add.at(fingerprint, owner, keys)
         differs = fingerprint != self._fingerprint[statements]
-        rewired = statements[differs]
+        rewired: Ids = statements[differs]
         if len(rewired):
             self.observed -= int(self.is_observed(rewired).sum())
             self._fingerprint[statements] = fingerprint

@@ -50,7 +50,8 @@ class Lineages(Table):
 
     def resting_on(self, statements: Ids) -> Ids:
         found = self.match((1,), statements)[1]
-        return self.rows[found[self.alive[found]], 0]
+        observed: Ids = self.rows[found[self.alive[found]], 0]
+        return observed
 
     def retrace(self, graph: Graph, cone: Cone, stale: Ids, observed: Ids) -> Ids:
         """Drop the stale lineages and trace the observed ones. Returns who gained or lost a neighbour."""

@@ -22,12 +22,13 @@ class Lists:
         self.span = grown(self.span, statements)
 
     def lengths(self, statements: Ids) -> Ids:
-        return self.span[statements, 1] - self.span[statements, 0]
+        lengths: Ids = self.span[statements, 1] - self.span[statements, 0]
+        return lengths
 
     def positions(self, statements: Ids) -> Ids:
         """Where in `rows` the lists of these statements are, one after another."""
         lengths = self.lengths(statements)
-        shift = self.span[statements, 1] - lengths.cumsum(dtype=np.int32)
+        shift: Ids = self.span[statements, 1] - lengths.cumsum(dtype=np.int32)
         return shift.repeat(lengths) + np.arange(lengths.sum(), dtype=np.int32)
 
     def clear(self, statements: Ids) -> None:

@@ -10,7 +10,8 @@ CERTAIN = 1e8  # a chance of 0 or 1, which outweighs verdicts
 
 
 def chance_odds(chance: Floats) -> Floats:
-    return np.minimum(np.maximum(logit(chance), -CERTAIN, dtype=np.float64), CERTAIN)
+    odds: Floats = logit(chance)
+    return np.minimum(np.maximum(odds, -CERTAIN), CERTAIN)
 
 
 def weight_odds(weight: Floats) -> Floats:

@@ -17,6 +17,8 @@ from oxibelief.inference.rules.plain import PlainRegion
 from oxibelief.inference.rules.region import TangleRegion
 from oxibelief.inference.rules.solver import Solver
 
+_VISIBLE = 36.0  # log-odds beyond which a probability rounds to 0 or 1
+
 
 class Region(Protocol):
     judged: Ids
@@ -84,7 +86,8 @@ class Reasoner:
             cavity = solver.leaf_odds(chances, ids) - weight_odds(chances.weight[ids])
         else:
             cavity = chance_odds(solver.confidence[ids])
-        return Breakdown(float(forward[0]), float((cavity - chance_odds(forward))[0]), exception)
+        with_them, without = np.append(cavity, chance_odds(forward)).clip(-_VISIBLE, _VISIBLE)
+        return Breakdown(float(forward[0]), float(with_them - without), exception)
 
     def _confidences(self, problem: Problem, chances: Chances) -> Floats:
         return (self._plain or self._solved(problem, chances)).confidence
