@@ -198,13 +198,16 @@ def sit_exams(trick_questions):
     return pd.DataFrame(rows)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def read_arguments(usage):
+    parser = argparse.ArgumentParser(description=usage.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--figures", type=Path, default=Path("docs/figures"))
     parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
+    return parser.parse_args()
 
+
+def main():
+    arguments = read_arguments(__doc__)
     panels, targets = {}, {}
     for title, source in (("Real votes on DBpedia", dbpedia), ("Simulated, the paper's shape", simulated)):
         runs = panels[title] = []

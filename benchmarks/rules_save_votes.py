@@ -3,16 +3,15 @@
 python -m benchmarks.rules_save_votes DATA [--figures FOLDER] [--repeats N]
 """
 
-import argparse
 import sys
 from io import StringIO
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks import simulation
+from benchmarks.paper import read_arguments
 from benchmarks.simulation import TRIPLE, n_triples
 from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
@@ -74,12 +73,7 @@ def votes_needed(curve, bits):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--figures", type=Path, default=Path("docs/figures"))
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-
+    arguments = read_arguments(__doc__)
     figure, good = Figure((10, 3.8), layout="constrained"), True
     panels = {"Heritage sites in places": places, "Things in DBpedia's classes": classes}
     for axes, (title, source) in zip(figure.subplots(1, 2), panels.items(), strict=True):
