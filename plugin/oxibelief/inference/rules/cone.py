@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oxibelief.arrays.derivations import NO_PREMISE
+from oxibelief.arrays.kernel import subkernel
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.graph import CERTAIN, DERIVED, JUDGED, JUDGED_DERIVED, Graph
-from oxibelief.inference.rules.subkernel import subkernel
 
 ALL = 2**31 - 1
 TOO_LARGE = -1

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from oxibelief.arrays.kernel import as_int, subkernel
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.cone import Cone
 from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, Graph
-from oxibelief.inference.rules.subkernel import as_int, subkernel
 
 FALSE, TRUE = 0, 1
 VARIABLE, LOW, HIGH = range(3)  # the columns of a node; higher variables are nearer the root

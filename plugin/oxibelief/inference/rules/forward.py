@@ -3,7 +3,7 @@
 These send no messages back, so each needs only its own diagram, over the leaves of the posterior.
 """
 
-from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.kernel import as_int, kernel, subkernel
 from oxibelief.arrays.types import Floats, Ids
 from oxibelief.inference.rules.cone import ALL, TOO_LARGE, Scope, gather
 from oxibelief.inference.rules.diagram import (
@@ -19,7 +19,6 @@ from oxibelief.inference.rules.diagram import (
 )
 from oxibelief.inference.rules.graph import KINDS, Graph
 from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
-from oxibelief.inference.rules.subkernel import as_int, subkernel
 from oxibelief.inference.rules.workspace import Workspace
 
 UNSOLVED = -1.0

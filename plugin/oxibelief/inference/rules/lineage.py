@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oxibelief.arrays.index import EMPTY, Index, find_slot
-from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.kernel import as_int, kernel, subkernel
 from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import Flags, Ids, Words, distinct
 from oxibelief.inference.rules.cone import ALL, MOST_RANKED, Cone, Scope, gather, rank_proofs
 from oxibelief.inference.rules.graph import UNCERTAIN, Graph
-from oxibelief.inference.rules.subkernel import as_int, subkernel
 
 MOST_MEMBERS = 32
 

@@ -9,12 +9,11 @@ weight from the root to node n, and below[n] from there to the end, the message 
 import math
 from typing import NamedTuple
 
-from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.kernel import kernel, subkernel
 from oxibelief.arrays.types import Floats, Ids
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, TRUTH, Graph
 from oxibelief.inference.rules.odds import CERTAIN, VERDICT
-from oxibelief.inference.rules.subkernel import subkernel
 from oxibelief.inference.rules.tangle import Nodes
 
 _NEGLIGIBLE = 37.0  # a difference of logarithms that a float cannot show

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 from oxibelief.arrays.derivations import NO_PREMISE
-from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.kernel import kernel, subkernel
 from oxibelief.arrays.types import Floats, Ids
 from oxibelief.inference.rules.cone import Cone
 from oxibelief.inference.rules.graph import CERTAIN, JUDGED, KINDS, OWN, TRUTH, UNCERTAIN, Graph
-from oxibelief.inference.rules.subkernel import subkernel
 from oxibelief.inference.rules.tangle import Nodes
 
 NO_HOME = -1

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.kernel import as_int, kernel, subkernel
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.cone import Cone
 from oxibelief.inference.rules.diagram import (
@@ -29,7 +29,6 @@ from oxibelief.inference.rules.diagram import (
 )
 from oxibelief.inference.rules.graph import KINDS, LEAK, TRUTH, Graph
 from oxibelief.inference.rules.lineage import THINNINGS, Links, gather_thinned
-from oxibelief.inference.rules.subkernel import as_int, subkernel
 from oxibelief.inference.rules.workspace import Workspace
 
 NODE = np.dtype(

@@ -7,12 +7,11 @@ a probability changes few worlds.
 
 import numpy as np
 
-from oxibelief.arrays.kernel import kernel
+from oxibelief.arrays.kernel import as_int, kernel, subkernel
 from oxibelief.arrays.types import Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.rules.cone import ALL, Cone, Scope, gather
 from oxibelief.inference.rules.graph import KINDS, OWN, UNCERTAIN, Graph
 from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
-from oxibelief.inference.rules.subkernel import as_int, subkernel
 
 _DIGITS = 16  # binary digits of a uniform number
 _MOST_WORDS = 1 << 23  # held at once
