@@ -19,6 +19,8 @@ _STORE_MODULES = [
     "annotations",
     "dictionary",
     "evidence",
+    "graph_marks",
+    "standing",
     "lookup",
     "model",
     "publisher",

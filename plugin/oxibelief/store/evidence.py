@@ -4,83 +4,16 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
-from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, distinct, ids_where
+from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
 from oxibelief.closure.facts import Statements
-from oxibelief.inference.problem import Coverage, Origin, Votes
+from oxibelief.inference.problem import Coverage, Votes
 from oxibelief.store import schema
-from oxibelief.store.description import Description, is_among, subjects_of
+from oxibelief.store.description import Description, subjects_of
 from oxibelief.store.dictionary import Terms
+from oxibelief.store.graph_marks import GraphMarks
 from oxibelief.store.reports import KIND, STATEMENT, Reports
+from oxibelief.store.standing import Standing
 from oxibelief.store.user_quads import GRAPH, UserQuads
-from oxibelief.store.values import read_values
-
-
-class GraphMarks(Table):
-    """A row for each term that has been given an ob:prior or called an ob:Source."""
-
-    prior = Column(np.float64, np.nan)
-    coverage = Column(np.int8)
-
-    def __init__(self) -> None:
-        super().__init__(width=1)
-        self.intern([-1])  # row 0 stands for every unmarked graph
-
-    def of(self, graphs: Ids) -> Ids:
-        return np.maximum(self.find(graphs), 0)
-
-    def reread(self, about: Description) -> Ids:
-        """Returns the graphs whose marks have changed."""
-        priors = about.using(v.PRIOR) & ~about.same_subject(about.using(v.REIFIES))
-        sources = about.using(v.TYPE) & is_among(about.object, about.terms, v.SOURCE)
-        self.intern(about.subject[priors | sources])
-        rows = self.of(about.subjects)
-        rows = rows[rows > 0]
-        if not len(rows):
-            return NO_IDS
-        prior, coverage = self.prior[rows], self.coverage[rows]
-        self.prior[rows], self.coverage[rows] = np.nan, Coverage.NEVER
-        values = read_values(v.PRIOR, about.object[priors], about.terms)
-        np.fmax.at(self.prior, self.of(about.subject[priors]), values)
-        self.coverage[self.of(about.subject[sources])] = Coverage.SAME_PROPERTY
-        covers = about.using(v.COVERS) & about.same_subject(sources)
-        values = np.nan_to_num(read_values(v.COVERS, about.object[covers], about.terms))
-        np.maximum.at(self.coverage, self.of(about.subject[covers]), values.astype(np.int8))
-        same_prior = np.isclose(prior, self.prior[rows], rtol=0, atol=0, equal_nan=True)
-        return self.rows[:, 0].take(rows[~same_prior | (coverage != self.coverage[rows])])
-
-
-class Standing(Table):
-    """What the user's graphs say of each statement. Its rows match those of the statements."""
-
-    asserted = Column(np.bool_)
-    trusted = Column(np.bool_)  # asserted by a graph that is no source
-    is_schema = Column(np.bool_)
-    graph_prior = Column(np.float64, np.nan)
-    prior = Column(np.float64, np.nan)
-    score = Column(np.float64, np.nan)
-    belief = Column(np.float64)
-    verdict = Column(np.int8)
-    true_votes = Column(np.int32)
-    false_votes = Column(np.int32)
-    has_tie = Column(np.bool_)  # an author's latest reports disagree
-    is_disputed = Column(np.bool_)  # verdicts, or beliefs of 0 and 1, disagree
-
-    def __init__(self) -> None:
-        super().__init__(width=0)
-
-    def judged(self, ids: Ids) -> Flags:
-        return np.greater(self.true_votes[ids] + self.false_votes[ids] + np.abs(self.verdict[ids]), 0)
-
-    def origins(self, ids: Ids, holds: Flags) -> tuple[Codes, Floats]:
-        """Each statement's origin, the first that applies, and the number that goes with it."""
-        numbers = self.prior[ids], self.score[ids], self.graph_prior[ids]
-        has = [~np.isnan(number) for number in numbers]
-        origin = np.select(
-            [~holds, ~self.asserted[ids], *has, self.is_schema[ids]],
-            [Origin.ABSENT, Origin.DERIVED, Origin.PRIOR, Origin.SCORE, Origin.GRAPH_PRIOR, Origin.SCHEMA],
-            Origin.BASE_RATE,
-        )
-        return origin.astype(np.int8), np.select(has, numbers, 0.0) * self.asserted[ids]
 
 
 class Claimed(Table):

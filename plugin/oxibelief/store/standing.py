@@ -1,0 +1,41 @@
+"""The evidence on each statement, summed up."""
+
+import numpy as np
+
+from oxibelief.arrays.table import Column, Table
+from oxibelief.arrays.types import Codes, Flags, Floats, Ids
+from oxibelief.inference.problem import Origin
+
+
+class Standing(Table):
+    """What the user's graphs say of each statement. Its rows match those of the statements."""
+
+    asserted = Column(np.bool_)
+    trusted = Column(np.bool_)  # asserted by a graph that is no source
+    is_schema = Column(np.bool_)
+    graph_prior = Column(np.float64, np.nan)
+    prior = Column(np.float64, np.nan)
+    score = Column(np.float64, np.nan)
+    belief = Column(np.float64)
+    verdict = Column(np.int8)
+    true_votes = Column(np.int32)
+    false_votes = Column(np.int32)
+    has_tie = Column(np.bool_)  # an author's latest reports disagree
+    is_disputed = Column(np.bool_)  # verdicts, or beliefs of 0 and 1, disagree
+
+    def __init__(self) -> None:
+        super().__init__(width=0)
+
+    def judged(self, ids: Ids) -> Flags:
+        return np.greater(self.true_votes[ids] + self.false_votes[ids] + np.abs(self.verdict[ids]), 0)
+
+    def origins(self, ids: Ids, holds: Flags) -> tuple[Codes, Floats]:
+        """Each statement's origin, the first that applies, and the number that goes with it."""
+        numbers = self.prior[ids], self.score[ids], self.graph_prior[ids]
+        has = [~np.isnan(number) for number in numbers]
+        origin = np.select(
+            [~holds, ~self.asserted[ids], *has, self.is_schema[ids]],
+            [Origin.ABSENT, Origin.DERIVED, Origin.PRIOR, Origin.SCORE, Origin.GRAPH_PRIOR, Origin.SCHEMA],
+            Origin.BASE_RATE,
+        )
+        return origin.astype(np.int8), np.select(has, numbers, 0.0) * self.asserted[ids]
