@@ -23,7 +23,7 @@ from oxibelief.curation.scores import score
 ERROR_RATE = 0.1
 VOTERS = 20
 ROUNDS = 40
-REPORTED = (20, 40)
+REPORTED = (5, 20, 40)
 VOTES_A_LINK = 2
 CROWDS = ("rte", "temp", "sp_amt")
 VOTES_AN_ITEM = 4
