@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from oxibelief.cli.common import note, opened, print_table, store_argument
+from oxibelief.cli.common import note, opened_or_served, print_table, store_argument
 
 
 def _format_option(*choices: str) -> Callable[[Any], Any]:
@@ -33,7 +33,7 @@ def explain(store: Path, triple: tuple[str, str, str], format_: str) -> None:
     """
     from oxibelief.cli.trees import explanation_tree, render
 
-    with opened(store) as kb:
+    with opened_or_served(store) as kb:
         explanation = kb.explain(*triple)
     if format_ == "json":
         _print_json(explanation)
@@ -54,7 +54,7 @@ def review(store: Path, limit: int, by: str | None, format_: str) -> None:
     from oxibelief.curation import wording
     from oxibelief.curation.review import review_sheet
 
-    with opened(store) as kb:
+    with opened_or_served(store) as kb:
         items = kb.review(limit, by=by)
     if format_ == "json":
         _print_json(items)
@@ -85,7 +85,7 @@ def check(store: Path, format_: str, strict: bool) -> None:
     """Find contradictions, suspect axioms and statements that clash."""
     from oxibelief.cli.trees import render, section_tree
 
-    with opened(store) as kb:
+    with opened_or_served(store) as kb:
         findings = kb.check()
     if format_ == "json":
         _print_json(findings)

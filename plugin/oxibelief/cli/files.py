@@ -39,7 +39,7 @@ def _roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
     metavar="ROLE=HEADER",
     multiple=True,
     callback=_roles,
-    help="Which column is the subject, predicate, object, user, vote, belief, verdict, time or score.",
+    help="Which column has a role, such as subject=From, vote=Answer or truth=Gold.",
 )
 @click.option("--by", metavar="NAME", help="The user of the rows that name none.")
 @click.option("--day-first/--month-first", default=None, help="How to read a date such as 03/04/2026.")

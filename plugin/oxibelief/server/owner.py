@@ -36,6 +36,24 @@ def confidence() -> Response:
         return jsonify(kb.confidence(*request.get_json()))
 
 
+@blueprint.post("/explain")
+def explain() -> Response:
+    with current_service().reading() as kb:
+        return jsonify(kb.explain(*request.get_json()))
+
+
+@blueprint.post("/review")
+def review() -> Response:
+    with current_service().reading() as kb:
+        return jsonify(kb.review(**request.get_json()))
+
+
+@blueprint.get("/check")
+def check() -> Response:
+    with current_service().reading() as kb:
+        return jsonify(kb.check())
+
+
 @blueprint.post("/load")
 def load() -> Response:
     require(Role.EDITOR)

@@ -17,10 +17,14 @@ from psutil import pid_exists
 from pyoxigraph import QueryResultsFormat, RdfFormat, Store, parse, parse_query_results
 
 from oxibelief.errors import ForbiddenError, InputError, StoreError
+from oxibelief.server.records import from_json
 from oxibelief.settings import Settings, parse_threshold
 from oxibelief.sparql.query import Results
 
 if TYPE_CHECKING:
+    from oxibelief.curation.explanation import Explanation
+    from oxibelief.curation.findings import Findings
+    from oxibelief.curation.review import ReviewItem
     from oxibelief.store.loading import LoadReport
     from oxibelief.store.status import Status
 
@@ -105,6 +109,23 @@ class RemoteKnowledgeBase:
         from oxibelief.store.status import Status
 
         return Status(**self._get("status"))
+
+    def explain(self, subject: str, predicate: str, object: str) -> "Explanation":
+        from oxibelief.curation.explanation import Explanation
+
+        found: Explanation = from_json(Explanation, self._post("explain", [subject, predicate, object]))
+        return found
+
+    def review(self, limit: int = 50, *, by: str | None = None) -> "list[ReviewItem]":
+        from oxibelief.curation.review import ReviewItem
+
+        return [from_json(ReviewItem, item) for item in self._post("review", {"limit": limit, "by": by})]
+
+    def check(self) -> "Findings":
+        from oxibelief.curation.findings import Findings
+
+        found: Findings = from_json(Findings, self._get("check"))
+        return found
 
     def refresh(self) -> int:
         return int(self._post("refresh", None))
