@@ -52,6 +52,8 @@ def run(options, scratch):
         loading.growth(rebuild, *smaller)
     elif options.tenfold or {"querying", "editing", "interfaces"} & set(parts):
         rebuild = isolated(loading.our_load, files, store)[0][0]
+    if {"querying", "editing", "interfaces"} & set(parts):
+        querying.compacted(store)
     if "querying" in parts:
         querying.ranking(store, repeats)
         querying.in_python(store, repeats)

@@ -2,14 +2,18 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 from pyoxigraph import RdfFormat, Store
 
-from benchmarks.speed import glue
+from benchmarks.speed import glue, stages
 from benchmarks.speed.timing import faster, isolated, report, timed, within
 from oxibelief import KnowledgeBase
-from oxibelief.store.scan import graph_names, scan
+from oxibelief.rdf.texts import raw_bytes
+from oxibelief.store.model import Model
+from oxibelief.store.publishing.pieces import quad_pieces
+from oxibelief.store.publishing.publisher import Publisher
+
+CHUNK_QUADS = 500_000
 
 
 def our_load(files, folder):
@@ -31,18 +35,21 @@ def their_load(files, folder):
     return seconds, len(store)
 
 
-def finished_quads(store_folder, folder):
-    """Write a store's quads to files of a size that loads fastest, and count them."""
+def finished_quads(files, folder):
+    """Write all that a load would, as N-Quads files of about `CHUNK_QUADS` each, and count the quads."""
     folder.mkdir()
-    numbers, sizes = count(), []
-
-    def keep(document):
-        (folder / f"{next(numbers)}.nq").write_bytes(document)
-        sizes.append(document.count(b"\n"))
-
-    store = Store.read_only(str(store_folder))
-    scan(store, graph_names(store), keep)
-    return sum(sizes)
+    publisher = Publisher(model := Model())
+    model.edit(edit := model.quads.resolve(stages.read(files), [], model.terms))
+    reasoned = model.reason(edit)
+    pieces = quad_pieces(model.as_quads(edit.added)) + publisher.structure(reasoned).add
+    pieces += publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, None)[0].add
+    chunk, count = min(CHUNK_QUADS, sum(piece.size for piece in pieces) // 2 + 1), 0
+    for piece in pieces:
+        lines = piece.render()
+        with (folder / f"{count // chunk}.nq").open("ab") as file:
+            file.write(raw_bytes(lines.nquads()))
+        count += lines.size
+    return count
 
 
 def bulk_load(folder):
@@ -63,7 +70,7 @@ def compare(name, files, store, *, with_peers):
     """Leaves the store for later measurements. Returns the seconds to load, and to write the quads alone."""
     (ours, status), peak = isolated(our_load, files, store)
     scratch = store.with_name("scratch")
-    quads = isolated(finished_quads, store, scratch)[0]
+    quads = isolated(finished_quads, files, scratch)[0]
     writing = isolated(bulk_load, scratch)[0]
     shutil.rmtree(scratch)
     within(f"Files to a store of {quads:,} quads, {name}", ours, writing, "Two-thread bulk load", 1.3)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pyoxigraph import NamedNode, QueryResultsFormat
 
 from benchmarks.latency import oxigraph
-from benchmarks.speed.timing import faster, report, span, typical, within
+from benchmarks.speed.timing import faster, report, span, timed, typical, within
 from benchmarks.speed.university import iri
 from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
@@ -24,6 +24,12 @@ BY_FUNCTION = f"?s {TAKES} ?o BIND(ob:confidence(?s, {TAKES}, ?o) AS ?c)"
 BY_JOIN = f"""GRAPH {v.STATEMENTS} {{ ?s {TAKES} ?o }} BIND(<<( ?s {TAKES} ?o )>> AS ?t)
     LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.REIFIES} ?t }} }}
     LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.CONFIDENCE} ?c }} }}"""
+
+
+def compacted(store):
+    """Let RocksDB finish merging what was bulk-loaded, as it would in the background."""
+    with KnowledgeBase(store) as kb:
+        report("Compaction left over after the load", span(timed(kb.store.optimize)[0]))
 
 
 def ranking(store, repeats):

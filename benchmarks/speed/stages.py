@@ -12,7 +12,7 @@ from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.options import ModelOptions
 from oxibelief.rdf.quads import Quads
-from oxibelief.store.dictionary import Terms
+from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.model import Model
 
 

@@ -23,7 +23,7 @@ from oxibelief.rdf.terms import read_triple, read_user, to_graph
 from oxibelief.reasoning import ModelReasoning
 from oxibelief.settings import Settings, field_named, parse_threshold, setting_triple
 from oxibelief.sparql.query import run_query
-from oxibelief.store.folder import Folder
+from oxibelief.store.disk.folder import Folder
 from oxibelief.store.keeper import Keeper
 from oxibelief.store.reader import Reader
 from oxibelief_functions.identity import content_number
@@ -37,11 +37,11 @@ if TYPE_CHECKING:
     from oxibelief.curation.review import ReviewItem
     from oxibelief.curation.users import UserReport
     from oxibelief.rdf.change import Change
-    from oxibelief.store.loading import LoadReport
     from oxibelief.store.model import Model
-    from oxibelief.store.publisher import Publisher
+    from oxibelief.store.publishing.publisher import Publisher
     from oxibelief.store.status import Status
     from oxibelief.store.transaction import Outcome, Transaction
+    from oxibelief.store.transfer.loading import LoadReport
 
 
 class Ballot(NamedTuple):
@@ -138,7 +138,7 @@ class KnowledgeBase:
 
     def export(self, target: Any, **options: Any) -> Any:
         """Write the knowledge base to a path or a binary file. Options are those of `oxibelief export`."""
-        from oxibelief.store.exporting import ExportOptions, export
+        from oxibelief.store.transfer.exporting import ExportOptions, export
 
         with self.lock:
             return export(self, target, ExportOptions(**options))
@@ -186,7 +186,7 @@ class KnowledgeBase:
 
     def load(self, *sources: Any, **options: Any) -> LoadReport:
         """Load paths, files and data frames, all or nothing. Options are those of `oxibelief load`."""
-        from oxibelief.store.loading import LoadOptions, load
+        from oxibelief.store.transfer.loading import LoadOptions, load
 
         with self.lock:
             self._keeper.progress.stage("Reading")
@@ -285,7 +285,7 @@ class KnowledgeBase:
 
     def flush(self) -> None:
         """Sync all writes so far to disk. They already survive the death of this process."""
-        self.store.flush()
+        self._keeper.sync()
 
     # The parts, for the layers that translate to this class
 

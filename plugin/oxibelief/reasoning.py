@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oxibelief.arrays.types import Ids
-from oxibelief.store.lookup import Lookup
+from oxibelief.store.publishing.lookup import Lookup
 
 if TYPE_CHECKING:
     from oxibelief.inference.problem import Problem

@@ -11,9 +11,9 @@ from pyoxigraph import NamedNode, Quad, Store
 from oxibelief import KnowledgeBase, StoreError, StoreInUseError
 from oxibelief import vocabulary as v
 from oxibelief.progress import Silent
-from oxibelief.store import cache
+from oxibelief.store.disk import cache
+from oxibelief.store.publishing.writer import Writer
 from oxibelief.store.rebuilding import rebuild
-from oxibelief.store.writer import Writer
 from tests.core.support import confidences, contents, turtle
 
 EX = "http://example.org/"
@@ -117,7 +117,8 @@ def test_a_vote_survives_the_death_of_its_process(folder):
 @pytest.mark.parametrize("pieces_written", [0, 1, 4])
 def test_an_interrupted_load_is_finished(folder, pieces_written):
     script = f"""
-from oxibelief.store import pieces, writer
+from oxibelief.store.publishing import pieces
+from oxibelief.store.publishing import writer
 writer.ATOMIC_QUADS, pieces.PIECE_QUADS, writer._THREADS = 10, 20, 1
 load, count = writer.Writer._load, iter(range(100))
 writer.Writer._load = lambda *args: os._exit(9) if next(count) == {pieces_written} else load(*args)
@@ -136,7 +137,8 @@ def test_a_batch_that_dies_before_its_end_is_undone(folder, last, dies_in):
     with KnowledgeBase(folder) as kb:
         before = contents(kb.store)
     script = f"""
-from oxibelief.store import transaction, writer
+from oxibelief.store import transaction
+from oxibelief.store.publishing import writer
 with kb.batch():
     kb.update("DELETE DATA {{ :x a :A }} ; INSERT DATA {{ :y a :A }}")
     assert kb.confidence(":y", "a", ":B")

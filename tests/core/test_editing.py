@@ -7,7 +7,8 @@ from pyoxigraph import Store
 
 from oxibelief import ForbiddenError, InputError, KnowledgeBase, LimitError, StoreError
 from oxibelief import vocabulary as v
-from oxibelief.store import model, publisher, writer
+from oxibelief.store import model
+from oxibelief.store.publishing import publisher, writer
 from tests.core.support import confidences, contents, graph, rows, turtle, value
 
 

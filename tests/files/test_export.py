@@ -9,7 +9,7 @@ import rdflib
 
 from oxibelief.errors import InputError
 from oxibelief.knowledge_base import KnowledgeBase
-from oxibelief.store import layout
+from oxibelief.store.publishing import layout
 from tests.core.support import confidences, turtle
 from tests.files.helpers import EX, select, user_quads
 

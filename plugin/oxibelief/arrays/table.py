@@ -26,7 +26,7 @@ def grown(array: NDArray[T], size: int, fill: Any = 0) -> NDArray[T]:
     if len(array) >= size:
         return array
     larger = np.zeros(
-        (size + size // 2 + 16, *array.shape[1:]), array.dtype
+        (size + size // 4 + 16, *array.shape[1:]), array.dtype
     )  # takes memory only once written
     larger[: len(array)] = array
     if np.any(fill):
@@ -111,6 +111,10 @@ class Table:
             if count <= room:
                 return owners[:count], found[:count]
             room = count
+
+    def forget_indexes(self) -> None:
+        """Free their memory. Each is built again when it is next needed."""
+        self._indexes.clear()
 
     def _index(self, columns: tuple[int, ...], room: int) -> Index:
         """The index on `columns`, built on first use and brought up to date, with room for `room` rows."""

@@ -9,7 +9,7 @@ from oxibelief.cli.common import note, opened, opened_or_served, store_argument,
 from oxibelief.formats.options import DEFAULT_BASE
 
 if TYPE_CHECKING:
-    from oxibelief.store.loading import LoadReport
+    from oxibelief.store.transfer.loading import LoadReport
 
 _PROBABILITY = click.FloatRange(0, 1)
 

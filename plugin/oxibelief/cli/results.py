@@ -8,7 +8,15 @@ from collections.abc import Mapping
 from functools import cache
 
 import click
-from pyoxigraph import Literal, QueryBoolean, QueryResultsFormat, QuerySolutions, QueryTriples, RdfFormat, serialize
+from pyoxigraph import (
+    Literal,
+    QueryBoolean,
+    QueryResultsFormat,
+    QuerySolutions,
+    QueryTriples,
+    RdfFormat,
+    serialize,
+)
 
 from oxibelief import vocabulary as v
 from oxibelief.cli.common import print_table
@@ -20,10 +28,14 @@ _NUMBERS = {f"{v.XSD}{name}" for name in ("double", "float", "decimal")}
 _MAY_HOLD_FORMULA = re.compile(rb'[\n,]"?[\' \t\r\n]*[=+\-@]')
 
 
-def print_results(results: QuerySolutions | QueryBoolean | QueryTriples, format: str, prefixes: Mapping[str, str]) -> None:
+def print_results(
+    results: QuerySolutions | QueryBoolean | QueryTriples, format: str, prefixes: Mapping[str, str]
+) -> None:
     if isinstance(results, QueryTriples):
         if format not in ("table", "turtle"):
-            raise InputError(f"This query gives triples, which cannot be written as {format}. Use --format turtle")
+            raise InputError(
+                f"This query gives triples, which cannot be written as {format}. Use --format turtle"
+            )
         serialize(results, sys.stdout.buffer, RdfFormat.TURTLE, prefixes=dict(prefixes))
     elif format == "turtle":
         raise InputError("Only CONSTRUCT and DESCRIBE give triples. Choose another --format than turtle")
@@ -46,7 +58,9 @@ def _print_solutions(solutions: QuerySolutions, prefixes: Mapping[str, str]) -> 
             return term.value
         return "" if term is None else short(term_text(term), prefixes)
 
-    print_table([variable.value for variable in solutions.variables], (list(map(cell, row)) for row in solutions))
+    print_table(
+        [variable.value for variable in solutions.variables], (list(map(cell, row)) for row in solutions)
+    )
 
 
 def _without_formulas(table: bytes) -> bytes:

@@ -67,6 +67,10 @@ class Closure:
         flipped = ids[asserted != was_asserted]
         return ClosureChange(distinct(flipped, lost, conclusion[added], conclusion[dropped]), added, dropped)
 
+    def forget_indexes(self) -> None:
+        self.statements.forget_indexes()
+        self._steps.forget_indexes()
+
     def _saturate(self, present: Ids, lexicon: Lexicon, most: int) -> None:
         statements = self.statements
         is_first = self.statement_count == 0

@@ -7,7 +7,7 @@ import numpy as np
 from oxibelief.arrays.types import Flags, ids_where
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.curation.ranking import ranked
-from oxibelief.store.publisher import Publisher
+from oxibelief.store.publishing.publisher import Publisher
 
 BANDS = 10
 

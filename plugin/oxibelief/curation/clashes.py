@@ -7,7 +7,7 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Flags, Ids, ids_where
-from oxibelief.store.description import equal_pairs
+from oxibelief.store.evidence.description import equal_pairs
 from oxibelief.store.model import Model
 
 

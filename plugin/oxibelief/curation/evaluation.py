@@ -13,7 +13,7 @@ from oxibelief.inference.engine import Engine
 from oxibelief.rdf.terms import TripleText
 from oxibelief.rdf.texts import as_texts
 from oxibelief.store.model import Model
-from oxibelief.store.publisher import Publisher
+from oxibelief.store.publishing.publisher import Publisher
 
 _BAND_EDGES = np.arange(11) / 10
 

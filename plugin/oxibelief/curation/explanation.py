@@ -14,10 +14,10 @@ from oxibelief.curation.ranking import ranked
 from oxibelief.inference.problem import Origin
 from oxibelief.inference.reports import Breakdown
 from oxibelief.rdf.terms import TripleText
+from oxibelief.store.evidence.reports import AUTHOR, KIND, UNDATED
+from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
 from oxibelief.store.model import Model
-from oxibelief.store.publisher import Publisher
-from oxibelief.store.reports import AUTHOR, KIND, UNDATED
-from oxibelief.store.user_quads import GRAPH, SUBJECT
+from oxibelief.store.publishing.publisher import Publisher
 
 _PROOFS = 3
 _CONSEQUENCES = 8

@@ -15,10 +15,10 @@ from oxibelief.curation.ranking import ranked
 from oxibelief.curation.suspects import find_suspects, leanings
 from oxibelief.inference.coins import has_exact_chance
 from oxibelief.inference.problem import Origin
-from oxibelief.store.description import is_among
-from oxibelief.store.publisher import Publisher
-from oxibelief.store.reports import KIND, STATEMENT
-from oxibelief.store.values import invalid_values
+from oxibelief.store.evidence.description import is_among
+from oxibelief.store.evidence.reports import KIND, STATEMENT
+from oxibelief.store.evidence.values import invalid_values
+from oxibelief.store.publishing.publisher import Publisher
 
 MOST_LISTED = 100
 _MOST_RELATED = 5

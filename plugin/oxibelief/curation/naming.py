@@ -12,7 +12,7 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
 from oxibelief.rdf.terms import TripleText, short, to_term
 from oxibelief.store.model import Model
-from oxibelief.store.publisher import Publisher
+from oxibelief.store.publishing.publisher import Publisher
 
 # In order of preference.
 _LABEL_PROPERTIES = (

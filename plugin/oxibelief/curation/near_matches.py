@@ -10,8 +10,8 @@ from oxibelief.arrays.types import Floats, Ids, ids_where
 from oxibelief.curation.ranking import ranked
 from oxibelief.rdf.terms import TripleText
 from oxibelief.rdf.texts import flags, offsets
-from oxibelief.store.dictionary import Terms
-from oxibelief.store.publisher import Publisher
+from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.publishing.publisher import Publisher
 
 _PARTS = re.compile(r'("|<.*[/#:]|<|)(.*?)(".*|>|)', re.S)  # a term's name, and what stands on either side
 _WEIGHTS = (1.2, 0.8, 1.0)  # of subject, predicate and object

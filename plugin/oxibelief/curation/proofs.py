@@ -8,7 +8,7 @@ from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.closure.rules import RULES
 from oxibelief.curation.naming import Namer, Statement
-from oxibelief.store.publisher import Publisher
+from oxibelief.store.publishing.publisher import Publisher
 
 _STEPS_SHOWN = 8
 _STEP_COST = 1e-6  # among equally strong proofs, the shortest wins

@@ -17,10 +17,10 @@ from oxibelief.errors import InputError
 from oxibelief.formats.spreadsheet import csv_text
 from oxibelief.inference.problem import Origin
 from oxibelief.inference.reports import Convergence
-from oxibelief.store.description import is_among
+from oxibelief.store.evidence.description import is_among
+from oxibelief.store.evidence.reports import AUTHOR, KIND, STATEMENT
 from oxibelief.store.model import Model
-from oxibelief.store.publisher import Publisher
-from oxibelief.store.reports import AUTHOR, KIND, STATEMENT
+from oxibelief.store.publishing.publisher import Publisher
 
 # Just enough to rank the axioms that nobody has doubted, after everything that is in doubt.
 _SLIGHT_DOUBT = 1e-7

@@ -16,7 +16,7 @@ from oxibelief.errors import InputError
 from oxibelief.rdf.terms import read_term
 from oxibelief.rdf.texts import Texts, as_texts, flags, to_numpy
 from oxibelief.store.model import Model
-from oxibelief.store.publisher import Publisher
+from oxibelief.store.publishing.publisher import Publisher
 
 _MOST_WORDS = 8
 _OWN_NAME = -1

@@ -15,7 +15,7 @@ from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.inference.coins import FALLIBILITY
-from oxibelief.store.description import is_among
+from oxibelief.store.evidence.description import is_among
 from oxibelief.store.model import Model
 
 EVIDENCE = np.log(4)  # a wrong axiom's consequence is about four times as likely to be voted down

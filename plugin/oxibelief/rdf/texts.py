@@ -23,8 +23,9 @@ def as_texts(texts: Sequence[str]) -> Texts:
 
 
 def release_memory() -> None:
-    """Arrow keeps what it has freed, where numpy and Oxigraph cannot use it."""
+    """Arrow's allocator and the system's each keep what they have freed, where the other cannot use it."""
     pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
 
 
 def to_numpy(array: Any) -> NDArray[Any]:

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from oxibelief.curation.explanation import Explanation
     from oxibelief.curation.findings import Findings
     from oxibelief.curation.review import ReviewItem
-    from oxibelief.store.loading import LoadReport
     from oxibelief.store.status import Status
+    from oxibelief.store.transfer.loading import LoadReport
 
 ADDRESS_FILE = "server.json"
 
@@ -93,7 +93,7 @@ class RemoteKnowledgeBase:
 
     def load(self, *sources: str | PathLike[str], **options: Any) -> "LoadReport":
         """The server reads the files itself."""
-        from oxibelief.store.loading import LoadReport
+        from oxibelief.store.transfer.loading import LoadReport
 
         if any(source == "-" or str(source).startswith(_OWN_STREAMS) for source in sources):
             raise InputError(

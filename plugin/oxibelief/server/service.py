@@ -36,8 +36,7 @@ class Service:
         self._one_reader = threading.Lock()
         self.configuration = kb.reader().configuration
         self.ballot_box = BallotBox(self.writing)
-        assert kb.folder
-        self._syncer = Syncer(kb.folder, lambda: self._writes)
+        self._syncer = Syncer(kb.flush, lambda: self._writes)
 
     @contextmanager
     def reading(self) -> Iterator["KnowledgeBase"]:

@@ -17,8 +17,8 @@ from pyoxigraph import Store
 
 from oxibelief.errors import StoreError
 from oxibelief.reasoning import ModelReasoning
-from oxibelief.store.cache import load, save
-from oxibelief.store.lookup import Base, Lookup
+from oxibelief.store.disk.cache import load, save
+from oxibelief.store.publishing.lookup import Base, Lookup
 from oxibelief.store.reader import Reader
 
 if TYPE_CHECKING:

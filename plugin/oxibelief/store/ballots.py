@@ -14,9 +14,9 @@ from oxibelief.errors import InputError
 from oxibelief.rdf.change import ANY, Change
 from oxibelief.rdf.quads import Quads, QuadText
 from oxibelief.rdf.terms import TripleText, canonical, read_triple, read_user, to_term
+from oxibelief.store.evidence.reports import AUTHOR, KIND, REIFIER
+from oxibelief.store.evidence.user_quads import OBJECT, PREDICATE, SUBJECT
 from oxibelief.store.model import Model
-from oxibelief.store.reports import AUTHOR, KIND, REIFIER
-from oxibelief.store.user_quads import OBJECT, PREDICATE, SUBJECT
 from oxibelief_functions.identity import content_key
 
 _PROPERTIES = {"vote": v.VOTE, "belief": v.BELIEF, "verdict": v.VERDICT}

@@ -11,10 +11,10 @@ from oxibelief.errors import ForbiddenError, InputError
 from oxibelief.rdf.change import ANY, Change
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import short
-from oxibelief.store.description import is_among
+from oxibelief.store.evidence.description import is_among
+from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE
+from oxibelief.store.evidence.values import invalid_values
 from oxibelief.store.model import Model
-from oxibelief.store.user_quads import GRAPH, PREDICATE
-from oxibelief.store.values import invalid_values
 
 _WRITTEN_BY_USERS = (v.VOTE, v.BELIEF, v.VERDICT, v.SCORE, v.PRIOR, v.BY, v.AT, v.COVERS)
 _EXAMPLES = 3

@@ -11,15 +11,16 @@ from pyoxigraph import Store
 from oxibelief.errors import StoreError
 from oxibelief.progress import Progress
 from oxibelief.settings import Configuration
-from oxibelief.store.folder import Folder
-from oxibelief.store.lookup import Lookup
+from oxibelief.store.disk.folder import Folder
+from oxibelief.store.disk.syncing import sync_store
+from oxibelief.store.publishing.lookup import Lookup
 from oxibelief.store.state import read_state
 
 # A query needs none of these, and they take most of a second to import.
 if TYPE_CHECKING:
-    from oxibelief.store.journal import Entry
-    from oxibelief.store.publisher import Publisher
-    from oxibelief.store.writer import Writer
+    from oxibelief.store.disk.journal import Entry
+    from oxibelief.store.publishing.publisher import Publisher
+    from oxibelief.store.publishing.writer import Writer
 
 
 class Published(NamedTuple):
@@ -72,20 +73,20 @@ class Keeper:
 
     def restore(self, entry: "Entry") -> None:
         """Write straight to the user's graphs, and leave the store stale."""
-        from oxibelief.store.journal import discard_journal
-        from oxibelief.store.pieces import Difference, quad_pieces
+        from oxibelief.store.disk.journal import discard_journal
+        from oxibelief.store.publishing.pieces import Difference, quad_pieces
 
         self._published = self._publisher = None
         with self.writing() as writer:
             writer.write(Difference(*map(quad_pieces, entry)))
             writer.commit(None)
-            self.store.flush()
+            self.sync()
         if self.folder:
             discard_journal(self.folder.journal)
 
     def rebuild(self) -> tuple["Publisher", Published]:
         """Compute everything from the user's graphs, and mend the computed ones where they differ."""
-        from oxibelief.store.journal import read_journal
+        from oxibelief.store.disk.journal import read_journal
         from oxibelief.store.rebuilding import rebuild
 
         is_known, self._publisher = read_state(self.store).is_known, None
@@ -101,7 +102,7 @@ class Keeper:
     @contextmanager
     def writing(self, journal: Callable[[], None] | None = None) -> Iterator["Writer"]:
         """`journal` is called if the write turns out too large to be atomic."""
-        from oxibelief.store.writer import Writer
+        from oxibelief.store.publishing.writer import Writer
 
         def before_bulk() -> None:
             if journal:
@@ -133,7 +134,13 @@ class Keeper:
         self._published = Published(generation, publisher.model.configuration, lookup)
         return self._published
 
-    def save_caches(self, folder: Folder) -> None:
+    def sync(self) -> None:
+        if self.folder:
+            sync_store(self.folder.path)
+        else:
+            self.store.flush()
+
+    def _save_caches(self, folder: Folder) -> None:
         if self._published and self._publisher:
             generation, *rest = self._published
             folder.save("model", generation, self._publisher)
@@ -144,8 +151,8 @@ class Keeper:
             return
         try:
             if self._published and self._published.generation != self._saved_generation and self.folder:
-                self._store.flush()
-                self.save_caches(self.folder)
+                self.sync()
+                self._save_caches(self.folder)
         finally:
             is_current, self._store, self._publisher, self._published = (
                 bool(self._published),

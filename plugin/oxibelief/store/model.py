@@ -15,15 +15,16 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, short
 from oxibelief.rdf.texts import Texts, content_keys, joined
 from oxibelief.settings import DERIVATIONS_PER_STATEMENT, Configuration, read_configuration
-from oxibelief.store.annotations import AnnotationCopies
-from oxibelief.store.dictionary import Terms
-from oxibelief.store.evidence import Evidence
-from oxibelief.store.user_quads import GRAPH, Edit, UserQuads
+from oxibelief.store.evidence.annotations import AnnotationCopies
+from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.evidence.reading import Evidence
+from oxibelief.store.evidence.user_quads import GRAPH, Edit, UserQuads
 
 # Inference starts afresh, and so equals a rebuild exactly, where that costs about as much as updating.
 SMALL_PROBLEM = 2_000
 _LARGE_SHARE = 0.1
 
+_HUGE_EDIT = 1_000_000
 _TEXT_BATCH = 200_000
 
 
@@ -125,6 +126,10 @@ class Model:
         self._name_new_statements()
         origins = self.evidence.standing.origins(changed, self.closure.statements.holds[changed])
         self.inputs.origin[changed], self.inputs.given[changed] = origins
+        if len(edit.added) > max(_HUGE_EDIT, _LARGE_SHARE * len(self.quads)):
+            # Writing is about to need the memory, and building these again costs little beside that.
+            for indexed in (self.terms, self.quads, self.closure, self.evidence.reports):
+                indexed.forget_indexes()
         return Reasoned(changed, closure, annotations)
 
     def infer(self, changed: Ids) -> Inferred:

@@ -9,7 +9,7 @@ from pyoxigraph import BlankNode, NamedNode, Store
 import oxibelief_functions
 from oxibelief import vocabulary as v
 from oxibelief.settings import Configuration
-from oxibelief.store.lookup import Lookup
+from oxibelief.store.publishing.lookup import Lookup
 from oxibelief_functions import Reasoning
 
 

@@ -9,13 +9,13 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import NO_IDS, distinct, ids_where
 from oxibelief.progress import Progress
 from oxibelief.rdf.quads import Quads
-from oxibelief.store.audit import Audit
-from oxibelief.store.lookup import Lookup
+from oxibelief.store.evidence.user_quads import Edit
 from oxibelief.store.model import Model
-from oxibelief.store.pieces import Difference
-from oxibelief.store.publisher import Publisher
-from oxibelief.store.scan import graph_names, scan
-from oxibelief.store.user_quads import Edit
+from oxibelief.store.publishing.audit import Audit
+from oxibelief.store.publishing.lookup import Lookup
+from oxibelief.store.publishing.pieces import Difference
+from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.publishing.scan import graph_names, scan
 
 
 def unnoticed_edit(store: Store, model: Model) -> Edit:

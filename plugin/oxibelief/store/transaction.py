@@ -12,10 +12,10 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph
 from oxibelief.settings import prefix_triples
 from oxibelief.store import checks
-from oxibelief.store.journal import Entry, discard_journal, write_journal
+from oxibelief.store.disk.journal import Entry, discard_journal, write_journal
+from oxibelief.store.evidence.user_quads import Edit
 from oxibelief.store.keeper import Keeper
-from oxibelief.store.pieces import Difference, quad_pieces
-from oxibelief.store.user_quads import Edit
+from oxibelief.store.publishing.pieces import Difference, quad_pieces
 
 # Removed quads keep their rows in the model until they outnumber the living ones by this many.
 _GARBAGE_ALLOWED = 100_000
@@ -98,7 +98,7 @@ class Transaction:
         elif self._staged:
             self._write()
         if keeper.folder and keeper.folder.journal.exists():
-            keeper.store.flush()
+            keeper.sync()
             discard_journal(keeper.folder.journal)
         self._written = self._undo = Edit()  # from here on there is nothing to undo
         self._shape_graphs()
@@ -134,6 +134,7 @@ class Transaction:
             # Without a folder there is no journal, so the user's own quads are written in one piece.
             writer.write(Difference(*map(quad_pieces, self._entry(edit))), whole=not keeper.folder)
             writer.write(publisher.structure(reasoned))
+            writer.catch_up()
             keeper.progress.stage("Weighing the evidence")
             beliefs, lookup = publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, lookup)
             writer.write(beliefs)

@@ -34,7 +34,10 @@ class TangleRegion:
         if not self._is_whole:
             self._tangles = distinct(self._tangles, self._near(statements))
             small = self._tangles[self._network.nodes.lengths(self._tangles) <= _FEW_NODES]
-            statements = distinct(statements, self._network.variables(small) // KINDS)
+            # A premise that has just lost its tangle has lost that evidence too, and its voters must hear.
+            regrouped = self._remade // KINDS
+            regrouped = regrouped[self._network.lineages.sharers[regrouped] <= MOST_MEMBERS]
+            statements = distinct(statements, regrouped, self._network.variables(small) // KINDS)
         self._tangles = self._in_order(self._tangles)
         self.judged = statements[self._graph.role[statements] >= JUDGED]
         self._observed = ids_where(solver.structure.is_observed(self.judged))

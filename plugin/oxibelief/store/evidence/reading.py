@@ -7,13 +7,13 @@ from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
 from oxibelief.closure.facts import Statements
 from oxibelief.inference.problem import Coverage, Votes
-from oxibelief.store import schema
-from oxibelief.store.description import Description, subjects_of
-from oxibelief.store.dictionary import Terms
-from oxibelief.store.graph_marks import GraphMarks
-from oxibelief.store.reports import KIND, STATEMENT, Reports
-from oxibelief.store.standing import Standing
-from oxibelief.store.user_quads import GRAPH, UserQuads
+from oxibelief.store.evidence import schema
+from oxibelief.store.evidence.description import Description, subjects_of
+from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.evidence.graph_marks import GraphMarks
+from oxibelief.store.evidence.reports import KIND, STATEMENT, Reports
+from oxibelief.store.evidence.standing import Standing
+from oxibelief.store.evidence.user_quads import GRAPH, UserQuads
 
 
 class Claimed(Table):

@@ -8,14 +8,14 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import Flags, Floats, Ids, ids_where
 from oxibelief.rdf.texts import as_texts
-from oxibelief.store import layout
-from oxibelief.store.lookup import Base, Lookup, Records
 from oxibelief.store.model import Inferred, Model, Reasoned
-from oxibelief.store.pieces import Difference, Lines, Piece, pieces
+from oxibelief.store.publishing import layout
+from oxibelief.store.publishing.lookup import Base, Lookup, Records
+from oxibelief.store.publishing.pieces import PIECE_QUADS, Difference, Lines, Piece, pieces
 from oxibelief_functions.protocol import Reliability
 
 # When an edit nudges many values, those that move by less than this keep their published one.
-_TOLERANCE = 0.001
+_TOLERANCE = 0.002
 _FEW = 200
 _LARGEST_OVERLAY = 10_000
 
@@ -49,10 +49,11 @@ class Publisher:
         holds = statements.holds[ids]
         inferred = holds & ~statements.asserted[ids]
 
-        difference = self._membership(v.STATEMENTS, ids, shown.stated[ids], holds)
-        difference.extend(self._membership(v.INFERRED, ids, shown.inferred[ids], inferred))
+        was, now = np.stack([shown.stated[ids], shown.inferred[ids]]), np.stack([holds, inferred])
+        difference = Difference(
+            self._statement_pieces(ids, was & ~now), self._statement_pieces(ids, now & ~was)
+        )
         for render, quads_each, removed, added in (
-            (layout.reifier_lines, 1, ids[shown.stated[ids] & ~holds], ids[holds & ~shown.stated[ids]]),
             (layout.derivation_lines, 4, reasoned.closure.dropped, reasoned.closure.added),
             (layout.annotation_lines, 1, reasoned.annotations.removed, reasoned.annotations.added),
         ):
@@ -76,11 +77,23 @@ class Publisher:
 
         difference = self._view_changes(ids[moved], new[moved])
         for side, values in ((difference.remove, old), (difference.add, new)):
-            side += pieces(partial(self._confidence_lines, ids, values), ids_where(moved & ~np.isnan(values)))
+            render, chosen = (
+                partial(self._confidence_lines, ids, values),
+                ids_where(moved & ~np.isnan(values)),
+            )
+            side += pieces(render, chosen, most=PIECE_QUADS // 2)  # inference has taken memory by now
         shown.confidence[ids[moved]] = new[moved]
         voters = self._reliability_changes(inferred, difference)
         self._run_changes(difference)
         return difference, self._lookup(before, ids[moved | is_changed], voters)
+
+    def _statement_pieces(self, ids: Ids, wanted: Flags) -> list[Piece]:
+        """A statement's quads go in one piece, so that the loader stores the terms that they share once."""
+
+        def render(chosen: Ids) -> Lines:
+            return layout.statement_lines(self.model, *(ids[chosen[flags[chosen]]] for flags in wanted))
+
+        return pieces(render, ids_where(wanted[0] | wanted[1]), 3)
 
     def _membership(self, graph: str, ids: Ids, before: Flags, after: Flags) -> Difference:
         render = partial(layout.triple_lines, self.model, graph)

@@ -23,10 +23,10 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph, to_term
 from oxibelief.rdf.texts import joined, raw_bytes
 from oxibelief.settings import parse_threshold
-from oxibelief.store import layout
+from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
 from oxibelief.store.model import Model
+from oxibelief.store.publishing import layout
 from oxibelief.store.state import FORMAT_VERSION
-from oxibelief.store.user_quads import GRAPH, SUBJECT
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase

@@ -10,7 +10,7 @@ from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
 from oxibelief.rdf.change import ANY
 from oxibelief.rdf.quads import Quads
-from oxibelief.store.dictionary import Terms
+from oxibelief.store.evidence.dictionary import Terms
 
 SUBJECT, PREDICATE, OBJECT, GRAPH = range(4)
 

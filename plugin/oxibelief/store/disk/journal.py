@@ -11,6 +11,7 @@ import pyarrow as pa
 from oxibelief.errors import StoreError
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import TEXT, characters, offsets
+from oxibelief.store.disk.syncing import sync_folder
 
 
 class Entry(NamedTuple):
@@ -35,7 +36,7 @@ def write_journal(path: Path, entry: Entry) -> None:
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
-    _sync_folder(path)
+    sync_folder(path.parent)
 
 
 def read_journal(path: Path) -> Entry:
@@ -59,13 +60,4 @@ def read_journal(path: Path) -> Entry:
 def discard_journal(path: Path) -> None:
     if path.exists():
         path.unlink()
-        _sync_folder(path)
-
-
-def _sync_folder(path: Path) -> None:
-    if os.name == "posix":  # elsewhere a folder cannot be opened
-        descriptor = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        sync_folder(path.parent)

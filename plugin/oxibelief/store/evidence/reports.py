@@ -11,9 +11,9 @@ from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_whe
 from oxibelief.closure.facts import Kind, Statements
 from oxibelief.rdf.terms import read_user, to_term
 from oxibelief.rdf.texts import as_texts
-from oxibelief.store.description import Description, equal_pairs
-from oxibelief.store.dictionary import Terms
-from oxibelief.store.values import read_values
+from oxibelief.store.evidence.description import Description, equal_pairs
+from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.evidence.values import read_values
 
 REIFIER, STATEMENT, KIND, AUTHOR = range(4)
 

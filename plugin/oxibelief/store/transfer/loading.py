@@ -19,8 +19,8 @@ from oxibelief.rdf.change import ANY, Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
 from oxibelief.rdf.texts import as_texts, release_memory
-from oxibelief.store.replacing import survivors
-from oxibelief.store.strays import import_notes, reifier_keys, stray_notes
+from oxibelief.store.transfer.replacing import survivors
+from oxibelief.store.transfer.strays import import_notes, reifier_keys, stray_notes
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase

@@ -4,9 +4,9 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
-from oxibelief.store.description import Description, equal_pairs, is_among
-from oxibelief.store.dictionary import Terms
-from oxibelief.store.user_quads import OBJECT, PREDICATE, SUBJECT, UserQuads
+from oxibelief.store.evidence.description import Description, equal_pairs, is_among
+from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.evidence.user_quads import OBJECT, PREDICATE, SUBJECT, UserQuads
 
 _AXIOMS = (v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
 _RDFS_KINDS = (v.CLASS, v.PROPERTY, v.DATATYPE)

@@ -14,8 +14,8 @@ from oxibelief.formats.reifiers import reified, values_of
 from oxibelief.formats.selections import among, same_subject
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, content_keys, joined, key_iris
-from oxibelief.store.reports import KIND, REIFIER
-from oxibelief.store.user_quads import GRAPH, SUBJECT
+from oxibelief.store.evidence.reports import KIND, REIFIER
+from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
 
 if TYPE_CHECKING:
     from oxibelief.store.model import Model

@@ -10,7 +10,7 @@ from pyoxigraph import Store
 from xxhash import xxh3_64_hexdigest
 
 from oxibelief.errors import StoreError, StoreInUseError
-from oxibelief.store.cache import DamagedCacheError, load, save
+from oxibelief.store.disk.cache import DamagedCacheError, load, save
 
 
 class Folder:
@@ -80,7 +80,7 @@ class Folder:
 @cache
 def _code_version() -> str:
     """Caches hold objects of this package's classes, so they are good for this very code and no other."""
-    package = Path(__file__).parent.parent
+    package = Path(__file__).parents[2]
     parts = ("arrays", "closure", "inference", "store")
     sources = sorted(
         [package / "settings.py", *(file for part in parts for file in (package / part).rglob("*.py"))]

@@ -9,8 +9,8 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags, Words
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import content_keys
-from oxibelief.store.pieces import Difference, Lines, Piece, quad_pieces
-from oxibelief.store.scan import graph_names, scan
+from oxibelief.store.publishing.pieces import Difference, Lines, Piece, quad_pieces
+from oxibelief.store.publishing.scan import graph_names, scan
 
 
 class Audit:

@@ -9,7 +9,7 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.problem import Coverage
-from oxibelief.store.dictionary import Terms
+from oxibelief.store.evidence.dictionary import Terms
 
 _COVERAGE = {
     v.SAME_PROPERTY: Coverage.SAME_PROPERTY,

@@ -12,8 +12,9 @@ from oxibelief.arrays.types import Flags, Ids
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, joined
 
-# The bulk loader holds about a kilobyte for each quad of a piece.
-PIECE_QUADS = 100_000
+# Each piece becomes a set of files that RocksDB must merge, and stalls for if there are too many. But the
+# loader holds about a kilobyte for each quad of a piece.
+PIECE_QUADS = 220_000
 
 
 class Lines(NamedTuple):
@@ -69,10 +70,12 @@ class Difference:
         self.add += other.add
 
 
-def pieces(render: Callable[[Ids], Lines], ids: Ids, quads_each: int = 1) -> list[Piece]:
+def pieces(
+    render: Callable[[Ids], Lines], ids: Ids, quads_each: int = 1, most: int | None = None
+) -> list[Piece]:
     if not len(ids):
         return []
-    parts = np.array_split(ids, -(-len(ids) * quads_each // PIECE_QUADS))
+    parts = np.array_split(ids, -(-len(ids) * quads_each // (most or PIECE_QUADS)))
     return [Piece(len(part) * quads_each, partial(render, part)) for part in parts]
 
 

@@ -10,7 +10,7 @@ from oxibelief.arrays.types import Floats, Ids
 from oxibelief.closure.rules import RULES
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
 from oxibelief.store.model import Model
-from oxibelief.store.pieces import Lines
+from oxibelief.store.publishing.pieces import Lines
 
 DECIMALS = 6
 
@@ -44,11 +44,11 @@ def triple_lines(model: Model, graph: str, statements: Ids) -> Lines:
     return Lines.in_graph(graph, model.triple_texts(statements))
 
 
-def reifier_lines(model: Model, statements: Ids) -> Lines:
-    triples = joined(
-        statement_iris(model, statements), f" {v.REIFIES} <<( ", model.triple_texts(statements), " )>>"
-    )
-    return Lines.in_graph(v.BELIEFS, triples)
+def statement_lines(model: Model, stated: Ids, inferred: Ids) -> Lines:
+    triples = model.triple_texts(stated)
+    reifiers = joined(statement_iris(model, stated), f" {v.REIFIES} <<( ", triples, " )>>")
+    in_graphs = Lines.in_graph(v.STATEMENTS, triples), Lines.in_graph(v.BELIEFS, reifiers)
+    return Lines.concat([*in_graphs, triple_lines(model, v.INFERRED, inferred)])
 
 
 def confidence_lines(model: Model, statements: Ids, confidences: Floats) -> Lines:

@@ -9,9 +9,9 @@ from oxibelief.arrays.types import Flags, Ids, distinct
 from oxibelief.errors import InputError
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, content_keys
+from oxibelief.store.evidence.reports import KIND, REIFIER, STATEMENT
 from oxibelief.store.model import Model
-from oxibelief.store.replacing import FEEDBACK_KINDS
-from oxibelief.store.reports import KIND, REIFIER, STATEMENT
+from oxibelief.store.transfer.replacing import FEEDBACK_KINDS
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase

@@ -15,21 +15,10 @@ _CHECKSUM_BYTES = 16
 _SIZE = struct.Struct("<Q")
 
 _NUMPY_NAMES = {"dtype", "ndarray", "scalar", "_frombuffer", "_reconstruct"}
-_STORE_MODULES = [
-    "annotations",
-    "dictionary",
-    "evidence",
-    "graph_marks",
-    "standing",
-    "lookup",
-    "model",
-    "publisher",
-    "reports",
-    "user_quads",
-]
 _DATA_MODULES = (
     *(f"oxibelief.{name}" for name in ("arrays.", "closure.", "inference.", "settings")),
-    *(f"oxibelief.store.{name}" for name in _STORE_MODULES),
+    *(f"oxibelief.store.{name}" for name in ("evidence.", "model")),
+    *(f"oxibelief.store.publishing.{name}" for name in ("lookup", "publisher")),
     "oxibelief_functions.protocol",
 )
 

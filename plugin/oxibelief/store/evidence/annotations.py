@@ -8,8 +8,8 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
-from oxibelief.store.description import Description
-from oxibelief.store.user_quads import GRAPH, Edit, UserQuads
+from oxibelief.store.evidence.description import Description
+from oxibelief.store.evidence.user_quads import GRAPH, Edit, UserQuads
 
 
 class AnnotationCopies(Table):

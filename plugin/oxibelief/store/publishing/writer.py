@@ -12,8 +12,8 @@ from pyoxigraph import DefaultGraph, Literal, NamedNode, RdfFormat, Store, Tripl
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags
 from oxibelief.progress import Progress
-from oxibelief.rdf.texts import TEXT, flags, joined, raw_bytes
-from oxibelief.store.pieces import Difference, Lines, Piece
+from oxibelief.rdf.texts import TEXT, flags, joined, raw_bytes, release_memory
+from oxibelief.store.publishing.pieces import Difference, Lines, Piece
 from oxibelief.store.state import state_operations
 
 # Past this many quads the bulk loader is the faster.
@@ -46,11 +46,20 @@ class Writer:
             self._update(self._whole, state_operations(None))
             self._whole = Difference()
         if self._pool:
+            release_memory()
             waiting, self._waiting = self._waiting, Difference()
             self._total += waiting.size
             for removal in [self._pool.submit(self._remove, piece) for piece in waiting.remove]:
                 removal.result()
             self._loads += [self._pool.submit(self._load, piece) for piece in waiting.add]
+
+    def catch_up(self) -> None:
+        """Wait for all but the last piece, so that what comes next need not share memory with the loaders."""
+        if self._pool:
+            self._progress.stage("Writing")
+            for load in self._loads[:-1]:
+                load.result()
+            release_memory()
 
     def commit(self, generation: str | None) -> None:
         if self._pool:

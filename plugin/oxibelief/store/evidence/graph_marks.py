@@ -6,8 +6,8 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Ids
 from oxibelief.inference.problem import Coverage
-from oxibelief.store.description import Description, is_among
-from oxibelief.store.values import read_values
+from oxibelief.store.evidence.description import Description, is_among
+from oxibelief.store.evidence.values import read_values
 
 
 class GraphMarks(Table):

@@ -12,8 +12,8 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Flags, Ids, distinct
 from oxibelief.closure.facts import Kind
-from oxibelief.store.dictionary import Terms
-from oxibelief.store.user_quads import GRAPH, OBJECT, PREDICATE, SUBJECT, UserQuads
+from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.evidence.user_quads import GRAPH, OBJECT, PREDICATE, SUBJECT, UserQuads
 
 
 class Description:

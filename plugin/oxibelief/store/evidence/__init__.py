@@ -1,0 +1,1 @@
+"""The user's quads as integers, and what they say."""

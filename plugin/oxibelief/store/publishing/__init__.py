@@ -1,0 +1,1 @@
+"""Results on their way to the store and to the functions."""

@@ -1,0 +1,1 @@
+"""Whole files into and out of a knowledge base."""
