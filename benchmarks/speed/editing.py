@@ -2,6 +2,7 @@
 
 import random
 from statistics import median, quantiles
+from subprocess import DEVNULL
 
 from benchmarks.latency import votes_per_second
 from benchmarks.speed.timing import report, span, timed, within
@@ -62,7 +63,7 @@ def compare(store, smaller_store, rebuild):
     for name, smaller in in_python(smaller_store)[0].items():
         against_rebuild(f"{name}, in Python", times[name], 1000)
         within("The same", median(times[name]), median(smaller), "A tenth of the data", 2)
-    with Server(store) as server, server.client() as client:
+    with Server(store, stderr=DEVNULL) as server, server.client() as client:
         times = latencies(
             facts,
             lambda fact, value, by: client.vote(ballot(*fact, vote=value, by=by)).json(),

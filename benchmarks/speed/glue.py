@@ -21,7 +21,7 @@ MACROS = f"""
 CREATE MACRO term(x) AS CASE WHEN starts_with(x, '"') THEN x ELSE '<' || x || '>' END;
 CREATE MACRO triple(s, p, o) AS s || ' ' || p || ' ' || o;
 CREATE MACRO named(kind, x) AS '<{v.OB}' || kind || ':' || md5(x) || '>';
-CREATE MACRO real(x) AS '"' || round(x, 6) || '"^^<{v.XSD}double>';
+CREATE MACRO rounded(x) AS '"' || round(x, 6) || '"^^<{v.XSD}double>';
 """
 
 
@@ -43,10 +43,10 @@ def queries(database, has_votes):
     yield lines(
         "(SELECT *, named('statement', t) AS r FROM holds LEFT JOIN posterior USING (t))",
         ("r", v.REIFIES, "'<<( ' || t || ' )>>'", v.BELIEFS),
-        ("r", v.CONFIDENCE, "real(coalesce(p, 0.8))", v.BELIEFS),
+        ("r", v.CONFIDENCE, "rounded(coalesce(p, 0.8))", v.BELIEFS),
     )
     for name, (rule, conclusion, premises) in SHAPES.items():
-        if not database.sql(f"SELECT count(*) FROM {name}").fetchone()[0]:
+        if not database.sql(f"FROM {name} LIMIT 1").fetchall():
             continue
         source = f"(SELECT *, named('derivation', '{rule}' || concat(*COLUMNS(*))) AS r FROM {name})"
         described = [(v.CONCLUSION, statement(conclusion)), (v.RULE, f"'{v.ob(rule)}'")]

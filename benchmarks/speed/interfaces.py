@@ -104,7 +104,7 @@ def over_http(store, _):
         assert answer.status < 300, answer.text
 
     statement = urlencode(dict(zip("spo", FACT, strict=True)))
-    with Server(store) as server, server.client() as client:
+    with Server(store, stderr=subprocess.DEVNULL) as server, server.client() as client:
         return measure(
             {
                 "Ranked query": lambda: client.rows(RANKED),

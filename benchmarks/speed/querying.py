@@ -43,7 +43,7 @@ def ranking(store, repeats):
         kb.backup(copy := store.with_name("copy"))
     with oxigraph(copy) as client:
         theirs = timings(client, "/query", BY_JOIN)
-    with Server(store) as server, server.client() as client:
+    with Server(store, stderr=subprocess.DEVNULL) as server, server.client() as client:
         ours = timings(client, "/sparql", BY_FUNCTION)
     rows = ours[0][1].count(b"\n") - 1
     for name, (seconds, answer), (their_seconds, their_answer) in zip(WORK, ours, theirs, strict=True):

@@ -1,7 +1,7 @@
 """The functions themselves. For a triple outside the closure each gives None, which is unbound."""
 
 from collections.abc import Callable, Container
-from functools import partial
+from functools import lru_cache, partial
 from math import log2
 from sys import maxsize
 from typing import TypeAlias
@@ -15,6 +15,7 @@ from oxibelief_functions.protocol import Beliefs, Reasoning
 Function: TypeAlias = Callable[..., Term | None]
 
 _STATEMENT = (1, 3)
+_double = lru_cache(maxsize=4096)(Literal)  # most statements share a few confidences
 
 # The argument counts that each accepts. pyoxigraph checks none, so a caller should before a query runs.
 SIGNATURES: dict[str, Container[int]] = {
@@ -86,13 +87,17 @@ def _confidence(beliefs: Beliefs) -> Function:
     lookup = beliefs.confidence
 
     def confidence(*terms: Term) -> Term | None:
-        if len(terms) == 3:  # nearly every call, so it goes straight to the lookup
+        # Nearly every call has three terms, most of them IRIs, whose `value` is much quicker than `str`.
+        if len(terms) == 3:
             subject, predicate, object_ = terms
-            value = lookup(content_number(f"{subject!s} {predicate!s} {object_!s}".encode()))
-            if value is not None:
-                return Literal(value)
+            if type(subject) is NamedNode and type(predicate) is NamedNode and type(object_) is NamedNode:
+                text = f"<{subject.value}> <{predicate.value}> <{object_.value}>"
+            else:
+                text = f"{subject!s} {predicate!s} {object_!s}"
+            if (value := lookup(content_number(text.encode()))) is not None:
+                return _double(value)
         found = only_statement(beliefs, terms)
-        return Literal(found.record.confidence) if found else None
+        return _double(found.record.confidence) if found else None
 
     return confidence
 

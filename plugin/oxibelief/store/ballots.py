@@ -87,7 +87,8 @@ def _reports(model: Model, slot: _Slot) -> Ids:
         return NO_IDS
     found = reports.on(np.array([statement], np.int32))
     found = found[reports.rows[found, KIND] == model.terms.named[slot.kind]]
-    return found.compress(reports.rows[found, AUTHOR] == model.terms.id_of(slot.author))
+    own: Ids = found[reports.rows[found, AUTHOR] == model.terms.id_of(slot.author)]
+    return own
 
 
 def _withdrawal(model: Model, report: int, slot: _Slot) -> list[QuadText]:

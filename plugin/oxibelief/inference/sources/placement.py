@@ -51,7 +51,7 @@ class ImplicitVotes(Table):
         mine, theirs = (
             (it.rows, it.everyone, *it.cast(np.arange(len(it), dtype=np.int32))) for it in (self, other)
         )
-        return all(map(np.array_equal, mine, theirs))
+        return all(np.array_equal(left, right) for left, right in zip(mine, theirs, strict=True))
 
 
 class Placement(NamedTuple):
@@ -180,7 +180,8 @@ class _Survey:
 
     def _within_reach(self, claims: Ids) -> Flags:
         """Silence says nothing of properties that no such source uses, or of what is known anyway."""
-        return self._disputable & self._in_doubt & self._has_property_of(claims[:, 0])
+        within: Flags = self._disputable & self._in_doubt & self._has_property_of(claims[:, 0])
+        return within
 
     def _has_property_of(self, statements: Ids) -> Flags:
         return np.isin(self._triples[:, _PREDICATE], distinct(self._triples[statements, _PREDICATE]))

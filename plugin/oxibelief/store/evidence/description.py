@@ -40,7 +40,7 @@ class Description:
     @cached_property
     def place(self) -> Ids:
         """The position of each quad's subject in `subjects`."""
-        return np.searchsorted(self.subjects, self.subject).astype(np.int32)
+        return np.asarray(np.searchsorted(self.subjects, self.subject), np.int32)
 
     @cached_property
     def is_annotation(self) -> Flags:

@@ -41,4 +41,5 @@ class GraphMarks(Table):
         values = np.nan_to_num(read_values(v.COVERS, about.object[covers], about.terms))
         np.maximum.at(self.coverage, self.of(about.subject[covers]), values.astype(np.int8))
         same_prior = np.isclose(prior, self.prior[rows], rtol=0, atol=0, equal_nan=True)
-        return self.rows[:, 0].take(rows[~same_prior | (coverage != self.coverage[rows])])
+        changed: Ids = self.rows[rows[~same_prior | (coverage != self.coverage[rows])], 0]
+        return changed

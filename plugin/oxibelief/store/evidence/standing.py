@@ -27,7 +27,8 @@ class Standing(Table):
         super().__init__(width=0)
 
     def judged(self, ids: Ids) -> Flags:
-        return np.greater(self.true_votes[ids] + self.false_votes[ids] + np.abs(self.verdict[ids]), 0)
+        judged: Flags = (self.true_votes[ids] + self.false_votes[ids] > 0) | (self.verdict[ids] != 0)
+        return judged
 
     def origins(self, ids: Ids, holds: Flags) -> tuple[Codes, Floats]:
         """Each statement's origin, the first that applies, and the number that goes with it."""

@@ -44,11 +44,17 @@ def triple_lines(model: Model, graph: str, statements: Ids) -> Lines:
     return Lines.in_graph(graph, model.triple_texts(statements))
 
 
+def reifier_triples(model: Model, statements: Ids) -> Texts:
+    return joined(
+        statement_iris(model, statements), f" {v.REIFIES} <<( ", model.triple_texts(statements), " )>>"
+    )
+
+
 def statement_lines(model: Model, stated: Ids, inferred: Ids) -> Lines:
-    triples = model.triple_texts(stated)
-    reifiers = joined(statement_iris(model, stated), f" {v.REIFIES} <<( ", triples, " )>>")
-    in_graphs = Lines.in_graph(v.STATEMENTS, triples), Lines.in_graph(v.BELIEFS, reifiers)
-    return Lines.concat([*in_graphs, triple_lines(model, v.INFERRED, inferred)])
+    reifiers = Lines.in_graph(v.BELIEFS, reifier_triples(model, stated))
+    return Lines.concat(
+        [triple_lines(model, v.STATEMENTS, stated), triple_lines(model, v.INFERRED, inferred), reifiers]
+    )
 
 
 def confidence_lines(model: Model, statements: Ids, confidences: Floats) -> Lines:

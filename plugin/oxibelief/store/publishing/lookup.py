@@ -4,7 +4,6 @@ It never changes, so a query that is still running keeps its own generation. The
 sorted base and copies only a small overlay.
 """
 
-from bisect import bisect_left
 from math import isnan
 from typing import Any, NamedTuple
 
@@ -98,10 +97,9 @@ class Lookup:
     def _row(self, key: int) -> int | None:
         high, highs = key >> 64, self._high
         bucket = high >> self._shift
-        stop = self._starts[bucket + 1]
-        row = bisect_left(highs, high, self._starts[bucket], stop)
-        while row < stop and highs[row] == high:
-            if self._low[row] == key & _LOW_BITS:
-                return row
+        row, stop = self._starts[bucket], self._starts[bucket + 1]
+        while row < stop:
+            if highs[row] == high and self._low[row] == key & _LOW_BITS:
+                return int(row)
             row += 1
         return None

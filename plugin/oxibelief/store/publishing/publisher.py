@@ -125,7 +125,7 @@ class Publisher:
             return voters
         self._reliabilities = grown(self._reliabilities, len(model.evidence.voters), np.nan)
         beta = model.engine.reliabilities(voters)
-        new: Floats = np.round(np.dstack([beta[..., 0] / beta.sum(axis=2), beta]), layout.DECIMALS)
+        new: Floats = np.dstack([beta[..., 0] / beta.sum(axis=2), beta]).round(layout.DECIMALS)
         new[model.engine.vote_totals(voters).sum(axis=1) == 0] = np.nan
         old = self._reliabilities[voters]
         exactly = inferred.afresh or len(voters) <= _FEW

@@ -128,7 +128,7 @@ class _Documents:
     def _confidences(self, graph: str) -> Iterator[bytes]:
         ending = f" {graph} .\n" if graph else " .\n"
         for ids in _in_chunks(self.chosen):
-            reifiers = layout.reifier_lines(self.model, ids).triples
+            reifiers = layout.reifier_triples(self.model, ids)
             confidences = layout.confidence_lines(self.model, ids, self.confidence[ids]).triples
             document = raw_bytes(joined(reifiers, ending, confidences, ending))
             yield from self._spelled(Quads.from_nquads(document)) if self.rdf11 else [document]
