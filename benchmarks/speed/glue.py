@@ -72,7 +72,7 @@ def build(files, folder):
     exports = "".join(f"@export {name} :- tsv {{}} .\n" for name in relations)
     engine = peers.nemo([file for file in files if file.suffix != ".csv"], peers.RULES + exports)
     database = duckdb.connect(config={"preserve_insertion_order": False})
-    database.execute(MACROS)
+    database.execute(f"SET enable_progress_bar = false; {MACROS}")
     for name in relations:
         engine.write_result(name, NemoOutputManager(str(folder), overwrite=True))
         columns = dict.fromkeys("abc" if name in ("given", "t", "by_class") else "abcd", "VARCHAR")

@@ -108,6 +108,14 @@ def test_direct_writes_wait_for_refresh(kb):
     assert (kb.unnoticed_writes(), kb.confidence(":y", "a", ":B")) == ((0, 0), 0.8)
 
 
+def test_a_killed_reader_costs_no_rebuild(folder):
+    with KnowledgeBase(folder) as kb:
+        generation = kb.generation
+    run_until_killed(folder, "kb.query('ASK {}')\nos._exit(9)")
+    with KnowledgeBase(folder) as kb:
+        assert kb.generation == generation
+
+
 def test_a_vote_survives_the_death_of_its_process(folder):
     run_until_killed(folder, "kb.vote(':x', 'a', ':A', False, by='ana')\nos._exit(9)")
     with KnowledgeBase(folder) as kb:

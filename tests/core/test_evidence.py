@@ -2,7 +2,7 @@
 
 import pytest
 
-from oxibelief import InputError
+from oxibelief import InputError, LimitError
 from tests.core.support import confidences, contents, graph, rows, turtle, value
 
 FORMS = [
@@ -141,6 +141,13 @@ def test_a_value_that_makes_no_sense_is_refused(kb, feedback, message):
         kb.load(turtle(f":a :p :b {{| {feedback} |}} ."))
     assert message in str(refusal.value)
     assert contents(kb.store) == before
+
+
+def test_a_reifier_that_multiplies_out_to_millions_of_reports_is_refused(kb):
+    many = "".join(f":r rdf:reifies <<( :a :p {n} )>> ; ob:by :user{n} ." for n in range(1500))
+    with pytest.raises(LimitError, match="a reifier of its own"):
+        kb.load(turtle(f":r ob:vote true . {many}"))
+    assert kb.status().votes == 0
 
 
 def test_a_confidence_in_the_data_is_pointed_out_and_never_passes_for_the_plugins(kb):

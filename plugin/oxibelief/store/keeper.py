@@ -51,6 +51,8 @@ class Keeper:
             self._saved_generation = self._published and self._published.generation
             if not self._published:
                 self.rebuild()
+            elif self.folder:
+                self.folder.seal()  # so that the caches outlive a reader that is killed
         except BaseException:
             self._store = None  # the traceback refers to this object, and must not hold the store's lock
             raise

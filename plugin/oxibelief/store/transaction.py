@@ -17,7 +17,7 @@ from oxibelief.store.evidence.user_quads import Edit
 from oxibelief.store.keeper import Keeper
 from oxibelief.store.publishing.pieces import Difference, quad_pieces
 
-# Removed quads keep their rows in the model until they outnumber the living ones by this many.
+# Removed quads and derivations keep their rows in the model until they outnumber the rest by this many.
 _GARBAGE_ALLOWED = 100_000
 
 
@@ -107,7 +107,8 @@ class Transaction:
             model.count_data(whole.removed),
         )
         self.outcome.notes += checks.derived_survivors(model, self._deletions)
-        if len(model.quads) > 2 * model.quads.alive_count + _GARBAGE_ALLOWED:
+        living = model.quads.alive_count + model.closure.derivation_count
+        if len(model.quads) + len(model.closure.derivations) > 2 * living + _GARBAGE_ALLOWED:
             keeper.rebuild()
 
     def abort(self) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oxibelief.arrays.table import Column, Table, TooManyMatchesError
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
@@ -48,10 +49,10 @@ class ImplicitVotes(Table):
         return Cast(self.says[rows], self.amount[rows], self.teaches[rows], self.is_proposed[rows])
 
     def equals(self, other: "ImplicitVotes") -> bool:
-        mine, theirs = (
-            (it.rows, it.everyone, *it.cast(np.arange(len(it), dtype=np.int32))) for it in (self, other)
-        )
-        return all(np.array_equal(left, right) for left, right in zip(mine, theirs, strict=True))
+        def content(votes: ImplicitVotes) -> list[ArrayLike]:
+            return [votes.rows, votes.everyone, *votes.cast(np.arange(len(votes), dtype=np.int32))]
+
+        return all(map(np.array_equal, content(self), content(other)))
 
 
 class Placement(NamedTuple):

@@ -9,11 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.table import Table
+from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Flags, Ids, distinct
 from oxibelief.closure.facts import Kind
+from oxibelief.errors import LimitError
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.user_quads import GRAPH, OBJECT, PREDICATE, SUBJECT, UserQuads
+
+_MOST_PAIRS, _PAIRS_EACH = 1_000_000, 10
 
 
 class Description:
@@ -73,7 +76,14 @@ def equal_pairs(left: Ids, right: Ids) -> tuple[Ids, Ids]:
     """Every pair of positions at which the two columns agree."""
     table = Table(width=1)
     table.append(right.reshape(-1, 1))
-    return table.match((0,), left)
+    most = _MOST_PAIRS + _PAIRS_EACH * (len(left) + len(right))
+    try:
+        return table.match((0,), left, most)
+    except TooManyMatchesError:
+        raise LimitError(
+            f"Reifiers that each name many triples and many authors would make over {most:,} reports. "
+            "Give each report a reifier of its own"
+        ) from None
 
 
 def subjects_of(ids: Ids, quads: UserQuads) -> Ids:
