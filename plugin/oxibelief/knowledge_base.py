@@ -73,6 +73,7 @@ class KnowledgeBase:
         keeper = self._keeper = Keeper(place, progress or Silent(), create=create)
         self.lock = RLock()
         self._reasoning = ModelReasoning(lambda: (keeper.publisher.model, keeper.published.lookup), self.lock)
+        self._is_store_shared = isinstance(location, Store)  # with someone who could write to it directly
         self._reader: Reader | None = None
         self._transaction: Transaction | None = None
         self._close = weakref.finalize(self, keeper.close)
@@ -264,7 +265,9 @@ class KnowledgeBase:
         from oxibelief.store.rebuilding import unnoticed_edit
 
         with self.lock:
-            edit = unnoticed_edit(self.store, self.model)
+            if not self._is_store_shared:
+                return 0, 0  # which saves reading every quad
+            edit = unnoticed_edit(self._keeper.store, self.model)
             return len(edit.added), len(edit.removed)
 
     def backup(self, target: str | PathLike[str]) -> None:
@@ -291,6 +294,7 @@ class KnowledgeBase:
 
     @property
     def store(self) -> Store:
+        self._is_store_shared = True
         return self._keeper.store
 
     @property
@@ -342,7 +346,7 @@ class KnowledgeBase:
     def _published(self) -> Reader:
         _, configuration, lookup = self._keeper.published
         if self._reader is None or self._reader.lookup is not lookup:
-            self._reader = Reader(self.store, configuration, lookup, self._reasoning)
+            self._reader = Reader(self._keeper.store, configuration, lookup, self._reasoning)
         return self._reader
 
     def _settle(self) -> None:

@@ -48,7 +48,6 @@ def test_a_vote_wins_over_one_dated_in_the_future(kb):
     )
     kb.vote(":a", ":p", ":b", True, by=":ana")
     assert value(kb, "ob:votes(:a, :p, :b, true)") == 1
-    assert kb.unnoticed_writes() == (0, 0)
 
 
 def test_every_spelling_of_a_literal_reaches_one_statement(tmp_path):

@@ -72,7 +72,7 @@ def _target(path: str | None) -> str | None:
 def _write(graph: str | None, change: Change) -> Response:
     replaces = request.method != "POST"
     with current_service().writing(long=replaces or is_large(change)) as kb:
-        existed = graph is None or has_graph(kb.store, graph)
+        existed = graph is None or has_graph(kb.reader().store, graph)
         if request.method == "DELETE" and not existed:
             raise NotFound(f"The graph {graph} does not exist")
         if replaces and graph is not None:
