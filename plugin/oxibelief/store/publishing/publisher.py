@@ -16,7 +16,8 @@ from oxibelief_functions.protocol import Reliability
 
 # When an edit nudges many values, those that move by less than this keep their published one.
 _TOLERANCE = 0.002
-_FEW = 200
+_FEW = 100
+_PARAMETER_SLACK = 10
 _LARGEST_OVERLAY = 10_000
 
 
@@ -128,9 +129,9 @@ class Publisher:
         new: Floats = np.dstack([beta[..., 0] / beta.sum(axis=2), beta]).round(layout.DECIMALS)
         new[model.engine.vote_totals(voters).sum(axis=1) == 0] = np.nan
         old = self._reliabilities[voters]
-        exactly = inferred.afresh or len(voters) <= _FEW
-        compared = slice(None) if exactly else slice(1)
-        moved = _worth_showing(old[..., compared], new[..., compared], exactly).any(axis=(1, 2))
+        # Beta parameters count votes, so it is their relative change that shows.
+        scale = np.fmax(new, 1) * [1, _PARAMETER_SLACK, _PARAMETER_SLACK]
+        moved = _worth_showing(old / scale, new / scale, inferred.afresh).any(axis=(1, 2))
 
         def render(values: Floats, chosen: Ids) -> Lines:
             return layout.reliability_lines(model, voters[chosen], values[chosen])
