@@ -272,19 +272,19 @@ class KnowledgeBase:
 
     def backup(self, target: str | PathLike[str]) -> None:
         """Copy the store to a new folder."""
-        copy = Folder(Path(target))
+        copy = Path(target)
         with self.lock:
             self._require_no_batch("back up")
             if not self.folder:
                 raise InputError(
                     "Only a knowledge base opened from a folder can be backed up; export this one"
                 )
-            if copy.path.exists():
-                raise InputError(f"{copy.path} exists already. Back up to a new folder")
-            copy.path.parent.mkdir(parents=True, exist_ok=True)
-            self.reader().store.backup(copy.path)
+            if copy.exists():
+                raise InputError(f"{copy} exists already. Back up to a new folder")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            self._keeper.back_up(Folder(copy))
             for accounts in self.folder.glob("accounts.json"):
-                shutil.copy(accounts, copy.path)
+                shutil.copy(accounts, copy)
 
     def flush(self) -> None:
         """Sync all writes so far to disk. They already survive the death of this process."""

@@ -190,10 +190,10 @@ def test_a_folder_of_other_files_is_not_made_a_store(tmp_path):
 def test_a_backup_stands_alone(folder, tmp_path):
     with KnowledgeBase(folder) as kb:
         kb.backup(tmp_path / "copy")
-        before = contents(kb.store)
+        before, generation = contents(kb.store), kb.generation
         kb.update("CLEAR ALL")
     with KnowledgeBase(tmp_path / "copy") as copy:
-        assert contents(copy.store) == before
+        assert (contents(copy.store), copy.generation) == (before, generation)
 
 
 def test_a_closed_knowledge_base_says_so(folder):

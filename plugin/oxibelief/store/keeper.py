@@ -142,11 +142,12 @@ class Keeper:
         else:
             self.store.flush()
 
-    def _save_caches(self, folder: Folder) -> None:
-        if self._published and self._publisher:
-            generation, *rest = self._published
-            folder.save("model", generation, self._publisher)
-            folder.save("lookup", generation, rest)
+    def back_up(self, copy: Folder) -> None:
+        """With the caches, so that the copy opens without a rebuild."""
+        publisher, published = self.publisher, self.published
+        self.store.backup(copy.path)
+        _save_caches(copy, publisher, published)
+        copy.seal()
 
     def close(self) -> None:
         if self._store is None:
@@ -154,7 +155,8 @@ class Keeper:
         try:
             if self._published and self._published.generation != self._saved_generation and self.folder:
                 self.sync()
-                self._save_caches(self.folder)
+                if self._publisher:
+                    _save_caches(self.folder, self._publisher, self._published)
         finally:
             is_current, self._store, self._publisher, self._published = (
                 bool(self._published),
@@ -164,3 +166,9 @@ class Keeper:
             )
         if self.folder and is_current:
             self.folder.seal()
+
+
+def _save_caches(folder: Folder, publisher: "Publisher", published: Published) -> None:
+    generation, *rest = published
+    folder.save("model", generation, publisher)
+    folder.save("lookup", generation, rest)

@@ -51,6 +51,7 @@ class Folder:
 
     def save(self, name: str, generation: str, content: object) -> None:
         with suppress(OSError):  # a cache that cannot be written is rebuilt
+            self._own.mkdir(exist_ok=True)
             save(content, self._own / f"{name}.cache", generation + _code_version())
 
     def _listing(self) -> bytes:
