@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
+import numpy as np
 from pyoxigraph import QueryResultsFormat
 
 from oxibelief import KnowledgeBase
@@ -57,7 +58,8 @@ def main():
             with (data / "votes.csv").open(encoding="utf-8") as votes:
                 voted = {tuple(row[:3]) for row in csv.reader(votes)}
             known = [row for row in list(csv.reader(truth))[1:] if tuple(row[:3]) in voted]
-            auc = score([kb.confidence(*row[:3]) for row in known], [row[3] == "true" for row in known]).auc
+            confidences = np.array([kb.confidence(*row[:3]) for row in known])
+            auc = score(confidences, np.array([row[3] == "true" for row in known])).auc
     ranked = [json.loads(answer)["results"]["bindings"] for answer in answers]
     checks = {
         f"{status.asserted:,} asserted, {status.inferred:,} inferred, {status.users} users": (
