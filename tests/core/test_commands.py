@@ -46,6 +46,7 @@ def test_a_query_comes_as_text_a_file_or_standard_input(cli, store, tmp_path):
         (RANKED, "tsv", "?s\t?c\n<http://example.org/x>\t"),
         (RANKED, "json", '"value":"0.8"'),
         (RANKED, "xml", "<uri>http://example.org/x</uri>"),
+        ("SELECT * { ?s ?p ?o BIND(1 AS ?c) }", "table", "s   p                o   c\n"),
         ("ASK { :x a :B }", "table", "true\n"),
         ("CONSTRUCT WHERE { :x a :B }", "turtle", ":x a :B ."),
         ('SELECT ("=1+1" AS ?a) (-2 AS ?b) {}', "csv", "'=1+1,-2"),

@@ -56,6 +56,6 @@ def demo(store: Path | None) -> None:
         for remark, query in _TOUR:
             click.echo(f"\n{remark}\n")
             click.secho(f"{query.strip()}\n", dim=True)
-            print_results(kb.query(query), "table", kb.prefixes)
+            print_results(kb.query(query), "table", kb.prefixes, query)
     keep = "" if store else "oxibelief demo kb/ && "
     note(f"\nTo browse it, vote, and query it over HTTP:\n  {keep}oxibelief serve {store or 'kb/'}")

@@ -25,11 +25,15 @@ from oxibelief.rdf.terms import short
 from oxibelief_functions.identity import Term, term_text
 
 _NUMBERS = {f"{v.XSD}{name}" for name in ("double", "float", "decimal")}
+_SELECT = re.compile(r"\bSELECT\s*(DISTINCT|REDUCED)?\s*(?P<star>\*)?", re.IGNORECASE)
 _MAY_HOLD_FORMULA = re.compile(rb'[\n,]"?[\' \t\r\n]*[=+\-@]')
 
 
 def print_results(
-    results: QuerySolutions | QueryBoolean | QueryTriples, format: str, prefixes: Mapping[str, str]
+    results: QuerySolutions | QueryBoolean | QueryTriples,
+    format: str,
+    prefixes: Mapping[str, str],
+    query: str,
 ) -> None:
     if isinstance(results, QueryTriples):
         if format not in ("table", "turtle"):
@@ -42,7 +46,7 @@ def print_results(
     elif isinstance(results, QueryBoolean) and format in ("table", "csv", "tsv"):
         click.echo("true" if results else "false")
     elif isinstance(results, QuerySolutions) and format == "table":
-        _print_solutions(results, prefixes)
+        _print_solutions(results, prefixes, query)
     elif format == "csv":
         sys.stdout.buffer.write(_without_formulas(results.serialize(format=QueryResultsFormat.CSV) or b""))
     else:
@@ -51,16 +55,19 @@ def print_results(
     sys.stdout.buffer.flush()
 
 
-def _print_solutions(solutions: QuerySolutions, prefixes: Mapping[str, str]) -> None:
+def _print_solutions(solutions: QuerySolutions, prefixes: Mapping[str, str], query: str) -> None:
     @cache
     def cell(term: Term | None) -> str:
         if isinstance(term, Literal) and term.datatype.value in _NUMBERS:
             return term.value
         return "" if term is None else short(term_text(term), prefixes)
 
-    print_table(
-        [variable.value for variable in solutions.variables], (list(map(cell, row)) for row in solutions)
-    )
+    names = [variable.value for variable in solutions.variables]
+    if (select := _SELECT.search(query)) and select["star"]:
+        # Oxigraph sorts these by name, which spells a triple backwards.
+        written = re.findall(r"[?$](\w+)", query)
+        names.sort(key=[*written, *names].index)
+    print_table(names, ([cell(row[name]) for name in names] for row in solutions))
 
 
 def _without_formulas(table: bytes) -> bytes:

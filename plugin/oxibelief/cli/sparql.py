@@ -30,9 +30,9 @@ def query(store: Path, sparql: str, format: str, min_confidence: float | None, a
 
     text = _text(sparql)
     with opened_or_served(store) as kb:
-        print_results(
-            kb.query(text, min_confidence=min_confidence, allow_network=allow_network), format, kb.prefixes
-        )
+        results = kb.query(text, min_confidence=min_confidence, allow_network=allow_network)
+        print_results(results, format, kb.prefixes, text)
+        del results  # they would keep the store open
 
 
 @click.command()
