@@ -1,8 +1,9 @@
 """Inference on real ontologies under 10,000 simulated votes: does it converge, and what does it cost?
 
-python -m benchmarks.convergence DATA [--quick]
+python -m benchmarks.convergence DATA [--quick] [--knots]
 
 --quick leaves out WordNet and DBpedia, and with them the targets for time and memory.
+--knots also compares the confidences with those from sampling every knot, however large.
 """
 
 import csv
@@ -93,7 +94,18 @@ def cost_is_met(options, problem, writing):
     return once <= writing and peak < MOST_BYTES and tenfold <= MOST_GROWTH * once
 
 
-def is_met(paths, is_large):
+def compare_with_sampling(engine, problem):
+    sampled, start = Engine(replace(engine.options, max_knot_statements=VOTES)), perf_counter()
+    sampled.run(problem)
+    present = np.flatnonzero(problem.origin != Origin.ABSENT)
+    distance = np.abs(sampled.confidence[present] - engine.confidence[present])
+    print(
+        f"    from sampling every knot ({perf_counter() - start:.1f} s): mean {distance.mean():.4f}, "
+        f"worst {distance.max():.2f}, and {np.mean(distance > 0.05):.2%} over 0.05"
+    )
+
+
+def is_met(paths, is_large, with_knots):
     clock = WritingClock()
     with TemporaryDirectory() as folder, KnowledgeBase(Path(folder) / "kb", progress=clock) as kb:
         kb.load(*paths, base="http://example.org/base")
@@ -103,19 +115,21 @@ def is_met(paths, is_large):
         sound = status.converged and bool(((engine.confidence >= 0) & (engine.confidence <= 1)).all())
         name, outcome = " ".join(path.name for path in paths), "converged" if sound else "NOT CONVERGED"
         print(f"{name:50} {status.statements:10,} {status.derivations:11,} {status.iterations:6}  {outcome}")
+        if with_knots:
+            compare_with_sampling(engine, kb.model.problem())
         return (not is_large or cost_is_met(engine.options, kb.model.problem(), writing)) and sound
 
 
-def main(data, quick):
+def main(data, quick, with_knots):
     folder, met = data / "data" / "ontologies", True
     print(f"{'files':50} {'statements':>10} {'derivations':>11} {'sweeps':>6}")
     with open(folder / "closures.csv") as table:
         for group in csv.DictReader(table):
             is_large = int(group["asserted"]) > LARGE
             if not (quick and is_large):
-                met &= is_met([folder / name for name in group["files"].split()], is_large)
+                met &= is_met([folder / name for name in group["files"].split()], is_large, with_knots)
     return 0 if met else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), "--quick" in sys.argv))
+    sys.exit(main(Path(sys.argv[1]), "--quick" in sys.argv, "--knots" in sys.argv))

@@ -27,7 +27,8 @@ GENERATED = (  # name, target, shape, beliefs
     *((family, "family", family, 4) for family in shapes.FAMILIES),
     ("hierarchy", "large", "hierarchy", 4),
     ("clique", "large", "clique", 0),  # like the reference case, which has no feedback
-    ("clique with beliefs", None, "clique", 4),  # a known limit, measured so that the docs can state it
+    ("clique with beliefs", "large", "clique", 4),
+    *((shape, "large", shape, 60) for shape in shapes.CROWDED),
 )
 
 
@@ -89,9 +90,8 @@ def main(data, quick):
     cases = chain(reference_cases(data / "cases" / "exact"), generated_cases(2 if quick else 10))
     for name, kind, results in cases:
         summaries = [summary(rows) for rows in results]
-        is_met = not kind or all(np.less_equal(summaries[0], (*TARGETS[kind], CERTAIN_WITHIN)))
-        remark = " no target" if not kind else "" if is_met else " MISSED"
-        print(f"{name:36}", *(f"{s[0]:7.4f} {s[1]:7.4f}" for s in summaries), remark)
+        is_met = all(np.less_equal(summaries[0], (*TARGETS[kind], CERTAIN_WITHIN)))
+        print(f"{name:36}", *(f"{s[0]:7.4f} {s[1]:7.4f}" for s in summaries), "" if is_met else " MISSED")
         met &= is_met
     return 0 if met else 1
 

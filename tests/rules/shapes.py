@@ -76,6 +76,11 @@ LARGE = {
     "hierarchy": lambda random: _places(random, 25, second_parents=20),
     "clique": _clique,
 }
+# Small enough to enumerate, with room for more feedback than one tangle holds.
+CROWDED = {
+    "crowded-hierarchy": lambda random: _places(random, 14, second_parents=4, reach=2),
+    "crowded-cycles": lambda random: _places(random, 13, second_parents=2, cycles=3, reach=2),
+}
 
 
 def with_feedback(random, priors, beliefs=4, verdicts=0):
@@ -84,14 +89,17 @@ def with_feedback(random, priors, beliefs=4, verdicts=0):
     derived = [triple for triple in statements if triple not in priors]
     return Case(
         priors,
-        {triple: random.choice(_BELIEFS) for triple in random.sample(statements, beliefs)},
+        {
+            triple: random.choice(_BELIEFS)
+            for triple in random.sample(statements, min(beliefs, len(statements)))
+        },
         {triple: random.random() < 0.5 for triple in random.sample(derived, verdicts)},
     )
 
 
 def case(shape, seed, **feedback):
     random = Random(f"{shape} {seed}")
-    return with_feedback(random, (FAMILIES | LARGE)[shape](random), **feedback)
+    return with_feedback(random, (FAMILIES | LARGE | CROWDED)[shape](random), **feedback)
 
 
 def pieces_under_one_declaration(seed, count=40):

@@ -37,9 +37,7 @@ def test_small_ontologies_match_enumeration(family, seed):
     assert errors(published(loaded(case)), Worlds(case).confidences()).max() < 0.01
 
 
-@pytest.mark.parametrize(
-    ("shape", "beliefs", "worst"), [("hierarchy", 3, 0.02), ("clique", 0, 0.01), ("clique", 2, 0.1)]
-)
+@pytest.mark.parametrize(("shape", "beliefs", "worst"), [("hierarchy", 3, 0.02), ("clique", 0, 0.01)])
 def test_large_tangles_match_sampled_worlds(shape, beliefs, worst):
     case = shapes.case(shape, 0, beliefs=beliefs)
     found = errors(published(loaded(case)), Worlds(case).confidences())

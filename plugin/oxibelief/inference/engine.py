@@ -110,7 +110,7 @@ class Engine:
         self._chances = Chances(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_))
         self._votes_weight: Floats = np.empty(0)
         self._electorate = Electorate(self.options)
-        self._reasoner = Reasoner(plain=self.options.inference == "plain")
+        self._reasoner = Reasoner(self.options)
 
     def _as_seen(self, problem: Problem) -> Problem:
         return problem if self.options.uses_rules else replace(problem, derivations=self._no_derivations)

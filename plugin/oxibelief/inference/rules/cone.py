@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oxibelief.arrays.derivations import NO_PREMISE
-from oxibelief.arrays.kernel import subkernel
+from oxibelief.arrays.kernel import kernel, subkernel
 from oxibelief.arrays.types import Ids
 from oxibelief.inference.rules.graph import CERTAIN, DERIVED, JUDGED, JUDGED_DERIVED, Graph
 
@@ -99,6 +99,13 @@ def gather(graph: Graph, cone: Cone, targets: Ids, scope: Scope) -> int:
             premise = graph.premises[cone.premises[derivation, 3], column]
             cone.premises[derivation, column] = 0 if premise == NO_PREMISE else cone.mark[premise] - base
     return size
+
+
+@kernel
+def whole_cone(graph: Graph, cone: Cone, targets: Ids, through_judged: bool, most_derivations: int) -> Ids:
+    """Gather a cone with every proof, and return its statements from position 1 on; none if too large."""
+    size = gather(graph, cone, targets, Scope(through_judged, ALL, ALL, most_derivations))
+    return cone.statement[1 : max(size, 1)]
 
 
 @subkernel

@@ -72,6 +72,8 @@ def _probability(
         chance[node] = leaf * chance[nodes[node, HIGH]] + (1 - leaf) * chance[nodes[node, LOW]]
         paths[node] = paths[nodes[node, HIGH]] + paths[nodes[node, LOW]]
     has_one_leaf = nodes[root, LOW] <= TRUE and nodes[root, HIGH] <= TRUE
+    if not has_one_leaf and _knotted(posterior, space, size) > 1:
+        return UNSOLVED
     visits_per_path = 0 if has_one_leaf else _share_out(graph, posterior, space, size, visits)
     if not visits_per_path:
         return float(chance[root])
@@ -84,6 +86,14 @@ def _probability(
 
 
 @subkernel
+def _knotted(posterior: Posterior, space: Workspace, size: int) -> int:
+    count = 0
+    for at in range(1, size):
+        count += posterior.knot[space.cone.statement[at]] > 0
+    return count
+
+
+@subkernel
 def _share_out(graph: Graph, posterior: Posterior, space: Workspace, size: int, visits: int) -> int:
     """Give leaves that are not independent to a tangle that has them all. Counts those tangles' nodes."""
     owner, total = space.owner, 0
@@ -91,7 +101,7 @@ def _share_out(graph: Graph, posterior: Posterior, space: Workspace, size: int, 
         owner[at] = NO_HOME
     for at in range(size - 1, 0, -1):
         home = posterior.home[space.cone.statement[at]]
-        if home == NO_HOME or owner[at] != NO_HOME:
+        if home == NO_HOME or owner[at] != NO_HOME or posterior.knot[space.cone.statement[at]]:
             continue
         first, last = posterior.span[home, 0], posterior.span[home, 1]
         taken = 0

@@ -11,12 +11,13 @@ from scipy.special import expit
 
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, Words
+from oxibelief.inference.rules.cone import ALL, whole_cone
 from oxibelief.inference.rules.graph import EXCEPTION, KINDS, LEAK, OWN, TRUTH, Graph
 from oxibelief.inference.rules.lists import Lists
 from oxibelief.inference.rules.odds import chance_odds
 from oxibelief.inference.rules.tangle import Nodes
 from oxibelief.inference.rules.workspace import workspace
-from oxibelief.inference.rules.worlds import sample_coins, whole_cone
+from oxibelief.inference.rules.worlds import sample_coins
 
 _WORLDS = 1 << 14
 _NOISE = 1e-3  # a smaller change in F - K is ignored, or messages would never be still
@@ -55,7 +56,7 @@ class Leaks:
         if not chosen.any():
             return
         thinned, before, cone = self.thinned[chosen], self._chance[chosen], workspace(graph).cone
-        statements = whole_cone(graph, cone, thinned, True)
+        statements = whole_cone(graph, cone, thinned, True, ALL)
         own, exception = (
             expit(beliefs(KINDS * statements + kind)) * graph.tosses[statements, kind]
             for kind in (OWN, EXCEPTION)

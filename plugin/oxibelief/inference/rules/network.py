@@ -73,7 +73,7 @@ class Network:
         return distinct(self.home[self.lineages.resting_on(statements)])
 
     def variables(self, tangles: Ids) -> Ids:
-        return distinct(self._layers(tangles)[0])
+        return distinct(self.layers(tangles)[0])
 
     def beliefs(self, graph: Graph, chances: Chances, variables: Ids) -> Floats:
         beliefs = np.empty(len(variables))
@@ -103,7 +103,7 @@ class Network:
         """Those whose last step was damped."""
         return tangles[ids_where(np.isinf(self.nodes.rows["cavity"][self.nodes.span[tangles, 0]]))]
 
-    def _layers(self, tangles: Ids) -> tuple[Ids, Ids, Ids]:
+    def layers(self, tangles: Ids) -> tuple[Ids, Ids, Ids]:
         """For each layer of these tangles: its variable, its tangle, and its first node."""
         rows = self.nodes.positions(tangles)
         variable, owner = self.nodes.rows["variable"][rows], tangles.repeat(self.nodes.lengths(tangles))
@@ -117,7 +117,7 @@ class Network:
         tangles = tangles[tangles != NO_HOME]
         if not len(tangles):
             return NO_IDS
-        variables, owner, first = self._layers(tangles)
+        variables, owner, first = self.layers(tangles)
         np.subtract.at(self.received, variables, self.nodes.rows["message"][first])
         self.home[variables[self.home[variables // KINDS] == owner] // KINDS] = NO_HOME
         self.nodes.clear(tangles)
@@ -143,7 +143,7 @@ class Network:
         coins = coins[~structure.is_observed(coins)]
         self.home[coins] = NO_HOME
         coins = coins[self.lineages.sharers[coins] <= MOST_MEMBERS]
-        found, owner, _ = self._layers(distinct(made, self.holding(coins)))
+        found, owner, _ = self.layers(distinct(made, self.holding(coins)))
         order = ids_where((found % KINDS == TRUTH) | np.isin(found, KINDS * coins + OWN))
         order = order[np.lexsort((seed[owner[order]], -self.nodes.lengths(owner[order]), found[order]))]
         best = order[np.diff(found[order], prepend=-1) != 0]

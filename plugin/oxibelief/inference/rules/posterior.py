@@ -19,6 +19,7 @@ class Posterior(NamedTuple):
 
     leaf: Floats
     home: Ids  # a tangle that knows how the leaf goes together with others
+    knot: Ids  # a knot that knows it better, or 0
     span: Ids  # each tangle's nodes
     nodes: Nodes
     confidence: Floats
@@ -44,7 +45,8 @@ def mark_saturated(graph: Graph, posterior: Posterior, statements: Ids) -> None:
             for column in range(3):
                 premise = graph.premises[row, column]
                 if premise != NO_PREMISE and graph.role[premise] != CERTAIN:
-                    is_free = graph.role[premise] >= UNCERTAIN and posterior.home[premise] == NO_HOME
+                    is_free = posterior.home[premise] == NO_HOME and not posterior.knot[premise]
+                    is_free &= graph.role[premise] >= UNCERTAIN
                     fires *= posterior.leaf[premise] if is_free else 0.0
                     leaves += 1
             all_fail *= 1 - fires if leaves <= 1 else 1.0

@@ -9,6 +9,7 @@ from scipy.special import expit
 from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
+from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Origin, Problem, Votes
 from oxibelief.inference.rules.contradictions import against_the_rules
 from oxibelief.inference.rules.graph import EXCEPTION, KINDS
@@ -40,8 +41,8 @@ class Breakdown(NamedTuple):
 class Reasoner:
     """Questions are answered as of the last `finish`."""
 
-    def __init__(self, plain: bool) -> None:
-        self._is_plain = plain
+    def __init__(self, options: ModelOptions) -> None:
+        self._is_plain, self._most_knotted = options.inference == "plain", options.max_knot_statements
         self._plain: PlainRegion | None = None
         self._solver: Solver | None = None
 
@@ -51,7 +52,7 @@ class Reasoner:
             self._plain, self._solver = PlainRegion(problem, chances), None
             return self._plain
         if changed is None or self._solver is None:
-            self._solver, changed = Solver(), None
+            self._solver, changed = Solver(self._most_knotted), None
         return TangleRegion(self._solver, problem, chances, changed)
 
     def all_hold(self, problem: Problem, chances: Chances, ids: Ids) -> float:
@@ -81,11 +82,13 @@ class Reasoner:
         exception = float(expit(solver.network.beliefs(graph, chances, KINDS * ids + EXCEPTION)[0]))
         if self._plain:
             return Breakdown(*self._plain.breakdown(chances, statement), exception)
-        forward = _from_above(problem, chances, ids)
-        if chances.judged[statement]:
-            cavity = solver.leaf_odds(chances, ids) - weight_odds(chances.weight[ids])
+        forward = _from_above(problem, chances, ids, self._most_knotted)
+        is_sampled = solver.knots.number[statement] and 0 < solver.confidence[statement] < 1
+        if chances.judged[statement] and not is_sampled:
+            odds = solver.leaf_odds(chances, ids)
         else:
-            cavity = chance_odds(solver.confidence[ids])
+            odds = chance_odds(solver.confidence[ids])
+        cavity = odds - weight_odds(chances.weight[ids]) * chances.judged[statement]
         with_them, without = np.append(cavity, chance_odds(forward)).clip(-_VISIBLE, _VISIBLE)
         return Breakdown(float(forward[0]), float(with_them - without), exception)
 
@@ -95,17 +98,17 @@ class Reasoner:
     def _solved(self, problem: Problem, chances: Chances) -> Solver:
         """Plain messages know nothing of joint events, so questions are always put to a solver."""
         if self._solver is None:
-            self._solver = _solve(problem, chances)
+            self._solver = _solve(problem, chances, self._most_knotted)
         return self._solver
 
 
-def _solve(problem: Problem, chances: Chances) -> Solver:
-    solver = Solver()
+def _solve(problem: Problem, chances: Chances, most_knotted: int) -> Solver:
+    solver = Solver(most_knotted)
     TangleRegion(solver, problem, chances, None).finish(chances)
     return solver
 
 
-def _from_above(problem: Problem, chances: Chances, statement: Ids) -> Floats:
+def _from_above(problem: Problem, chances: Chances, statement: Ids, most_knotted: int) -> Floats:
     """The statement's probability in the problem that has only its cone, and no weight on itself."""
     cone, frontier, found = statement, statement, []
     while len(frontier):
@@ -119,4 +122,4 @@ def _from_above(problem: Problem, chances: Chances, statement: Ids) -> Floats:
     )
     chances, at = Chances._make(column[cone] for column in chances), np.searchsorted(cone, statement)
     chances.weight[at] = 0
-    return _solve(above, chances).confidence[at]
+    return _solve(above, chances, most_knotted).confidence[at]

@@ -52,11 +52,12 @@ class TangleRegion:
 
     def finish(self, chances: Chances) -> tuple[Ids, Floats]:
         solver, touched = self._solver, self._settle(chances)
-        solver.leaf[touched] = expit(solver.leaf_odds(chances, touched))
+        touched = touched if self._is_whole else distinct(touched, self._rewired)
+        knotted = solver.set_leaves(chances, self._problem.seed, touched, is_whole=self._is_whole)
         if self._is_whole:
             solver.spread[touched], moved = solver.leaf[touched], touched
         else:
-            moved = distinct(self._changed, self._spread(touched))
+            moved = distinct(self._changed, self._spread(touched, knotted))
         solver.work_out(self._problem.seed, moved)
         moved = moved[self._problem.origin[moved] != Origin.ABSENT]
         return moved, solver.confidence[moved]
@@ -109,7 +110,7 @@ class TangleRegion:
                 break
         return distinct(*touched)
 
-    def _spread(self, touched: Ids) -> Ids:
+    def _spread(self, touched: Ids, knotted: Ids) -> Ids:
         """The leaves that have moved enough to matter, with their consequences.
 
         The tolerance is in log-odds, so that the errors along a chain of any length add up to less than it.
@@ -122,7 +123,7 @@ class TangleRegion:
             is_hub = self._network.lineages.sharers[touched] > MOST_MEMBERS + 1
             is_regrouped = np.isin(touched, self._remade // KINDS) & ~is_hub
             moved |= is_regrouped & (variance > WORTH_TELLING / 10)
-        sources = distinct(touched[moved], self._rewired)
+        sources = distinct(touched[moved], knotted, self._rewired)
         solver.spread[sources] = solver.leaf[sources]
         return solver.structure.consequences(self._problem.derivations, sources, through_judged=False)
 
