@@ -15,7 +15,13 @@ from oxibelief_functions.protocol import Beliefs, Reasoning
 Function: TypeAlias = Callable[..., Term | None]
 
 _STATEMENT = (1, 3)
-_double = lru_cache(maxsize=4096)(Literal)  # most statements share a few confidences
+
+# Gives the confidence as an IRI of this scheme, for a caller that rewrites queries to make use of it.
+CARRIED_CONFIDENCE, CARRIER_SCHEME = f"{OB}confidence:carried", "p:"
+
+# Most statements share a few confidences.
+_double = lru_cache(maxsize=4096)(Literal)
+_carrier = lru_cache(maxsize=4096)(lambda number: NamedNode(f"{CARRIER_SCHEME}{number!r}"))
 
 # The argument counts that each accepts. pyoxigraph checks none, so a caller should before a query runs.
 SIGNATURES: dict[str, Container[int]] = {
@@ -42,7 +48,8 @@ def functions(beliefs: Beliefs, reasoning: Reasoning) -> dict[NamedNode, Functio
         return lambda *terms: answer(found) if (found := only_statement(beliefs, terms)) else None
 
     named: dict[str, Function] = {
-        "confidence": _confidence(beliefs),
+        "confidence": _confidence(beliefs, _double),
+        CARRIED_CONFIDENCE.removeprefix(OB): _confidence(beliefs, _carrier),
         "jointConfidence": partial(_joint_confidence, beliefs, reasoning),
         "entropy": of_statement(lambda found: Literal(entropy(found.record.confidence))),
         "reviewValue": of_statement(lambda found: Literal(reasoning.review_value(found.key))),
@@ -83,7 +90,7 @@ class AnyHolds:
         return Literal(max(highest, self._reasoning.any_holds(list(confidences))))
 
 
-def _confidence(beliefs: Beliefs) -> Function:
+def _confidence(beliefs: Beliefs, as_term: Callable[[float], Term]) -> Function:
     lookup = beliefs.confidence
 
     def confidence(*terms: Term) -> Term | None:
@@ -95,9 +102,9 @@ def _confidence(beliefs: Beliefs) -> Function:
             else:
                 text = f"{subject!s} {predicate!s} {object_!s}"
             if (value := lookup(content_number(text.encode()))) is not None:
-                return _double(value)
+                return as_term(value)
         found = only_statement(beliefs, terms)
-        return _double(found.record.confidence) if found else None
+        return as_term(found.record.confidence) if found else None
 
     return confidence
 

@@ -49,6 +49,22 @@ def test_a_function_gives(boats, call, expected):
     assert value(boats, call) == expected
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * { ?s ?p ?o BIND(ob:confidence(?s, ?p, ?o) AS ?c) } ORDER BY DESC(?c) ?s ?p ?o",
+        "SELECT ?s ?o { ?s ?p ?o FILTER ob:confidence(?s,?p,?o) } ORDER BY ob:confidence(?s,?p,?o)?s?o",
+        "SELECT ?s ?o { ?s a ?o FILTER(0.3<ob:confidence(?s, rdf:type, ?o)) } ORDER BY ?s ?o",
+        "SELECT ?c (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY (ob:confidence(?s, ?p, ?o) AS ?c) ORDER BY ?c",
+        "SELECT (COALESCE(ob:confidence(:no, :such, ')'), ob:confidence(:rare, :p, 1)) AS ?c) {}",
+    ],
+)
+def test_the_rewrite_for_speed_changes_no_answer(boats, query):
+    boats.load(turtle(":rare :p 1 {| ob:prior 0.000001 |} ."))
+    as_written = list(map(tuple, boats.store.query(query, **boats.query_options)))
+    assert list(map(tuple, boats.query(query))) == as_written != []
+
+
 def test_the_functions_agree_with_the_annotations(boats):
     query = """SELECT ?s ?p ?o { GRAPH ob:beliefs { ?r rdf:reifies <<( ?s ?p ?o )>> ; ob:confidence ?c }
         FILTER(sameTerm(?c, ob:confidence(?s, ?p, ?o)) && ?r = ob:statement(?s, ?p, ?o)) }"""

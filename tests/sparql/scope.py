@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pyoxigraph import Literal, NamedNode, RdfFormat, Store
 
 from oxibelief import vocabulary as v
+from oxibelief_functions import CARRIED_CONFIDENCE, CARRIER_SCHEME
 
 PREFIXES = {**v.PREFIXES, "": "http://example.org/"}
 HEADER = "".join(f"PREFIX {name}: <{iri}>\n" for name, iri in PREFIXES.items())
@@ -33,6 +34,7 @@ class LaidOut:
     def __post_init__(self):
         self.store.load(HEADER + _LAYOUT, RdfFormat.TRIG)
         self.functions[NamedNode(f"{v.OB}confidence")] = lambda *_: Literal(0.5)
+        self.functions[NamedNode(CARRIED_CONFIDENCE)] = lambda *_: NamedNode(f"{CARRIER_SCHEME}0.5")
 
     def user_graphs(self):
         return [graph for graph in self.store.named_graphs() if v.is_user_graph(str(graph))]

@@ -5,8 +5,9 @@ import pytest
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import ForbiddenError, InputError, LimitError
-from oxibelief.sparql.lateral import with_lookups
+from oxibelief.sparql.lateral import lookups
 from oxibelief.sparql.query import run_query
+from oxibelief.sparql.splicing import spliced
 from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, tokenize
 from tests.sparql.scope import HEADER, PREFIXES, LaidOut
 
@@ -86,7 +87,7 @@ def test_a_view_replaces_the_statements():
 )
 def test_looking_annotations_up_changes_no_answer(query, rewritten):
     store = LaidOut().store
-    faster = with_lookups(query, list(tokenize(query, Prologue(dict(PREFIXES), None))))
+    faster = spliced(query, lookups(query, list(tokenize(query, Prologue(dict(PREFIXES), None)))))
     assert (faster != query) == rewritten
     if rewritten:
         graphs = [graph for graph in store.named_graphs() if graph.value.startswith("urn:")]

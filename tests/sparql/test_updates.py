@@ -106,7 +106,7 @@ class _Broken:
 )
 def test_a_function_that_fails_stops_the_update(value):
     scope = LaidOut(aggregates={NamedNode(f"{v.OB}anyHolds"): _Broken})
-    scope.functions[NamedNode(f"{v.OB}confidence")] = lambda *_: 1 / 0
+    scope.functions = dict.fromkeys(scope.functions, lambda *_: 1 / 0)
     with pytest.raises(OxibeliefError, match="failed: ZeroDivisionError"):
         change(f"DELETE {{ ?s ?p ?o }} INSERT {{ ?s ?p ?c }} WHERE {{ ?s ?p ?o {value} }}", scope)
 

@@ -7,46 +7,40 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from oxibelief import vocabulary as v
+from oxibelief.sparql.splicing import Splice
 from oxibelief.sparql.tokens import PATTERN, Token
 
 _TERMS = ("variable", "iri", "string", "number")
 
-_Edit = tuple[int, int, str]  # the text between two offsets, and what replaces it
 
+def lookups(text: str, tokens: Sequence[Token]) -> list[Splice]:
+    """These make `{| ob:confidence ?c |}` and `OPTIONAL { << s p o >> … }` lateral.
 
-def with_lookups(text: str, tokens: Sequence[Token]) -> str:
-    """The same query, with `{| ob:confidence ?c |}` and `OPTIONAL { << s p o >> … }` made lateral.
-
-    It is for the usual dataset, in which confidences come from ob:beliefs.
+    They are for the usual dataset, in which confidences come from ob:beliefs.
     """
     outline = [token.symbol for token in tokens if token.depth == 0 and token.symbol in ("CONSTRUCT", "{")]
     # The short form of CONSTRUCT holds only triples, and another endpoint may not know LATERAL.
     if outline == ["CONSTRUCT", "{"] or any(token.symbol in ("SERVICE", "FROM") for token in tokens):
-        return text
+        return []
     # One graph is quicker to search than the union. Naming it would show it to GRAPH ?g, though.
     graph = "" if any(token.symbol == "GRAPH" for token in tokens) else f"GRAPH {v.BELIEFS}"
-    rewrites: dict[str, Callable[..., Iterator[_Edit]]] = {
+    rewrites: dict[str, Callable[..., Iterator[Splice]]] = {
         "{|": partial(_annotation, text, graph),
         "OPTIONAL": _optional,
     }
-    edits = [
-        edit
+    return [
+        splice
         for index, token in enumerate(tokens)
         if token.place == PATTERN and token.symbol in rewrites
-        for edit in rewrites[token.symbol](tokens, index)
+        for splice in rewrites[token.symbol](tokens, index)
     ]
-    pieces, done = [], 0
-    for start, end, replacement in sorted(edits):
-        pieces += [text[done:start], replacement]
-        done = end
-    return "".join([*pieces, text[done:]])
 
 
 def _is_term(token: Token) -> bool:
     return token.kind in _TERMS or token.symbol == "A"
 
 
-def _annotation(text: str, graph: str, tokens: Sequence[Token], index: int) -> Iterator[_Edit]:
+def _annotation(text: str, graph: str, tokens: Sequence[Token], index: int) -> Iterator[Splice]:
     block = tokens[index : index + 4]
     if [token.value for token in block[1::2]] != [v.CONFIDENCE[1:-1], "|}"] or block[2].kind != "variable":
         return
@@ -83,7 +77,7 @@ def _starts_other_pattern(token: Token) -> bool:
     return token.symbol == "{" or (token.kind == "word" and token.value not in ("A", "TRUE", "FALSE"))
 
 
-def _optional(tokens: Sequence[Token], index: int) -> Iterator[_Edit]:
+def _optional(tokens: Sequence[Token], index: int) -> Iterator[Splice]:
     if [token.symbol for token in tokens[index + 1 : index + 3]] != ["{", "<<"]:
         return
     for token in tokens[index + 3 :]:

@@ -37,7 +37,7 @@ def find_needs(tokens: Sequence[Token]) -> Needs:
     for index, (kind, value, _, _, depth, place) in enumerate(tokens):
         if kind == "iri":
             if value.startswith(v.OB):
-                if _is_call(tokens, index):
+                if is_call(tokens, index):
                     _check_call(tokens, index)
                     needs.functions.add(value)
                     continue
@@ -63,7 +63,7 @@ def find_needs(tokens: Sequence[Token]) -> Needs:
     return needs
 
 
-def _is_call(tokens: Sequence[Token], index: int) -> bool:
+def is_call(tokens: Sequence[Token], index: int) -> bool:
     following = tokens[index + 1 : index + 3]
     if len(following) < 2 or following[0].symbol != "(" or following[0].place in (VALUES, TEMPLATE):
         return False

@@ -10,11 +10,14 @@ from pyoxigraph import NamedNode, QueryBoolean, QuerySolutions, QueryTriples, Va
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.rdf.terms import to_graph
-from oxibelief.sparql.lateral import with_lookups
+from oxibelief.sparql.carrier import carriers
+from oxibelief.sparql.lateral import lookups
 from oxibelief.sparql.needs import Needs, find_needs
 from oxibelief.sparql.scope import Scope
+from oxibelief.sparql.splicing import spliced
 from oxibelief.sparql.syntax import check_query, refuse_network, syntax_error
 from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, prefixes_in, tokenize
+from oxibelief_functions import CARRIED_CONFIDENCE
 from oxibelief_functions.identity import Term
 
 Results: TypeAlias = QuerySolutions | QueryBoolean | QueryTriples
@@ -33,7 +36,8 @@ _graph = lru_cache(maxsize=256)(to_graph)
 
 
 class _Plan(NamedTuple):
-    text: str  # as it runs on the usual dataset
+    text: str  # as it runs
+    annotated_text: str  # the same, on the usual dataset with its annotations
     needs: Needs
 
 
@@ -53,6 +57,7 @@ def run_query(
     options: dict[str, Any] = {"prefixes": prefixes, "base_iri": base_iri}
     try:
         plan = _plan(text, prefixes, base_iri)
+        running = plan.text
         if plan.needs.functions:
             options |= _functions(scope, plan.needs)
         if not allow_network and "service" in text.lower():
@@ -66,14 +71,12 @@ def run_query(
             options["default_graph"] = _default_graph(statements_graph, annotated)
             if plan.needs.has_graph_variable:  # otherwise it can only reach the graphs that it names
                 options["named_graphs"] = [*scope.user_graphs(), *map(_graph, sorted(plan.needs.graphs))]
-            if annotated and plan.text != text:
-                check_query(
-                    text, Prologue(prefixes, base_iri)
-                )  # so that a fault is found where it was written
-                text = plan.text
+            if annotated and plan.annotated_text != running:
+                check_query(text, Prologue(prefixes, base_iri))  # the rewrite could hide a fault
+                running = plan.annotated_text
         if substitutions:
             options["substitutions"] = dict(substitutions)
-        return scope.store.query(text, **options)
+        return scope.store.query(running, **options)
     except SyntaxError:
         list(tokenize(text, Prologue(dict(prefixes), base_iri)))  # it knows better about prefixes
         raise syntax_error(text, Prologue(prefixes, base_iri), check_query, text) from None
@@ -92,7 +95,7 @@ def _plan(text: str, prefixes: Mapping[str, str], base_iri: str | None) -> _Plan
     lowered = " ".join([text, base_iri or "", *prefixes.values()]).lower()
     is_small = len(text) <= MAX_PARTS and sum(map(text.count, "{([")) <= MAX_NESTING
     if is_small and not any(map(lowered.__contains__, _SIGNS)) and not _FROM.search(lowered):
-        return _Plan(text, _GRAPHS if _GRAPH_VARIABLE.search(lowered) else _STATEMENTS)
+        return _Plan(text, text, _GRAPHS if _GRAPH_VARIABLE.search(lowered) else _STATEMENTS)
     read = _read if len(text) < _CACHED_LENGTH else _read.__wrapped__
     return read(text, tuple(prefixes.items()), base_iri)
 
@@ -101,12 +104,13 @@ def _plan(text: str, prefixes: Mapping[str, str], base_iri: str | None) -> _Plan
 def _read(text: str, prefixes: tuple[tuple[str, str], ...], base_iri: str | None) -> _Plan:
     tokens = list(tokenize(text, Prologue(dict(prefixes), base_iri)))
     needs = find_needs(tokens)
-    return _Plan(with_lookups(text, tokens) if needs.annotations else text, needs)
+    carried, lateral = list(carriers(tokens)), lookups(text, tokens) if needs.annotations else []
+    return _Plan(spliced(text, carried), spliced(text, carried + lateral), needs)
 
 
 def _functions(scope: Scope, needs: Needs) -> dict[str, Any]:
     functions, aggregates = scope.functions, scope.aggregates
-    called = [NamedNode(iri) for iri in needs.functions]
+    called = [NamedNode(iri) for iri in (*needs.functions, CARRIED_CONFIDENCE)]
     return {
         "custom_functions": {name: functions[name] for name in called if name in functions},
         "custom_aggregate_functions": {name: aggregates[name] for name in called if name in aggregates},

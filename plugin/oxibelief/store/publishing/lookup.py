@@ -8,6 +8,7 @@ from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oxibelief.arrays.types import Flags, Floats, Ids, Words
 from oxibelief_functions.protocol import Record, Reliability
@@ -29,17 +30,20 @@ class Records(NamedTuple):
 
 
 class Base(NamedTuple):
-    records: Records  # sorted by `high`
+    rows: NDArray[Any]  # `Records` row by row, which a search finds in one cache line; sorted by `high`
     starts: Ids  # where each value of the key's leading bits starts, which leaves a search a step or two
     users: dict[str, Reliability | None]
 
     @staticmethod
     def of(records: Records, users: dict[str, Reliability | None]) -> "Base":
         order = np.argsort(records.high)
-        records = Records._make(column.take(order) for column in records)
+        layout = [(name, column.dtype) for name, column in zip(Records._fields, records, strict=True)]
+        rows = np.zeros(len(order), np.dtype(layout, align=True))
+        for name, column in zip(Records._fields, records, strict=True):
+            rows[name] = column.take(order)
         bits = max(1, len(order).bit_length() - 1)
         sizes = np.bincount((records.high >> np.uint64(64 - bits)).astype(np.intp), minlength=1 << bits)
-        return Base(records, np.cumulative_sum(sizes, dtype=np.int32, include_initial=True), users)
+        return Base(rows, np.cumulative_sum(sizes, dtype=np.int32, include_initial=True), users)
 
 
 class Overlay(NamedTuple):
@@ -58,7 +62,7 @@ class Lookup:
         self.overlay = overlay or Overlay({}, {}, {})
         self._recent = self.overlay.records
         # A memoryview gives up one element several times faster than numpy does.
-        views: list[Any] = [column.data for column in (base.starts, *base.records)]
+        views: list[Any] = [base.starts.data, *(base.rows[name].data for name in Records._fields)]
         self._starts, self._high, self._low, *self._fields, self._statement = views
         self._confidence = self._fields[0]
         self._shift = 65 - len(base.starts).bit_length()
@@ -97,9 +101,10 @@ class Lookup:
     def _row(self, key: int) -> int | None:
         high, highs = key >> 64, self._high
         bucket = high >> self._shift
-        row, stop = self._starts[bucket], self._starts[bucket + 1]
+        row: int = self._starts[bucket]
+        stop = self._starts[bucket + 1]
         while row < stop:
             if highs[row] == high and self._low[row] == key & _LOW_BITS:
-                return int(row)
+                return row
             row += 1
         return None
