@@ -43,6 +43,7 @@ def finished_quads(files, folder):
     reasoned = model.reason(edit)
     pieces = quad_pieces(model.as_quads(edit.added)) + publisher.structure(reasoned).add
     pieces += publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, None)[0].add
+    pieces += publisher.run().add
     chunk, count = min(CHUNK_QUADS, sum(piece.size for piece in pieces) // 2 + 1), 0
     for piece in pieces:
         lines = piece.render()

@@ -131,7 +131,7 @@ class Keeper:
 
     def commit(self, writer: "Writer", publisher: "Publisher", lookup: Lookup) -> Published:
         generation = uuid4().hex
-        writer.commit(generation)
+        writer.commit(generation, publisher.run())
         self._publisher = publisher
         self._published = Published(generation, publisher.model.configuration, lookup)
         return self._published

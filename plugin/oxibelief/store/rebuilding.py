@@ -45,6 +45,7 @@ def rebuild(
     write(structure := audit.missing(publisher.structure(reasoned)))
     progress.stage("Weighing the evidence")
     wanted, lookup = publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, None)
+    wanted.extend(publisher.run())
     beliefs = audit.missing(wanted)
     beliefs.extend(audit.surplus())
     write(beliefs)

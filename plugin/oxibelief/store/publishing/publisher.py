@@ -69,7 +69,7 @@ class Publisher:
         return difference
 
     def beliefs(self, inferred: Inferred, changed: Ids, before: Lookup | None) -> tuple[Difference, Lookup]:
-        """The confidences, views, reliabilities and run, and the lookup that agrees with them."""
+        """The confidences, views and reliabilities, and the lookup that agrees with them."""
         shown, ids = self.shown, inferred.statements
         old = shown.confidence[ids]
         new = np.where(shown.stated[ids], layout.rounded(self.model.engine.confidence[ids]), np.nan)
@@ -85,8 +85,15 @@ class Publisher:
             side += pieces(render, chosen, most=PIECE_QUADS // 2)  # inference has taken memory by now
         shown.confidence[ids[moved]] = new[moved]
         voters = self._reliability_changes(inferred, difference)
-        self._run_changes(difference)
         return difference, self._lookup(before, ids[moved | is_changed], voters)
+
+    def run(self) -> Difference:
+        """The few lines about convergence."""
+        before, self._run, difference = self._run, layout.run_triples(self.model), Difference()
+        for side, triples in ((difference.remove, before - self._run), (difference.add, self._run - before)):
+            if triples:
+                side.append(Piece.of(Lines.in_graph(v.BELIEFS, as_texts(list(triples)))))
+        return difference
 
     def _statement_pieces(self, ids: Ids, wanted: Flags) -> list[Piece]:
         """A statement's quads go in one piece, so that the loader stores the terms that they share once."""
@@ -140,12 +147,6 @@ class Publisher:
             side += pieces(partial(render, values), ids_where(moved & ~np.isnan(values[:, 0, 0])), 9)
         self._reliabilities[voters[moved]] = new[moved]
         return voters[moved]
-
-    def _run_changes(self, difference: Difference) -> None:
-        before, self._run = self._run, layout.run_triples(self.model)
-        for side, triples in ((difference.remove, before - self._run), (difference.add, self._run - before)):
-            if triples:
-                side.append(Piece.of(Lines.in_graph(v.BELIEFS, as_texts(list(triples)))))
 
     def _lookup(self, before: Lookup | None, statements: Ids, voters: Ids) -> Lookup:
         if before and before.overlay.size + len(statements) + len(voters) <= _LARGEST_OVERLAY:

@@ -18,6 +18,8 @@ from oxibelief.store.state import state_operations
 
 # Past this many quads the bulk loader is the faster.
 ATOMIC_QUADS = 20_000
+# A very large write can spare the memory to load several pieces at once, which leaves fewer files to merge.
+_QUADS_PER_EXTRA_PIECE, _MOST_PIECES_AT_ONCE = 25_000_000, 4
 _THREADS = min(4, cpu_count() or 1)
 _QUAD_FUNCTION = NamedNode(f"{v.OB}quad")
 
@@ -51,7 +53,9 @@ class Writer:
             self._total += waiting.size
             for removal in [self._pool.submit(self._remove, piece) for piece in waiting.remove]:
                 removal.result()
-            self._loads += [self._pool.submit(self._load, piece) for piece in waiting.add]
+            step = min(1 + self._total // _QUADS_PER_EXTRA_PIECE, _MOST_PIECES_AT_ONCE)
+            batches = (waiting.add[start : start + step] for start in range(0, len(waiting.add), step))
+            self._loads += [self._pool.submit(self._load, batch) for batch in batches]
 
     def catch_up(self) -> None:
         """Wait for all but the last piece, so that what comes next need not share memory with the loaders."""
@@ -61,29 +65,28 @@ class Writer:
                 load.result()
             release_memory()
 
-    def commit(self, generation: str | None) -> None:
+    def commit(self, generation: str | None, last: Difference | None = None) -> None:
+        """`last` goes with the generation, since each update waits while RocksDB is behind in merging."""
         if self._pool:
             self._progress.stage("Writing")
             for load in self._loads:
                 load.result()
             self._pool.shutdown()
         self._whole.extend(self._waiting)
+        self._whole.extend(last or Difference())
         self._update(self._whole, state_operations(generation))
 
     def abandon(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def _load(self, piece: Piece) -> None:
-        lines = piece.render()
-        has_blank = _may_hold_blank_node(lines)
-        plain, blank = (raw_bytes(lines.where(keep).nquads()) for keep in (~has_blank, has_blank))
-        del lines
+    def _load(self, pieces: list[Piece]) -> None:
+        plain, blank = map(b"".join, zip(*map(_plain_and_blank, pieces), strict=True))
         if plain:
             self._store.bulk_load(plain, RdfFormat.N_QUADS, lenient=True)
         if blank:  # bulk_load would rename them
             self._store.bulk_extend(parse(blank, RdfFormat.N_QUADS, lenient=True))
-        self._count(piece.size)
+        self._count(sum(piece.size for piece in pieces))
 
     def _remove(self, piece: Piece) -> None:
         lines = piece.render()
@@ -104,6 +107,16 @@ class Writer:
         )
         # A built-in method cannot be interrupted, and pyoxigraph would take an exception for "no quad".
         self._store.update(";\n".join([*operations, *after]), custom_functions={_QUAD_FUNCTION: passed.get})
+
+
+def _plain_and_blank(piece: Piece) -> tuple[bytes, bytes]:
+    """As N-Quads."""
+    lines = piece.render()
+    everything = raw_bytes(lines.nquads())
+    if b"_:" not in everything:
+        return everything, b""
+    has_blank = _may_hold_blank_node(lines)
+    return raw_bytes(lines.where(~has_blank).nquads()), raw_bytes(lines.where(has_blank).nquads())
 
 
 def _may_hold_blank_node(lines: Lines) -> Flags:
