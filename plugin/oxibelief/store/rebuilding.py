@@ -1,6 +1,7 @@
 """Computes everything afresh from the user's graphs, and finds how the store differs from that."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from pyoxigraph import Store
@@ -16,6 +17,8 @@ from oxibelief.store.publishing.lookup import Lookup
 from oxibelief.store.publishing.pieces import Difference
 from oxibelief.store.publishing.publisher import Publisher
 from oxibelief.store.publishing.scan import graph_names, scan
+
+_READING_THREADS = 2
 
 
 def unnoticed_edit(store: Store, model: Model) -> Edit:
@@ -37,11 +40,12 @@ def rebuild(
     """Also counts the computed quads that had to be added or removed."""
     progress.stage("Reading the store")
     publisher = Publisher(model := Model())
-    edit = unnoticed_edit(store, model)
-    model.edit(edit)
-    audit = Audit(store)
-    progress.stage("Applying the rules")
-    reasoned = model.reason(edit, limited=limited)
+    with ThreadPoolExecutor(_READING_THREADS) as pool:
+        audit = Audit(store, pool)
+        edit = unnoticed_edit(store, model)
+        model.edit(edit)
+        progress.stage("Applying the rules")
+        reasoned = model.reason(edit, limited=limited)
     write(structure := audit.missing(publisher.structure(reasoned)))
     progress.stage("Weighing the evidence")
     wanted, lookup = publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, None)

@@ -1,5 +1,8 @@
 """Compares what the computed graphs really hold with what they should."""
 
+from concurrent.futures import Executor
+from functools import cached_property
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -12,18 +15,33 @@ from oxibelief.rdf.texts import content_keys
 from oxibelief.store.publishing.pieces import Difference, Lines, Piece, quad_pieces
 from oxibelief.store.publishing.scan import graph_names, scan
 
+_LARGEST = (v.BELIEFS, v.DERIVATIONS)
+
 
 class Audit:
     """Holds eight bytes of hash for each computed quad in the store, and ticks off those that belong."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, pool: Executor) -> None:
+        """The graphs are read in the background, until the first question."""
         self._store = store
         self._graphs = [graph for graph in graph_names(store) if v.is_computed(graph) and graph != v.STATE]
-        found: list[Words] = [np.empty(0, np.uint64)]
-        scan(store, self._graphs, lambda document: found.append(_line_hashes(document)))
-        self._hashes = np.concatenate(found)
-        self._hashes.sort()
-        self._belongs = np.zeros(len(self._hashes), np.bool_)
+        self._found: list[Words] = [np.empty(0, np.uint64)]
+        self._scans = [
+            pool.submit(scan, store, [graph], lambda document: self._found.append(_line_hashes(document)))
+            for graph in sorted(self._graphs, key=lambda graph: graph not in _LARGEST)
+        ]
+
+    @cached_property
+    def _hashes(self) -> Words:
+        for each in self._scans:
+            each.result()
+        hashes, self._found = np.concatenate(self._found), []
+        hashes.sort()
+        return hashes
+
+    @cached_property
+    def _belongs(self) -> Flags:
+        return np.zeros(len(self._hashes), np.bool_)
 
     def missing(self, wanted: Difference) -> Difference:
         """Those of the wanted quads that the store lacks."""
