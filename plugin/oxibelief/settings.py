@@ -21,6 +21,9 @@ _PREFIX_NAME = re.compile(r"([^\W\d_]([\w.-]*[\w-])?)?")
 @dataclass(frozen=True)
 class Settings(ModelOptions):
     views: str = setting("", "Thresholds, such as 0.5,0.9, that each get a graph of the statements above")
+    derivations: str = setting(
+        "stored", "Whether the graph ob:derivations is written", choices=("stored", "omitted")
+    )
     max_derivations: int = setting(
         3_000_000,
         f"The most derivations, beyond {DERIVATIONS_PER_STATEMENT} for each asserted statement",

@@ -92,6 +92,20 @@ def test_random_edits_with_reopenings_between(tmp_path, monkeypatch, seed):
     kb.close()
 
 
+def test_derivations_can_be_left_out_of_the_store_and_put_back(kb):
+    kb.load(turtle(":Skiff rdfs:subClassOf :Boat . :wren a :Skiff . :kite a :Skiff ."))
+    with kb.batch():
+        kb.update("DELETE DATA { :kite a :Skiff } ; INSERT DATA { :tern a :Skiff }")
+        kb.configure(derivations="omitted")
+    kb.update("INSERT DATA { :gull a :Skiff }")
+    assert (graph(kb, "derivations"), kb.status().derivations) == (set(), 3)
+    assert kb.confidence(":gull", "a", ":Boat") == 0.8
+    assert_equals_a_rebuild(kb)
+    kb.configure(derivations=None)
+    assert len(graph(kb, "derivations")) == 3 * 4
+    assert_equals_a_rebuild(kb)
+
+
 def test_a_link_of_a_chain_can_be_deleted_and_restored(kb):
     kb.load(
         turtle(

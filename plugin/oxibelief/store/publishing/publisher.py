@@ -6,7 +6,7 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table, grown
-from oxibelief.arrays.types import Flags, Floats, Ids, ids_where
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.rdf.texts import as_texts
 from oxibelief.store.model import Inferred, Model, Reasoned
 from oxibelief.store.publishing import layout
@@ -40,6 +40,7 @@ class Publisher:
         self.asked_threshold: float | None = None
         self._reliabilities: Floats = np.empty((0, 3, 3))  # see `layout.reliability_lines`; NaN if not shown
         self._views: dict[str, float] = {}
+        self._shows_derivations = False
         self._run: set[str] = set()
 
     def structure(self, reasoned: Reasoned) -> Difference:
@@ -55,7 +56,7 @@ class Publisher:
             self._statement_pieces(ids, was & ~now), self._statement_pieces(ids, now & ~was)
         )
         for render, quads_each, removed, added in (
-            (layout.derivation_lines, 4, reasoned.closure.dropped, reasoned.closure.added),
+            (layout.derivation_lines, 4, *self._derivation_changes(reasoned)),
             (layout.annotation_lines, 1, reasoned.annotations.removed, reasoned.annotations.added),
         ):
             difference.remove += pieces(partial(render, model), removed, quads_each)
@@ -94,6 +95,16 @@ class Publisher:
             if triples:
                 side.append(Piece.of(Lines.in_graph(v.BELIEFS, as_texts(list(triples)))))
         return difference
+
+    def _derivation_changes(self, reasoned: Reasoned) -> tuple[Ids, Ids]:
+        """Those to remove from the store, and those to add."""
+        dropped, added = reasoned.closure.dropped, reasoned.closure.added
+        showed, shows = self._shows_derivations, self.model.configuration.settings.derivations == "stored"
+        self._shows_derivations = shows
+        if showed == shows:
+            return (dropped, added) if shows else (NO_IDS, NO_IDS)
+        alive = ids_where(self.model.closure.derivations.alive)
+        return (NO_IDS, alive) if shows else (distinct(np.setdiff1d(alive, added), dropped), NO_IDS)
 
     def _statement_pieces(self, ids: Ids, wanted: Flags) -> list[Piece]:
         """A statement's quads go in one piece, so that the loader stores the terms that they share once."""
