@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -116,6 +117,13 @@ def test_bad_input_gets_a_message_and_changes_nothing(cli, store, arguments, mes
 def test_a_mistyped_folder_is_not_created(cli, tmp_path):
     assert "There is no store" in cli("query", tmp_path / "typo", "ASK {}").stderr
     assert not (tmp_path / "typo").exists()
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    script = "from oxibelief.arrays.table import Table; assert Table(1).intern([7, 9, 7]).max() == 1"
+    # The one place that numba may then use is a folder that nobody has named.
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    assert subprocess.run([sys.executable, "-c", script], env=os.environ | nowhere).returncode == 0
 
 
 def test_help_imports_nothing_heavy():

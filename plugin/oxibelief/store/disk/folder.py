@@ -2,15 +2,17 @@
 
 import json
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pyoxigraph import Store
-from xxhash import xxh3_64_hexdigest
 
+from oxibelief.code_version import code_version
 from oxibelief.errors import StoreError, StoreInUseError
 from oxibelief.store.disk.cache import DamagedCacheError, load, save
+
+# Caches hold objects of the classes in these.
+_CACHED_CODE = ("arrays", "closure", "inference", "settings", "store")
 
 
 class Folder:
@@ -46,13 +48,13 @@ class Folder:
     def load(self, name: str, generation: str) -> Any:
         """What was saved for this generation, or None."""
         with suppress(DamagedCacheError):
-            return load(self._own / f"{name}.cache", generation + _code_version())
+            return load(self._own / f"{name}.cache", generation + code_version(*_CACHED_CODE))
         return None
 
     def save(self, name: str, generation: str, content: object) -> None:
         with suppress(OSError):  # a cache that cannot be written is rebuilt
             self._own.mkdir(exist_ok=True)
-            save(content, self._own / f"{name}.cache", generation + _code_version())
+            save(content, self._own / f"{name}.cache", generation + code_version(*_CACHED_CODE))
 
     def _listing(self) -> bytes:
         # Compaction may still be moving table files about, but each opening starts a new log and manifest.
@@ -76,14 +78,3 @@ class Folder:
             f"The store at {self.path} is open elsewhere. Close it there first; in Python, that includes "
             "letting go of its query results"
         )
-
-
-@cache
-def _code_version() -> str:
-    """Caches hold objects of this package's classes, so they are good for this very code and no other."""
-    package = Path(__file__).parents[2]
-    parts = ("arrays", "closure", "inference", "store")
-    sources = sorted(
-        [package / "settings.py", *(file for part in parts for file in (package / part).rglob("*.py"))]
-    )
-    return xxh3_64_hexdigest(b"".join(source.read_bytes() for source in sources))
