@@ -170,5 +170,5 @@ class Keeper:
 
 def _save_caches(folder: Folder, publisher: "Publisher", published: Published) -> None:
     generation, *rest = published
-    folder.save("model", generation, publisher)
-    folder.save("lookup", generation, rest)
+    folder.save("model", generation, publisher, in_place=True)
+    folder.save("lookup", generation, rest)  # a query that is still running may have the old one mapped

@@ -6,8 +6,6 @@ the weight log(Z1 / Z0). A chain can then drop a premise without waiting for its
 """
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import log_expit
 
 from oxibelief.arrays.types import Flags, Floats, Ids, distinct, ids_where
@@ -61,10 +59,12 @@ def _messages(network: Network, tangles: Ids, variables: Ids) -> Floats:
 
 
 def _on_cycle(circuit: Circuit) -> Flags:
+    from scipy.sparse import csgraph, csr_array  # slow to import, and most stores have no knot
+
     size, inputs = len(circuit.end), circuit.terms.ravel()
     links = csr_array((np.ones(len(inputs)), inputs, np.append(0, 3 * circuit.end)), (size, size), copy=True)
     links.sum_duplicates()
-    component = connected_components(links, connection="strong")[1]
+    component = csgraph.connected_components(links, connection="strong")[1]
     return np.asarray(np.bincount(component)[component] > 1)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from xxhash import xxh3_128
 
 _ALIGNMENT = 64
+_SMALL_ARRAY, _BLOCK = 1 << 18, 1 << 16
 _CHECKSUM_BYTES = 16
 _SIZE = struct.Struct("<Q")
 
@@ -40,22 +41,58 @@ class _DataUnpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
 
 
-def save(content: object, path: Path, label: str = "") -> None:
-    """The file holds the pickle, each array, their sizes, the number of sizes, and a checksum."""
-    buffers: list[pickle.PickleBuffer] = []
-    parts = [memoryview(pickle.dumps(content, protocol=5, buffer_callback=buffers.append))]
-    parts += [buffer.raw() for buffer in buffers]
-    sizes = b"".join(map(_SIZE.pack, [*map(len, parts), len(parts)]))
-    checksum, unfinished = xxh3_128(label.encode()), path.with_suffix(".part")
+def save(content: object, path: Path, label: str = "", *, in_place: bool = False) -> None:
+    """With `in_place`, which nobody else may have mapped, a file that differs little is only patched."""
+    parts = _parts(content, label)
+    if in_place and path.exists() and _patched(path, parts):
+        return
+    unfinished = path.with_suffix(".part")
     try:
         with unfinished.open("wb") as file:
-            for data in (*(data for part in parts for data in (part, bytes(-len(part) % _ALIGNMENT))), sizes):
-                checksum.update(data)
-                file.write(data)
-            file.write(checksum.digest())
+            file.writelines(parts)
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def _parts(content: object, label: str) -> list[memoryview]:
+    """Each large array, the pickle, their sizes, the number of sizes, and a checksum.
+
+    Small arrays change size at every edit. They stay in the pickle, where they displace nothing.
+    """
+    arrays: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if not (is_small := buffer.raw().nbytes < _SMALL_ARRAY):
+            arrays.append(buffer.raw())
+        return is_small
+
+    arrays.append(memoryview(pickle.dumps(content, protocol=5, buffer_callback=stays_inside)))
+    parts = [data for array in arrays for data in (array, memoryview(bytes(-len(array) % _ALIGNMENT)))]
+    parts.append(memoryview(b"".join(map(_SIZE.pack, [*map(len, arrays), len(arrays)]))))
+    checksum = xxh3_128(label.encode())
+    for data in parts:
+        checksum.update(data)
+    return [*parts, memoryview(checksum.digest())]
+
+
+def _patched(path: Path, parts: list[memoryview]) -> bool:
+    """The parts may be mapped from this very file, so all of them are read before anything is written."""
+    size, patches = sum(map(len, parts)), {}
+    with path.open("r+b", buffering=0) as file:
+        offset = 0
+        for block in (part[at : at + _BLOCK] for part in parts for at in range(0, len(part), _BLOCK)):
+            if file.read(len(block)) != (data := block.tobytes()):
+                patches[offset] = data
+                if len(patches) * _BLOCK > size // 4:
+                    return False
+            offset += len(block)
+    with path.open("r+b") as file:
+        for offset, data in patches.items():
+            file.seek(offset)
+            file.write(data)
+        file.truncate(size)
+    return True
 
 
 def load(path: Path, label: str = "") -> Any:
@@ -70,7 +107,7 @@ def load(path: Path, label: str = "") -> Any:
         (count,) = _SIZE.unpack(data[-_SIZE.size :])
         sizes = [size for (size,) in _SIZE.iter_unpack(data[-_SIZE.size * (count + 1) : -_SIZE.size])]
         starts = accumulate((size + -size % _ALIGNMENT for size in sizes), initial=0)
-        head, *arrays = (data[start : start + size] for size, start in zip(sizes, starts, strict=False))
+        *arrays, head = (data[start : start + size] for size, start in zip(sizes, starts, strict=False))
         return _DataUnpickler(BytesIO(head), buffers=arrays).load()
     except (OSError, ValueError, struct.error, pickle.UnpicklingError) as error:
         raise DamagedCacheError(f"{path}: {error}") from error

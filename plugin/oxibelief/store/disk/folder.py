@@ -51,10 +51,15 @@ class Folder:
             return load(self._own / f"{name}.cache", generation + code_version(*_CACHED_CODE))
         return None
 
-    def save(self, name: str, generation: str, content: object) -> None:
+    def save(self, name: str, generation: str, content: object, *, in_place: bool = False) -> None:
         with suppress(OSError):  # a cache that cannot be written is rebuilt
             self._own.mkdir(exist_ok=True)
-            save(content, self._own / f"{name}.cache", generation + code_version(*_CACHED_CODE))
+            save(
+                content,
+                self._own / f"{name}.cache",
+                generation + code_version(*_CACHED_CODE),
+                in_place=in_place,
+            )
 
     def _listing(self) -> bytes:
         # Compaction may still be moving table files about, but each opening starts a new log and manifest.
