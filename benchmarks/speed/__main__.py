@@ -33,7 +33,8 @@ def run(options, scratch):
         "DBpedia": [data / "ontologies/dbo.ttl", data / "ontologies/dbpedia_inst.nt.gz"],
     }
     voted = [data / "dbpedia" / file for file in ("ontology.nt", "facts.nt", "votes.csv")]
-    isolated(loading.our_load, simulated(scratch, 10_000), scratch / "tiny")  # compiles the kernels
+    tiny = simulated(scratch, 10_000)
+    isolated(loading.our_load, tiny, scratch / "tiny")  # compiles the kernels
     smaller = isolated(loading.our_load, simulated(scratch, size // 10 + 1), scratch / "smaller")
     print("| Work | Oxibelief | Beside | Outcome |\n|---|---|---|---|")
 
@@ -47,6 +48,8 @@ def run(options, scratch):
             writing = loading.compare(label, inputs, store, with_peers=label in real)[1]
             stages.computing(label, inputs, writing)
             shutil.rmtree(store)
+        loading.alone("Files to a store, 10,000 triples", tiny, store)
+        loading.alone(f"Files to a store without derivations, {name}", files, store, "omitted")
         rebuild, writing = loading.compare(name, files, store, with_peers=True)
         stages.computing(name, files, writing)
         loading.growth(rebuild, *smaller)

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import rdflib
 
 from benchmarks.speed.querying import OXIBELIEF
-from benchmarks.speed.timing import span, typical
+from benchmarks.speed.timing import span, timed, typical
 from benchmarks.speed.university import TYPE, iri
 from oxibelief import KnowledgeBase
 from tests.server.harness import Server, ballot
@@ -16,8 +16,9 @@ STUDENT = iri("d2-student8")
 FACT = STUDENT, TYPE, iri("Student")
 RANKED = f"SELECT * {{ {STUDENT} ?p ?o BIND(ob:confidence({STUDENT}, ?p, ?o) AS ?c) }} ORDER BY DESC(?c)"
 ANNOTATED = f"SELECT ?p ?o ?c {{ {STUDENT} ?p ?o {{| ob:confidence ?c |}} }}"
+JOINT = f"SELECT (ob:jointConfidence({', '.join(FACT)}, {STUDENT}, {TYPE}, {iri('Person')}) AS ?c) {{}}"
 
-_numbers = count()
+_numbers, _students = count(), count()
 
 
 def fresh(size=1):
@@ -26,6 +27,19 @@ def fresh(size=1):
 
 def insertion():
     return f"INSERT DATA {{ {fresh()} }}"
+
+
+def deletion():
+    return f"DELETE DATA {{ {iri(f'd1-student{next(_students)}')} {iri('memberOf')} {iri('d1')} }}"
+
+
+def source():
+    return f"http://example.org/source{next(_numbers)}"
+
+
+def truth(scratch):
+    (path := scratch / "truth.csv").write_text(f"subject,predicate,object,truth\n{','.join(FACT)},true\n")
+    return path
 
 
 def voter():
@@ -47,14 +61,19 @@ def on_the_command_line(store, scratch):
         {
             "Ranked query": lambda: run("query", RANKED),
             "Annotation query": lambda: run("query", ANNOTATED),
+            "Joint confidence": lambda: run("query", JOINT),
             "Insert a fact": lambda: run("update", insertion()),
+            "Delete a fact": lambda: run("update", deletion()),
             "Load 1,000 facts": lambda: run("load", "-", "--format", "nt", stdin=fresh(1000)),
+            "Load a source": lambda: run("load", "-", "--format=nt", "--source", source(), stdin=fresh(100)),
             "Vote": lambda: run("vote", *FACT, "true", "--by", voter()),
             "Explain": lambda: run("explain", *FACT),
             "Review": lambda: run("review"),
             "Users": lambda: run("users"),
             "Status": lambda: run("status"),
             "Check": lambda: run("check"),
+            "Evaluate": lambda: run("evaluate", truth(scratch)),
+            "Export N-Quads": lambda: run("export", scratch / "out.nq"),
             "Export a table": lambda: run("export", scratch / "out.parquet"),
             "Back up": lambda: run("backup", scratch / voter()),
         }
@@ -62,23 +81,28 @@ def on_the_command_line(store, scratch):
 
 
 def in_python(store, scratch):
-    def load(text):
+    def load(text, **options):
         (scratch / "more.nt").write_text(text)
-        kb.load(scratch / "more.nt")
+        kb.load(scratch / "more.nt", **options)
 
     with KnowledgeBase(store) as kb:
         return measure(
             {
                 "Ranked query": lambda: list(kb.query(RANKED)),
                 "Annotation query": lambda: list(kb.query(ANNOTATED)),
+                "Joint confidence": lambda: list(kb.query(JOINT)),
                 "Insert a fact": lambda: kb.update(insertion()),
+                "Delete a fact": lambda: kb.update(deletion()),
                 "Load 1,000 facts": lambda: load(fresh(1000)),
+                "Load a source": lambda: load(fresh(100), source=source()),
                 "Vote": lambda: kb.vote(*FACT, True, by=voter()),
                 "Explain": lambda: kb.explain(*FACT),
                 "Review": kb.review,
                 "Users": kb.users,
                 "Status": kb.status,
                 "Check": kb.check,
+                "Evaluate": lambda: kb.evaluate(truth(scratch)),
+                "Export N-Quads": lambda: kb.export(scratch / "out.nq"),
                 "Export a table": lambda: kb.export(scratch / "out.parquet"),
                 "Back up": lambda: kb.backup(scratch / voter()),
             }
@@ -93,7 +117,9 @@ def through_rdflib(store, _):
             {
                 "Ranked query": lambda: list(graph.query(RANKED)),
                 "Annotation query": lambda: list(graph.query(ANNOTATED)),
+                "Joint confidence": lambda: list(graph.query(JOINT)),
                 "Insert a fact": lambda: graph.update(insertion()),
+                "Delete a fact": lambda: graph.update(deletion()),
                 "Load 1,000 facts": lambda: graph.parse(data=fresh(1000), format="nt").commit(),
             }
         )
@@ -109,7 +135,9 @@ def over_http(store, _):
             {
                 "Ranked query": lambda: client.rows(RANKED),
                 "Annotation query": lambda: client.rows(ANNOTATED),
+                "Joint confidence": lambda: client.rows(JOINT),
                 "Insert a fact": lambda: succeeds(client.update(insertion())),
+                "Delete a fact": lambda: succeeds(client.update(deletion())),
                 "Load 1,000 facts": lambda: succeeds(
                     client.send("POST", "/store?default", fresh(1000), "application/n-triples")
                 ),
@@ -118,8 +146,20 @@ def over_http(store, _):
                 "Review": lambda: succeeds(client.get("/review")),
                 "Users": lambda: succeeds(client.get("/users")),
                 "Status": lambda: succeeds(client.get("/")),
+                "Check": lambda: succeeds(client.get("/findings")),
             }
         )
+
+
+def whole_store(store):
+    """Work that reads or rewrites most of a store. Every interface runs the same code, and it is run once."""
+    with KnowledgeBase(store) as kb:
+        features = {
+            "A first query above a threshold": lambda: list(kb.query(RANKED, min_confidence=0.5)),
+            "Refresh, or open after a crash": kb.refresh,
+            "Change the prior": lambda: kb.configure(prior=0.7),
+        }
+        return {name: timed(action)[0] for name, action in features.items()}
 
 
 def compare(stores, scratch):
@@ -138,3 +178,6 @@ def compare(stores, scratch):
             " / ".join(span(times[feature]) for times in column if feature in times) for column in columns
         )
         print(f"| {feature} | {' | '.join(cells)} |")
+    once = [whole_store(store) for store in stores.values()]
+    for feature in once[0]:
+        print(f"| {feature} |  | {' / '.join(span(times[feature]) for times in once)} |  |  |")

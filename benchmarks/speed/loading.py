@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pyoxigraph import RdfFormat, Store
 
 from benchmarks.speed import glue, stages
-from benchmarks.speed.timing import faster, isolated, report, timed, within
+from benchmarks.speed.timing import faster, isolated, report, span, timed, within
 from oxibelief import KnowledgeBase
 from oxibelief.rdf.texts import raw_bytes
 from oxibelief.store.model import Model
@@ -16,9 +16,11 @@ from oxibelief.store.publishing.publisher import Publisher
 CHUNK_QUADS = 500_000
 
 
-def our_load(files, folder):
+def our_load(files, folder, derivations=None):
     def load():
         with KnowledgeBase(folder) as kb:
+            if derivations:
+                kb.configure(derivations=derivations)
             kb.load(*files)
             return kb.status()
 
@@ -90,6 +92,12 @@ def tenfold(files, store, usual):
     shutil.rmtree(store)
     within("Ten times the triples and votes", seconds, usual, "The usual size", 13)
     report("Its peak memory", f"{peak:.1f} GB", outcome="at most 12", met=peak < 12)
+
+
+def alone(work, files, store, derivations=None):
+    (seconds, _), peak = isolated(our_load, files, store, derivations)
+    shutil.rmtree(store)
+    report(work, f"{span(seconds)}, {peak:.2f} GB")
 
 
 def growth(seconds, smaller, smaller_peak):

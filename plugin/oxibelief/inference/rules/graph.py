@@ -58,7 +58,8 @@ class Structure:
         keys = np.zeros(len(rows), np.uint64)
         for premise, mixer in zip(rows.T[1:], _MIXERS, strict=True):
             keys += problem.seed[premise] * (premise != NO_PREMISE) * mixer
-        owner = np.searchsorted(statements, rows[:, 0])
+        is_everything = len(statements) == len(problem.origin)
+        owner = rows[:, 0] if is_everything else np.searchsorted(statements, rows[:, 0])
         role = _roles(problem, chances, statements)
         tosses = _tosses(problem, chances, statements, role)
         fingerprint = (4 * role + 2 * tosses[:, OWN] + tosses[:, EXCEPTION]).astype(np.uint64)
@@ -71,7 +72,8 @@ class Structure:
             self.role[statements], self.tosses[statements] = role, tosses
             # Derivations that share their first premise, the axiom, stay together for narrow diagrams.
             order = np.argsort(problem.seed[rows[:, 1]] << np.uint64(40) | keys >> np.uint64(24))
-            order = order[np.argsort(owner[order], kind="stable")]
+            # A stable sort by owner. Packing the place into the key lets numpy use its fastest sort.
+            order = order[np.sort(owner[order].astype(np.int64) << 32 | np.arange(len(order))) & 2**32 - 1]
             counts = np.bincount(owner, minlength=len(statements)).astype(np.int32)
             self.proofs.put(rewired, counts[differs], rows[order[differs[owner[order]]], 1:])
             self.observed += int(self.is_observed(rewired).sum())
