@@ -78,7 +78,7 @@ def main():
     parser.add_argument("--tenfold", action="store_true", help="also load ten times the size")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        needed = DISK_BYTES_PER_TRIPLE * options.size * (12 if options.tenfold else 4)
+        needed = DISK_BYTES_PER_TRIPLE * options.size * (15 if options.tenfold else 4)
         if shutil.disk_usage(scratch).free < needed:
             parser.error(f"this needs {needed / 1e9:.0f} GB in {scratch}; set TMPDIR to a larger disk")
         run(options, Path(scratch))

@@ -13,8 +13,9 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, joined
 
 # Each piece becomes a set of files that RocksDB must merge, and stalls for if there are too many. But the
-# loader holds about a kilobyte for each quad of a piece.
+# loader holds about a kilobyte for each quad of a piece, and is slower for each quad of a large one.
 PIECE_QUADS = 220_000
+_LAST_PIECES = 20
 
 
 class Lines(NamedTuple):
@@ -77,6 +78,13 @@ def pieces(
         return []
     parts = np.array_split(ids, -(-len(ids) * quads_each // (most or PIECE_QUADS)))
     return [Piece(len(part) * quads_each, partial(render, part)) for part in parts]
+
+
+def last_pieces(render: Callable[[Ids], Lines], ids: Ids) -> list[Piece]:
+    """For the end of a write. They are small, since inference has taken memory by then, unless they would
+    be many: the commit waits until RocksDB has fewer than 36 files to merge.
+    """
+    return pieces(render, ids, most=min(max(len(ids) // _LAST_PIECES, PIECE_QUADS // 2), 3 * PIECE_QUADS))
 
 
 def quad_pieces(quads: Quads) -> list[Piece]:

@@ -11,7 +11,7 @@ from oxibelief.rdf.texts import as_texts
 from oxibelief.store.model import Inferred, Model, Reasoned
 from oxibelief.store.publishing import layout
 from oxibelief.store.publishing.lookup import Base, Lookup, Records
-from oxibelief.store.publishing.pieces import PIECE_QUADS, Difference, Lines, Piece, pieces
+from oxibelief.store.publishing.pieces import Difference, Lines, Piece, last_pieces, pieces
 from oxibelief_functions.protocol import Reliability
 
 # When an edit nudges many values, those that move by less than this keep their published one.
@@ -83,7 +83,7 @@ class Publisher:
                 partial(self._confidence_lines, ids, values),
                 ids_where(moved & ~np.isnan(values)),
             )
-            side += pieces(render, chosen, most=PIECE_QUADS // 2)  # inference has taken memory by now
+            side += last_pieces(render, chosen)
         shown.confidence[ids[moved]] = new[moved]
         voters = self._reliability_changes(inferred, difference)
         return difference, self._lookup(before, ids[moved | is_changed], voters)

@@ -18,8 +18,6 @@ from oxibelief.store.state import state_operations
 
 # Past this many quads the bulk loader is the faster.
 ATOMIC_QUADS = 20_000
-# A very large write can spare the memory to load several pieces at once, which leaves fewer files to merge.
-_QUADS_PER_EXTRA_PIECE, _MOST_PIECES_AT_ONCE = 25_000_000, 4
 _THREADS = min(4, cpu_count() or 1)
 _QUAD_FUNCTION = NamedNode(f"{v.OB}quad")
 
@@ -53,9 +51,7 @@ class Writer:
             self._total += waiting.size
             for removal in [self._pool.submit(self._remove, piece) for piece in waiting.remove]:
                 removal.result()
-            step = min(1 + self._total // _QUADS_PER_EXTRA_PIECE, _MOST_PIECES_AT_ONCE)
-            batches = (waiting.add[start : start + step] for start in range(0, len(waiting.add), step))
-            self._loads += [self._pool.submit(self._load, batch) for batch in batches]
+            self._loads += [self._pool.submit(self._load, piece) for piece in waiting.add]
 
     def catch_up(self) -> None:
         """Wait for all but the last piece, so that what comes next need not share memory with the loaders."""
@@ -80,13 +76,13 @@ class Writer:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def _load(self, pieces: list[Piece]) -> None:
-        plain, blank = map(b"".join, zip(*map(_plain_and_blank, pieces), strict=True))
+    def _load(self, piece: Piece) -> None:
+        plain, blank = _plain_and_blank(piece)
         if plain:
             self._store.bulk_load(plain, RdfFormat.N_QUADS, lenient=True)
         if blank:  # bulk_load would rename them
             self._store.bulk_extend(parse(blank, RdfFormat.N_QUADS, lenient=True))
-        self._count(sum(piece.size for piece in pieces))
+        self._count(piece.size)
 
     def _remove(self, piece: Piece) -> None:
         lines = piece.render()
