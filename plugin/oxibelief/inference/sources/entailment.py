@@ -5,12 +5,16 @@ import numpy as np
 from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
-from oxibelief.inference.problem import Problem
+from oxibelief.inference.problem import Origin, Problem
 
 
-def closure_of(derivations: Derivations, asserted: Flags) -> Flags:
-    holds = np.append(asserted, True)  # the last entry answers for NO_PREMISE
-    steps = ids_where(derivations.alive)
+def trusted_closure(problem: Problem) -> Flags:
+    """What holds without the sources. Only what rests on their claims needs proving again."""
+    derivations, trusted = problem.derivations, problem.claims.trusted
+    doubted = consequences(derivations, ids_where((problem.origin > Origin.DERIVED) & ~trusted))
+    holds = np.append(problem.origin != Origin.ABSENT, True)  # the last entry answers for NO_PREMISE
+    holds[doubted] = trusted[doubted]
+    steps = derivations.concluding(doubted)
     while len(steps):
         rows = derivations.rows[steps]
         gained = distinct(rows[holds[rows[:, 1:]].all(axis=1) & ~holds[rows[:, 0]], 0])

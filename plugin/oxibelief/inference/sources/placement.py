@@ -16,7 +16,7 @@ from oxibelief.errors import LimitError
 from oxibelief.inference.coins import has_exact_chance
 from oxibelief.inference.problem import Coverage, Origin, Problem
 from oxibelief.inference.sources.completeness import completeness
-from oxibelief.inference.sources.entailment import closure_of, entailed, generalisations
+from oxibelief.inference.sources.entailment import entailed, generalisations, trusted_closure
 from oxibelief.inference.voters.ballots import EVERYONE, Cast
 
 MOST_OMISSIONS = 30_000_000
@@ -88,8 +88,7 @@ class _Survey:
         self._disputable[claimed] = True
         self._above = generalisations(problem, self._disputable)
         self.entailed = Table(width=2)
-        background = closure_of(problem.derivations, problem.claims.trusted)
-        self.entailed.append(entailed(problem.derivations, claimed, background))
+        self.entailed.append(entailed(problem.derivations, claimed, trusted_closure(problem)))
 
     def votes(self, claims: Ids, coverage: Coverage) -> ImplicitVotes:
         voting = self._most_specific(claims)
