@@ -37,13 +37,20 @@ def read_truth(term: Term) -> bool | None:
     return _TRUTHS.get(term) if isinstance(term, Literal) else None
 
 
+def key_of(subject: Term, predicate: Term, object_: Term) -> int:
+    # Most terms are IRIs, whose `value` is much quicker than `str`.
+    if type(subject) is NamedNode and type(predicate) is NamedNode and type(object_) is NamedNode:
+        return content_number(f"<{subject.value}> <{predicate.value}> <{object_.value}>".encode())
+    return content_number(f"{subject} {predicate} {term_text(object_)}".encode())
+
+
 def _by_key(beliefs: Beliefs, key: int) -> Found | None:
     record = beliefs.record(key)
     return record and Found(key, record)
 
 
 def _by_terms(beliefs: Beliefs, subject: Term, predicate: Term, object_: Term) -> Found | None:
-    found = _by_key(beliefs, content_number(f"{subject} {predicate} {term_text(object_)}".encode()))
+    found = _by_key(beliefs, key_of(subject, predicate, object_))
     if found is None and isinstance(object_, Literal):
         # A query can spell a literal otherwise than the store does.
         return _by_key(beliefs, content_number(f"{subject} {predicate} {respelled([object_])[0]}".encode()))

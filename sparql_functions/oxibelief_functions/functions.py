@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from pyoxigraph import Literal, NamedNode
 
-from oxibelief_functions.arguments import Found, only_statement, read_statement, read_truth
-from oxibelief_functions.identity import OB, STATEMENT_NAMESPACE, Term, content_number, user_iri
+from oxibelief_functions.arguments import Found, key_of, only_statement, read_statement, read_truth
+from oxibelief_functions.identity import OB, STATEMENT_NAMESPACE, Term, user_iri
 from oxibelief_functions.protocol import Beliefs, Reasoning
 
 Function: TypeAlias = Callable[..., Term | None]
@@ -94,15 +94,8 @@ def _confidence(beliefs: Beliefs, as_term: Callable[[float], Term]) -> Function:
     lookup = beliefs.confidence
 
     def confidence(*terms: Term) -> Term | None:
-        # Nearly every call has three terms, most of them IRIs, whose `value` is much quicker than `str`.
-        if len(terms) == 3:
-            subject, predicate, object_ = terms
-            if type(subject) is NamedNode and type(predicate) is NamedNode and type(object_) is NamedNode:
-                text = f"<{subject.value}> <{predicate.value}> <{object_.value}>"
-            else:
-                text = f"{subject!s} {predicate!s} {object_!s}"
-            if (value := lookup(content_number(text.encode()))) is not None:
-                return as_term(value)
+        if len(terms) == 3 and (value := lookup(key_of(*terms))) is not None:  # nearly every call
+            return as_term(value)
         found = only_statement(beliefs, terms)
         return as_term(found.record.confidence) if found else None
 

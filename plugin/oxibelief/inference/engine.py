@@ -116,7 +116,8 @@ class Engine:
         return problem if self.options.uses_rules else replace(problem, derivations=self._no_derivations)
 
     def _chances_of(self, problem: Problem) -> Chances:
-        return Chances._make(array[: len(problem.origin)] for array in self._chances)
+        size, (own, exception, weight, judged) = len(problem.origin), self._chances
+        return Chances(own[:size], exception[:size], weight[:size], judged[:size])
 
     def _enrol(self, problem: Problem, ids: Ids) -> None:
         """Give these statements the chances that they have without votes."""

@@ -41,7 +41,7 @@ class Base(NamedTuple):
         rows = np.zeros(len(order), np.dtype(layout, align=True))
         for name, column in zip(Records._fields, records, strict=True):
             rows[name] = column.take(order)
-        bits = max(1, len(order).bit_length() - 1)
+        bits = max(1, len(order).bit_length())
         sizes = np.bincount((records.high >> np.uint64(64 - bits)).astype(np.intp), minlength=1 << bits)
         return Base(rows, np.cumulative_sum(sizes, dtype=np.int32, include_initial=True), users)
 
@@ -64,7 +64,7 @@ class Lookup:
         # A memoryview gives up one element several times faster than numpy does.
         views: list[Any] = [base.starts.data, *(base.rows[name].data for name in Records._fields)]
         self._starts, self._high, self._low, *self._fields, self._statement = views
-        self._confidence = self._fields[0]
+        self._confidence, self._size = self._fields[0], len(base.rows)
         self._shift = 65 - len(base.starts).bit_length()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -99,12 +99,10 @@ class Lookup:
         return self.overlay.users.get(user, self.base.users.get(user))
 
     def _row(self, key: int) -> int | None:
-        high, highs = key >> 64, self._high
-        bucket = high >> self._shift
-        row: int = self._starts[bucket]
-        stop = self._starts[bucket + 1]
-        while row < stop:
-            if highs[row] == high and self._low[row] == key & _LOW_BITS:
+        high, highs, size = key >> 64, self._high, self._size
+        row: int = self._starts[high >> self._shift]
+        while row < size and (met := highs[row]) <= high:
+            if met == high and self._low[row] == key & _LOW_BITS:
                 return row
             row += 1
         return None
