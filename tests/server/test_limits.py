@@ -50,6 +50,20 @@ def test_a_query_is_stopped_at_the_time_limit(impatient):
     eventually(lambda: not busy_workers(impatient))
 
 
+def test_a_request_that_finds_no_worker_in_time_is_told_so(tmp_path):
+    with KnowledgeBase(tmp_path) as kb:
+        kb.update(f"INSERT DATA {{ {TRIPLES} }}")
+
+    def ask(_):
+        with server.client() as client:
+            return client.query(ENDLESS)
+
+    with Server(tmp_path, "--timeout", 1, "--workers", 1) as server, ThreadPoolExecutor(10) as pool:
+        answers = list(pool.map(ask, range(10)))
+    assert {answer.status for answer in answers} == {503}
+    assert any("Every worker is busy" in answer.text for answer in answers)
+
+
 def test_an_update_that_is_stopped_changes_nothing(impatient):
     with impatient.client() as client:
         update = f"CLEAR SILENT GRAPH <a:g> ; DELETE {{ <a:s1> <a:p> <a:o1> }} WHERE {{ {ENDLESS} }}"
