@@ -81,9 +81,7 @@ class TangleRegion:
     def _near(self, statements: Ids) -> Ids:
         """Their tangles. Those round a hub wait for `finish`, which solves them if it has moved enough."""
         network, structure = self._network, self._solver.structure
-        sharers = network.lineages.sharers[statements]
-        near = [network.holding(statements[(sharers > 0) & (sharers <= MOST_MEMBERS)])]
-        near.append(network.home[statements[structure.is_observed(statements)]])
+        near = [self._solver.tangles_of(statements)]
         if len(network.leaks.thinned):  # a leak depends on coins that are not in its tangle
             below = structure.consequences(self._problem.derivations, statements, through_judged=True)
             near.append(below[np.isin(below, network.leaks.thinned)])

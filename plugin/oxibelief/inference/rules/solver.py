@@ -43,17 +43,21 @@ class Solver:
         kinds = np.where(self.structure.is_observed(statements), np.int32(TRUTH), np.int32(OWN))
         return self.network.beliefs(self.structure.graph, chances, KINDS * statements + kinds)
 
+    def tangles_of(self, statements: Ids) -> Ids:
+        """Those that they are members of, and those that rest on their coins, unless these are hubs."""
+        network = self.network
+        sharers = network.lineages.sharers[statements]
+        resting = network.holding(statements[(sharers > 0) & (sharers <= MOST_MEMBERS)])
+        return distinct(resting, network.home[statements[self.structure.is_observed(statements)]])
+
     def set_leaves(self, chances: Chances, seed: Words, statements: Ids, *, is_whole: bool) -> Ids:
         """From the messages or, in a knot, from its worlds. Returns the leaves of knots made or undone."""
         network, knots = self.network, self.knots
         untied = knots.untie(statements)
         statements = distinct(statements, untied) if len(untied) else statements
-        sharers = network.lineages.sharers[statements]
-        near = network.holding(statements[(sharers > 0) & (sharers <= MOST_MEMBERS)])
-        tangles = distinct(near, network.home[statements[self.structure.is_observed(statements)]])
         search = KnotSearch(self.structure.graph, network, knots, seed, self._most_knotted)
         # An edit may have cut a knot down to size at a tangle that is on no loop itself.
-        groups, absorbed = search.around(tangles, least_shared=2 if is_whole else 1)
+        groups, absorbed = search.around(self.tangles_of(statements), least_shared=2 if is_whole else 1)
         for ids in statements, absorbed:
             self.leaf[ids] = expit(self.leaf_odds(chances, ids))
         sampled = (sample_knot(search, chances, each, self.effort.worlds) for each in groups)
