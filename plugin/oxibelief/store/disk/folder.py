@@ -11,8 +11,10 @@ from oxibelief.code_version import code_version
 from oxibelief.errors import StoreError, StoreInUseError
 from oxibelief.store.disk.cache import DamagedCacheError, load, save
 
-# Caches hold objects of the classes in these.
-_CACHED_CODE = ("arrays", "closure", "inference", "settings", "store")
+
+def _label(generation: str) -> str:
+    """Caches hold objects of this package's classes, so they are good for this very code and no other."""
+    return generation + code_version("arrays", "closure", "inference", "settings", "store")
 
 
 class Folder:
@@ -48,18 +50,13 @@ class Folder:
     def load(self, name: str, generation: str) -> Any:
         """What was saved for this generation, or None."""
         with suppress(DamagedCacheError):
-            return load(self._own / f"{name}.cache", generation + code_version(*_CACHED_CODE))
+            return load(self._own / f"{name}.cache", _label(generation))
         return None
 
     def save(self, name: str, generation: str, content: object, *, in_place: bool = False) -> None:
         with suppress(OSError):  # a cache that cannot be written is rebuilt
             self._own.mkdir(exist_ok=True)
-            save(
-                content,
-                self._own / f"{name}.cache",
-                generation + code_version(*_CACHED_CODE),
-                in_place=in_place,
-            )
+            save(content, self._own / f"{name}.cache", _label(generation), in_place=in_place)
 
     def _listing(self) -> bytes:
         # Compaction may still be moving table files about, but each opening starts a new log and manifest.

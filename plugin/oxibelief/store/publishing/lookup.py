@@ -37,9 +37,10 @@ class Base(NamedTuple):
     @staticmethod
     def of(records: Records, users: dict[str, Reliability | None]) -> "Base":
         order = np.argsort(records.high)
-        layout = [(name, column.dtype) for name, column in zip(Records._fields, records, strict=True)]
+        columns = records._asdict()
+        layout = [(name, column.dtype) for name, column in columns.items()]
         rows = np.zeros(len(order), np.dtype(layout, align=True))
-        for name, column in zip(Records._fields, records, strict=True):
+        for name, column in columns.items():
             rows[name] = column.take(order)
         bits = max(1, len(order).bit_length())
         sizes = np.bincount((records.high >> np.uint64(64 - bits)).astype(np.intp), minlength=1 << bits)
