@@ -102,7 +102,8 @@ def write_table(batches: Iterator[Any], output: IO[bytes], format_: TableFormat)
         writer = ParquetWriter(output, first.schema)
     else:
         separator = "\t" if format_ == TableFormat.TSV else ","
-        options = pa.csv.WriteOptions(delimiter=separator, quoting_header="none")
+        output.write(f"{separator.join(first.schema.names)}\n".encode())  # Arrow would quote the names
+        options = pa.csv.WriteOptions(delimiter=separator, include_header=False)
         writer = pa.csv.CSVWriter(output, first.schema, write_options=options)
     with writer:
         for batch in chain([first], batches):
