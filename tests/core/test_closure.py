@@ -6,12 +6,13 @@ import pytest
 from oxibelief import vocabulary as v
 from oxibelief.closure.closure import Closure
 from oxibelief.closure.facts import Kind, Lexicon
-from oxibelief.closure.rules import CONSTANTS, RULES
+from oxibelief.closure.rules import RULES, constants
 from oxibelief.rdf.terms import short
 from tests.core import brute_force
 from tests.core.brute_force import CLASS, DOMAIN, PROPERTY, RANGE, TRANSITIVE, TYPE
 from tests.core.support import graph, rows, turtle
 
+CONSTANTS = constants(RULES)
 THINGS, PROPERTIES = [":a", ":b", ":c", ":d", "_:e"], [":p", ":q", ":r"]
 TERMS = [*(short(text, v.PREFIXES) for text in CONSTANTS), *THINGS, *PROPERTIES, '"x"']
 KINDS = [{"_": Kind.BLANK, '"': Kind.LITERAL}.get(term[0], Kind.IRI) for term in TERMS]
@@ -39,10 +40,12 @@ def contents(closure):
     triples = [tuple(TERMS[term] for term in row) for row in closure.statements.rows]
     table = closure.derivations
     derivations = [
-        (RULES[rule].name, triples[conclusion], frozenset(triples[p] for p in premises if p >= 0))
-        for rule, (conclusion, *premises) in zip(
-            table.rule[table.alive], table.rows[table.alive], strict=True
+        (
+            RULES[table.rule[d]].name,
+            triples[table.conclusion[d]],
+            frozenset(triples[p] for p in table.premise_list(d)),
         )
+        for d in np.flatnonzero(table.alive)
     ]
     assert len(derivations) == len(set(derivations)) == closure.derivation_count
     assert closure.statements.holds.sum() == closure.statement_count

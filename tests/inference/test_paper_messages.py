@@ -106,7 +106,7 @@ def test_only_the_deduced_models_use_derivations_and_take_declarations_as_given(
     problem = problem_of(3, 0)
     problem.origin[1:] = Origin.SCHEMA, Origin.DERIVED
     problem.is_declaration[1] = True
-    problem.derivations.append(np.array([[2, 0, 1, -1]], np.int32))
+    problem.derivations.add(np.array([2]), np.array([[0, 1]]))
     assert confidences(problem, model="I2", prior=0.6) == pytest.approx([0.6, 0.6, 0.6])
     assert confidences(problem, model="D2", prior=0.6) == pytest.approx([0.6, 1, 0.6 + 0.4 * 0.6], abs=1e-4)
 

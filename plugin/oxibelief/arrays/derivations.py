@@ -1,36 +1,76 @@
-"""The derivation graph: what the closure records and inference reads."""
+"""The ground clauses: what the closure records and inference reads."""
 
 import numpy as np
 
 from oxibelief.arrays.table import Column, Table
-from oxibelief.arrays.types import Ids
+from oxibelief.arrays.types import Flags, Ids, distinct, ranges
 
 NO_PREMISE = -1
 
 
 class Derivations(Table):
-    """Rows of statement ids: a conclusion and up to three premises. Rows that are not `alive` are history."""
+    """A conclusion, its rule, and one or more premises. Rows that are not `alive` are history."""
 
-    rule = Column(np.int8)
+    rule = Column(np.int32)
     alive = Column(np.bool_, True)
+    first = Column(np.int32)  # its first row in `premises`
+    count = Column(np.int32)
 
     def __init__(self) -> None:
-        super().__init__(width=4)
+        super().__init__(width=1)
+        self.premises = Table(width=2)  # rows of a premise and its derivation, in the order of the rule
 
     @property
     def conclusion(self) -> Ids:
         return self.rows[:, 0]
 
-    @property
-    def premises(self) -> Ids:
-        return self.rows[:, 1:]
+    def add(self, conclusions: Ids, premises: Ids, rule: int = 0) -> Ids:
+        """`premises` has a row for each conclusion, in which NO_PREMISE is passed over."""
+        used = premises != NO_PREMISE
+        ids, counts = self.append(conclusions[:, None]), used.sum(axis=1, dtype=np.int32)
+        self.rule[ids], self.alive[ids], self.count[ids] = rule, True, counts
+        self.first[ids] = len(self.premises) + counts.cumsum() - counts
+        self.premises.append(np.column_stack([premises[used], ids.repeat(counts)]))
+        return ids
+
+    def premises_of(self, ids: Ids) -> tuple[Ids, Ids]:
+        """Every premise of these derivations, in order: its derivation's position in `ids`, and itself."""
+        counts = self.count[ids]
+        owners = np.arange(len(ids), dtype=np.int32).repeat(counts)
+        return owners, self.premises.rows[:, 0][ranges(self.first[ids], counts)]
+
+    def premise_list(self, derivation: int) -> list[int]:
+        first = self.first[derivation]
+        return list(self.premises.rows[first : first + self.count[derivation], 0].tolist())
+
+    def fire(self, ids: Ids, holds: Flags) -> Flags:
+        """Whether all the premises of each hold."""
+        owners, premises = self.premises_of(ids)
+        fires = np.ones(len(ids), np.bool_)
+        fires[owners[~holds[premises]]] = False
+        return fires
 
     def concluding(self, statements: Ids) -> Ids:
         """The living derivations of these statements."""
         found = self.match((0,), statements)[1]
         return found.compress(self.alive[found])
 
+    def uses(self, statements: Ids) -> tuple[Ids, Ids]:
+        """For each use of these as a premise: the statement's position, and the living derivation."""
+        owners, rows = self.premises.match((0,), statements)
+        found = self.premises.rows[:, 1][rows]
+        alive = self.alive[found]
+        return owners[alive], found[alive]
+
     def using(self, statements: Ids) -> Ids:
         """The living derivations with one of these premises, once for each."""
-        found = np.concatenate([self.match((column,), statements)[1] for column in (1, 2, 3)])
-        return found.compress(self.alive[found])
+        return self.uses(statements)[1]
+
+    def extend(self, holds: Flags, candidates: Ids, derivable: Flags | None = None) -> None:
+        """Make `holds` closed, starting from these derivations, and concluding only what is `derivable`."""
+        while len(candidates):
+            reached = distinct(self.conclusion[candidates[self.fire(candidates, holds)]])
+            reached = reached[~holds[reached]]
+            reached = reached if derivable is None else reached[derivable[reached]]
+            holds[reached] = True
+            candidates = self.using(reached)

@@ -24,3 +24,9 @@ def distinct(*groups: Ids) -> Ids:
     first = np.ones(len(ids), np.bool_)
     first[1:] = ids[1:] != ids[:-1]
     return ids[first]
+
+
+def ranges(starts: Ids, lengths: Ids) -> Ids:
+    """`range(start, start + length)` for each pair, end to end."""
+    shift: Ids = starts + lengths - lengths.cumsum(dtype=np.int32)
+    return shift.repeat(lengths) + np.arange(lengths.sum(), dtype=np.int32)

@@ -1,20 +1,17 @@
 """Keeps the closure and its derivations current. A first build is an update of the empty closure."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import TooManyMatchesError
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
 from oxibelief.closure.facts import Kind, Lexicon, Statements, Steps
 from oxibelief.closure.join import Round, fire
-from oxibelief.closure.rules import RULES, TRANSITIVITY
+from oxibelief.closure.rules import RULES, TRANSITIVITY, Rule
 from oxibelief.vocabulary import SUBPROPERTY_OF
-
-_NEEDS_STEP = np.array([rule.needs_step for rule in RULES])
-_IS_TRANSITIVITY = np.array([rule.name == TRANSITIVITY for rule in RULES])
-_CHAINS_PROPERTIES = np.array([rule.conclusion[1] == SUBPROPERTY_OF for rule in RULES])
 
 
 class ClosureTooLargeError(Exception):
@@ -31,7 +28,8 @@ class ClosureChange(NamedTuple):
 
 
 class Closure:
-    def __init__(self) -> None:
+    def __init__(self, rules: Sequence[Rule] = RULES) -> None:
+        self.rules = list(rules)
         self.statements = Statements()
         self.derivations = Derivations()
         self.asserted_count = 0
@@ -90,25 +88,26 @@ class Closure:
             is_first = False
 
     def _fire(self, this: Round) -> None:
-        for number, rule in enumerate(RULES):
+        for number, rule in enumerate(self.rules):
             for triples, premises in fire(rule, this):
                 if self.derivation_count + len(triples) > this.most_matches:
                     raise TooManyMatchesError
-                rows = np.column_stack([self.statements.intern(triples), premises])
-                circular = (
-                    (rows[:, 0] == rows[:, 1]) | (rows[:, 0] == rows[:, 2]) | (rows[:, 0] == rows[:, 3])
-                )
-                recorded = self.derivations.append(rows[~circular] if circular.any() else rows)
-                self.derivations.rule[recorded] = number
-                self.derivation_count += len(recorded)
+                conclusions = self.statements.intern(triples)
+                circular = np.zeros(len(conclusions), np.bool_)
+                for premise in premises.T:
+                    circular |= premise == conclusions
+                if circular.any():
+                    conclusions, premises = conclusions[~circular], premises[~circular]
+                self.derivation_count += len(self.derivations.add(conclusions, premises, number))
 
     def _conclude(self, derivations: Ids, lexicon: Lexicon) -> tuple[Ids, Ids]:
         """Let these derivations take effect. Returns the statements that newly hold, and the new steps."""
         rule, conclusions = self.derivations.rule[derivations], self.derivations.conclusion[derivations]
-        gives_step = ~_IS_TRANSITIVITY[rule]
+        gives_step = np.array([each.name != TRANSITIVITY for each in self.rules])[rule]
         # A blank node cannot be a predicate, so a chain of subproperties through one must be taken at once.
-        chains = ids_where(_CHAINS_PROPERTIES[rule])
-        middle = self.statements.rows[self.derivations.premises[derivations[chains], 0], 2]
+        on_properties = np.array([each.conclusion[1] == SUBPROPERTY_OF for each in self.rules])[rule]
+        chains = ids_where(on_properties & ~gives_step)
+        middle = self.statements.rows[self._first_premises(derivations[chains]), 2]
         gives_step[chains] = lexicon.kind[middle] != Kind.IRI
         return self._establish(distinct(conclusions), conclusions[gives_step])
 
@@ -150,9 +149,10 @@ class Closure:
         return dropped, region[~statements.holds[region]]
 
     def _applies(self, derivations: Ids) -> Flags:
-        premises = self.derivations.premises[derivations]
-        hold: Flags = np.all(self.statements.holds[premises] | (premises == NO_PREMISE), axis=1)
-        may_step: Flags = (
-            self.statements.is_step[premises[:, 0]] | ~_NEEDS_STEP[self.derivations.rule[derivations]]
-        )
-        return hold & may_step
+        needs_step = np.array([rule.needs_step for rule in self.rules])[self.derivations.rule[derivations]]
+        may_step: Flags = self.statements.is_step[self._first_premises(derivations)] | ~needs_step
+        return self.derivations.fire(derivations, self.statements.holds) & may_step
+
+    def _first_premises(self, derivations: Ids) -> Ids:
+        first: Ids = self.derivations.premises.rows[:, 0][self.derivations.first[derivations]]
+        return first

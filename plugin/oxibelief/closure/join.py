@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from oxibelief.arrays.derivations import NO_PREMISE
+from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Flags, Ids, ids_where
 from oxibelief.closure.facts import Kind, Lexicon, Statements, Steps
 from oxibelief.closure.rules import Pattern, Rule, is_variable
@@ -79,23 +81,34 @@ def _extend(matches: _Matches, rule: Rule, new: int, this: Round) -> _Matches:
     pattern, columns, statements = rule.premises[position], known(position), this.statements
     keys = matches.table(tuple(pattern[column] for column in columns), this.lexicon)
     if rule.needs_step and position == 0:
-        owners, rows = this.steps.match(columns, keys, this.most_matches)
+        owners, rows = _match(this.steps, columns, keys, this.most_matches)
         ids, present, is_new = this.steps.rows[:, 3][rows], statements.is_step, statements.newly_step
     else:
-        owners, ids = statements.match(columns, keys, this.most_matches)
+        owners, ids = _match(statements, columns, keys, this.most_matches)
         present, is_new = statements.holds, statements.newly_holds
     # A match belongs to the last of its premises that is new.
     keep = present[ids] & ~is_new[ids] if position > new else present[ids]
     return _bind(matches.take(owners[keep]), pattern, position, ids[keep], statements)
 
 
+def _match(table: Table, columns: tuple[int, ...], keys: Ids, most: int) -> tuple[Ids, Ids]:
+    if columns:
+        return table.match(columns, keys, most)
+    if len(keys) * len(table) > most:  # nothing is known of the premise, so every row goes with every key
+        raise TooManyMatchesError
+    owners, rows = np.indices((len(keys), len(table)), np.int32)
+    return owners.ravel(), rows.ravel()
+
+
 def _bind(matches: _Matches, pattern: Pattern, position: int, ids: Ids, statements: Statements) -> _Matches:
-    found = {
-        term: statements.rows[:, column][ids]
-        for column, term in enumerate(pattern)
-        if is_variable(term) and term not in matches.terms
-    }
-    return _Matches(matches.terms | found, matches.premises | {position: ids})
+    found: dict[str, Ids] = {}
+    agree = np.ones(len(ids), np.bool_)
+    for column, term in enumerate(pattern):
+        if term in found:  # twice in this pattern
+            agree &= found[term] == statements.rows[:, column][ids]
+        elif is_variable(term) and term not in matches.terms:
+            found[term] = statements.rows[:, column][ids]
+    return _Matches(matches.terms | found, matches.premises | {position: ids}).where(agree)
 
 
 def _conclude(matches: _Matches, rule: Rule, lexicon: Lexicon) -> tuple[Ids, Ids]:
@@ -103,16 +116,13 @@ def _conclude(matches: _Matches, rule: Rule, lexicon: Lexicon) -> tuple[Ids, Ids
         return matches.terms[term] if is_variable(term) else lexicon.ids[term]
 
     subject, predicate, _ = rule.conclusion
-    keep = (lexicon.kind[value(subject)] <= Kind.BLANK) & (lexicon.kind[value(predicate)] == Kind.IRI)
+    keep = np.ones(len(matches), np.bool_)
+    keep &= (lexicon.kind[value(subject)] <= Kind.BLANK) & (lexicon.kind[value(predicate)] == Kind.IRI)
     for left, right in rule.unequal:
         keep &= value(left) != value(right)
     matches = matches.where(keep)
-    premises = np.full((len(matches), 3), NO_PREMISE, np.int32)
-    for position, ids in matches.premises.items():
-        premises[:, position] = ids
+    premises = np.column_stack([matches.premises[position] for position in range(len(rule.premises))])
     # One statement can match two premises, as `rdfs:domain rdfs:domain rdf:Property` does. It counts once.
-    first, second, third = premises.T
-    third[(third == first) | (third == second)] = NO_PREMISE
-    repeated = second == first
-    second[repeated], third[repeated] = third[repeated], NO_PREMISE
+    for earlier, later in combinations(premises.T, 2):
+        later[later == earlier] = NO_PREMISE
     return matches.table(rule.conclusion, lexicon), premises

@@ -5,6 +5,7 @@ statement that can hold other than by transitivity. Every longer proof is then a
 is lost, and a chain of n classes has about n²/2 derivations rather than n³/6.
 """
 
+from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
@@ -56,4 +57,6 @@ def is_variable(term: str) -> bool:
     return term.startswith("?")
 
 
-CONSTANTS = sorted({term for rule in RULES for p in rule.premises for term in p if not is_variable(term)})
+def constants(rules: Iterable[Rule]) -> list[str]:
+    patterns = (pattern for rule in rules for pattern in (*rule.premises, rule.conclusion))
+    return sorted({term for pattern in patterns for term in pattern if not is_variable(term)})

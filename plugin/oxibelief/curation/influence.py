@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Flags, Floats, Ids
 
@@ -21,9 +21,12 @@ _UPSTREAM = 0.9
 
 
 class _Graph(NamedTuple):
-    """The derivations as linked lists. A use is 3 × a derivation + the position of a premise in it."""
+    """The derivations as linked lists. A use is one premise of one derivation."""
 
-    rows: Ids
+    conclusion: Ids
+    start: Ids  # derivation d has the uses from start[d] to start[d + 1]
+    premise: Ids  # for each use
+    derivation: Ids
     asserted: Flags
     first_use: Ids  # for each statement
     next_use: Ids
@@ -38,22 +41,25 @@ class Influence:
     def __init__(
         self, derivations: Derivations, asserted: Flags, confidence: Floats, presumed: Floats
     ) -> None:
-        size, count = len(confidence), len(derivations)
+        size, count, uses = len(confidence), len(derivations), len(derivations.premises)
 
         def empty_lists(length: int) -> Ids:
             return np.full(length, _END, np.int32)
 
         graph = self._graph = _Graph(
-            np.require(derivations.rows, requirements=["C", "W"]),
-            asserted.copy(),
+            conclusion=derivations.conclusion.copy(),
+            start=np.append(derivations.first, np.int32(uses)),
+            premise=derivations.premises.rows[:, 0].copy(),
+            derivation=derivations.premises.rows[:, 1].copy(),
+            asserted=asserted.copy(),
             first_use=empty_lists(size),
-            next_use=empty_lists(3 * count),
+            next_use=empty_lists(uses),
             first_proof=empty_lists(size),
             next_proof=empty_lists(count),
-            correlation=np.zeros(3 * count, np.float32),
+            correlation=np.zeros(uses, np.float32),
         )
-        premises_left, proofs_left = np.zeros(count, np.int8), np.zeros(size, np.int32)
-        _link_uses(graph, derivations.alive.copy(), premises_left, proofs_left)
+        premises_left, proofs_left = derivations.count.copy(), np.zeros(size, np.int32)
+        _link_uses(graph, derivations.alive.copy(), proofs_left)
         order, queues = np.empty(count, np.int32), np.empty((2, size), np.int32)
         order = order[: _order_proofs(graph, premises_left, proofs_left, queues, order)]
         explained, below, above = np.zeros((3, size))
@@ -69,21 +75,17 @@ class Influence:
 
 
 @kernel
-def _link_uses(graph: _Graph, alive: Flags, premises_left: NDArray[np.int8], proofs_left: Ids) -> None:
+def _link_uses(graph: _Graph, alive: Flags, proofs_left: Ids) -> None:
     for derivation in range(len(alive)):
         if alive[derivation]:
-            proofs_left[graph.rows[derivation, 0]] += 1
-            for position in range(3):
-                premise, use = graph.rows[derivation, 1 + position], 3 * derivation + position
-                if premise != NO_PREMISE:
-                    premises_left[derivation] += 1
-                    graph.next_use[use], graph.first_use[premise] = graph.first_use[premise], use
+            proofs_left[graph.conclusion[derivation]] += 1
+            for use in range(graph.start[derivation], graph.start[derivation + 1]):
+                premise = graph.premise[use]
+                graph.next_use[use], graph.first_use[premise] = graph.first_use[premise], use
 
 
 @kernel
-def _order_proofs(
-    graph: _Graph, premises_left: NDArray[np.int8], proofs_left: Ids, queues: Ids, order: Ids
-) -> int:
+def _order_proofs(graph: _Graph, premises_left: Ids, proofs_left: Ids, queues: Ids, order: Ids) -> int:
     """Kahn's topological order. Where a cycle stalls it, go on from a statement that holds already, and
     leave out the derivations that it was waiting for. Returns how many are in the order."""
     ready, holding = queues[0], queues[1]
@@ -107,8 +109,8 @@ def _order_proofs(
             proofs_left[statement] = 0
         use = graph.first_use[statement]
         while use != _END:
-            derivation, use = use // 3, graph.next_use[use]
-            conclusion = graph.rows[derivation, 0]
+            derivation, use = graph.derivation[use], graph.next_use[use]
+            conclusion = graph.conclusion[derivation]
             premises_left[derivation] -= 1
             if premises_left[derivation] or proofs_left[conclusion] == 0:
                 continue
@@ -133,24 +135,21 @@ def _correlate(graph: _Graph, order: Ids, confidence: Floats, presumed: Floats, 
     """Take a conclusion c to hold through this derivation or, independently, with whatever chance is needed
     to make up its confidence. Then ρ²(s, c) = Var(s) × (P(c | s) − P(c | ¬s))² / Var(c)."""
     for derivation in order:
-        conclusion, proof = graph.rows[derivation, 0], 1.0
-        for position in range(3):
-            if graph.rows[derivation, 1 + position] != NO_PREMISE:
-                proof *= confidence[graph.rows[derivation, 1 + position]]
+        conclusion, proof = graph.conclusion[derivation], 1.0
+        for use in range(graph.start[derivation], graph.start[derivation + 1]):
+            proof *= confidence[graph.premise[use]]
         held = confidence[conclusion]
         if proof == 0 or (held == 1 and graph.asserted[conclusion]):
             continue
         otherwise = (held - proof) / (1 - proof) if held > proof else 0.0
-        for position in range(3):
-            premise = graph.rows[derivation, 1 + position]
-            if premise != NO_PREMISE:
-                chance = presumed[premise]
-                lift = (1 - otherwise) * min(proof, held) / confidence[premise]
-                mean = otherwise + chance * lift
-                if 0 < mean < 1:
-                    correlation = min(1.0, chance * (1 - chance) * lift * lift / (mean * (1 - mean)))
-                    graph.correlation[3 * derivation + position] = correlation
-                    explained[conclusion] += correlation
+        for use in range(graph.start[derivation], graph.start[derivation + 1]):
+            chance = presumed[graph.premise[use]]
+            lift = (1 - otherwise) * min(proof, held) / confidence[graph.premise[use]]
+            mean = otherwise + chance * lift
+            if 0 < mean < 1:
+                correlation = min(1.0, chance * (1 - chance) * lift * lift / (mean * (1 - mean)))
+                graph.correlation[use] = correlation
+                explained[conclusion] += correlation
 
 
 @kernel
@@ -159,15 +158,12 @@ def _sum_correlations(graph: _Graph, order: Ids, explained: Floats, below: Float
     would be counted along each, so they divide it between them."""
     for at in range(len(order)):
         down, up = order[at], order[len(order) - 1 - at]
-        for position in range(3):
-            conclusion, premise = graph.rows[down, 0], graph.rows[down, 1 + position]
-            if premise != NO_PREMISE:
-                share = graph.correlation[3 * down + position] / max(1.0, explained[conclusion])
-                above[conclusion] += share * (1 + above[premise])
-            conclusion, premise = graph.rows[up, 0], graph.rows[up, 1 + position]
-            if premise != NO_PREMISE:
-                share = graph.correlation[3 * up + position] / max(1.0, explained[conclusion])
-                below[premise] += share * (1 + below[conclusion])
+        for use in range(graph.start[down], graph.start[down + 1]):
+            share = graph.correlation[use] / max(1.0, explained[graph.conclusion[down]])
+            above[graph.conclusion[down]] += share * (1 + above[graph.premise[use]])
+        for use in range(graph.start[up], graph.start[up + 1]):
+            share = graph.correlation[use] / max(1.0, explained[graph.conclusion[up]])
+            below[graph.premise[use]] += share * (1 + below[graph.conclusion[up]])
 
 
 @kernel
@@ -190,17 +186,11 @@ def _take_varied(graph: _Graph, candidates: Ids, closeness: Floats, taken: Ids) 
             closeness[rising, statement] = strength
             use = graph.first_use[statement]
             while use != _END:
-                stack.append((graph.rows[use // 3, 0], strength * graph.correlation[use], 0))
+                stack.append((graph.conclusion[graph.derivation[use]], strength * graph.correlation[use], 0))
                 use = graph.next_use[use]
             proof = graph.first_proof[statement]
             while rising and proof != _END:
-                for position in range(3):
-                    stack.append(
-                        (
-                            graph.rows[proof, 1 + position],
-                            strength * graph.correlation[3 * proof + position],
-                            1,
-                        )
-                    )
+                for use in range(graph.start[proof], graph.start[proof + 1]):
+                    stack.append((graph.premise[use], strength * graph.correlation[use], 1))
                 proof = graph.next_proof[proof]
     return count

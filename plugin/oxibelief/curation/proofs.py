@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
-from oxibelief.closure.rules import RULES
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.store.publishing.publisher import Publisher
 
@@ -45,10 +43,9 @@ class ProofSearch:
     def __init__(self, publisher: Publisher, namer: Namer, goals: Ids, given: Flags) -> None:
         self._derivations, self._namer = publisher.model.closure.derivations, namer
         self._confidence, self._standing = publisher.shown.confidence, publisher.model.evidence.standing
-        self._keys = publisher.model.inputs.key_high
-        # The extra last entry of each is what NO_PREMISE indexes.
-        self._cost = np.append(np.full(len(given), np.inf), 0.0)
-        self._best = np.full(len(given) + 1, -1, np.int32)
+        self._keys, self._rules = publisher.model.inputs.key_high, publisher.model.closure.rules
+        self._cost = np.full(len(given), np.inf)
+        self._best = np.full(len(given), -1, np.int32)
         self._relax(self._gather(goals, given))
 
     def strongest(self, goal: int, count: int) -> Ids:
@@ -65,9 +62,6 @@ class ProofSearch:
         """These goals, and the statements of all their best proofs."""
         found = self._derivations.concluding(goals)
         return distinct(goals, self._used_by(found[np.isfinite(self._costs(found))].tolist()))
-
-    def _premises(self, derivation: int) -> list[int]:
-        return [each for each in self._derivations.premises[derivation].tolist() if each != NO_PREMISE]
 
     def proof(self, derivation: int) -> Proof:
         used = self._used_by([derivation])
@@ -89,7 +83,7 @@ class ProofSearch:
         """Every statement of the proofs that they end, the nearest first."""
         used: dict[int, bool] = {}
         for each in derivations:  # the list grows meanwhile
-            for premise in self._premises(each):
+            for premise in self._derivations.premise_list(each):
                 if premise not in used:
                     used[premise] = True
                     if self._best[premise] >= 0:
@@ -98,21 +92,21 @@ class ProofSearch:
 
     def _step(self, derivation: int, unexplained: set[int], weakest: int | None) -> Step:
         premises = []
-        for premise in self._premises(derivation):
+        for premise in self._derivations.premise_list(derivation):
             step = None
             if premise in unexplained:
                 unexplained.remove(premise)
                 step = self._step(self._best[premise], unexplained, weakest)
             premises.append(Premise(self._namer.statement(premise), premise == weakest, step))
-        return Step(RULES[self._derivations.rule[derivation]].name, tuple(premises))
+        return Step(self._rules[self._derivations.rule[derivation]].name, tuple(premises))
 
     def _gather(self, goals: Ids, given: Flags) -> list[Ids]:
         """Price the given statements that the goals rest on. Returns the derivations between, by distance."""
-        seen = np.append(np.zeros(len(given), np.bool_), True)
+        seen = np.zeros(len(given), np.bool_)
         seen[goals] = True
         layers = [self._derivations.concluding(goals)]
         while len(layers[-1]):
-            new = distinct(self._derivations.premises[layers[-1]])
+            new = distinct(self._derivations.premises_of(layers[-1])[1])
             new = new[~seen[new]]
             seen[new] = True
             is_leaf = given[new]
@@ -136,10 +130,14 @@ class ProofSearch:
 
     def _ranking(self, derivations: Ids, costs: Floats) -> Ids:
         """Ties are settled by content, so that the order of loading does not show."""
-        return np.lexsort((self._keys[self._derivations.premises[derivations, 0]], costs)).astype(np.int32)
+        owners, premises = self._derivations.premises_of(derivations)
+        keys = np.zeros(len(derivations), np.uint64)
+        np.add.at(keys, owners, self._keys[premises])
+        return np.lexsort((keys, costs)).astype(np.int32)
 
     def _costs(self, derivations: Ids) -> Floats:
-        return np.asarray(self._cost[self._derivations.premises[derivations]].sum(axis=1) + _STEP_COST)
+        owners, premises = self._derivations.premises_of(derivations)
+        return np.asarray(np.bincount(owners, self._cost[premises], len(derivations)) + _STEP_COST)
 
     def _own_cost(self, statements: Ids) -> Floats:
         return np.asarray(-np.log(np.maximum(self._confidence[statements], _LEAST_CONFIDENCE)))

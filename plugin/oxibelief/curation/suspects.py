@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.inference.coins import FALLIBILITY
@@ -76,13 +75,12 @@ def _axioms_behind(model: Model, judged: Ids, leaning: Codes) -> Ids:
     with suppress(TooManyMatchesError):
         while len(frontier) and len(links) < _MOST_LINKS:
             owners, found = derivations.match((0,), frontier[:, 0], len(derivations) + _MOST_LINKS)
-            premises = derivations.premises[found]
-            is_doubted = (premises != NO_PREMISE) & (leaning[premises] < 0)
-            is_doubted[is_doubted] = ~is_axiom(model, premises[is_doubted])
-            followed = derivations.alive[found] & ~is_doubted.any(axis=1)
-            pairs = np.column_stack([premises[followed].ravel(), frontier[owners[followed], 1].repeat(3)])
+            owners, found = owners[derivations.alive[found]], found[derivations.alive[found]]
+            at, premises = derivations.premises_of(found)
+            doubted = ids_where(leaning[premises] < 0)
+            followed = ~np.isin(at, at[doubted[~is_axiom(model, premises[doubted])]])
             first = len(links)
-            links.intern(pairs[pairs[:, 0] != NO_PREMISE])
+            links.intern(np.column_stack([premises, frontier[owners[at], 1]])[followed])
             frontier = links.rows[first:]
             frontier = frontier[~asserted[frontier[:, 0]]]
     rows = links.rows

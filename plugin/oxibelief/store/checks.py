@@ -5,7 +5,6 @@ from difflib import get_close_matches
 import numpy as np
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.types import NO_IDS, Ids, distinct, ids_where
 from oxibelief.errors import ForbiddenError, InputError
 from oxibelief.rdf.change import ANY, Change
@@ -69,8 +68,8 @@ def derived_survivors(model: Model, deleted: list[Ids]) -> list[str]:
     ids = ids[statements.holds[ids] & ~statements.asserted[ids]]
     notes = []
     for statement in ids[:_EXAMPLES]:
-        premises = derivations.premises[derivations.concluding(np.array([statement]))[-1]]
-        reasons = " and ".join(model.show(premise) for premise in premises if premise != NO_PREMISE)
+        premises = derivations.premise_list(derivations.concluding(np.array([statement]))[-1])
+        reasons = " and ".join(map(model.show, premises))
         notes.append(f"{model.show(statement)} stays, because it follows from {reasons}")
     if len(ids) > _EXAMPLES:
         notes.append(f"{len(ids) - _EXAMPLES:,} more stay because they are derived")

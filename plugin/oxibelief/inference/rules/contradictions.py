@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
 
@@ -20,21 +20,12 @@ def against_the_rules(derivations: Derivations, chances: Chances) -> Ids:
     while len(frontier):
         involved[frontier] = True
         used = derivations.concluding(frontier[~is_given[frontier] & (chances.exception[frontier] == 0)])
-        premises = distinct(derivations.premises[_fires(derivations, used, must_hold)])
-        frontier = premises[(premises != NO_PREMISE) & ~involved[premises]]
+        premises = distinct(derivations.premises_of(used[derivations.fire(used, must_hold)])[1])
+        frontier = premises[~involved[premises]]
     return ids_where(is_true & ~can_hold | (is_true | is_false) & involved)
 
 
 def _closure(derivations: Derivations, given: Flags, is_derivable: Flags) -> Flags:
-    holds, candidates = given.copy(), ids_where(derivations.alive)
-    while len(candidates):
-        reached = distinct(derivations.conclusion[_fires(derivations, candidates, holds)])
-        reached = reached[is_derivable[reached] & ~holds[reached]]
-        holds[reached] = True
-        candidates = derivations.using(reached)
+    holds = given.copy()
+    derivations.extend(holds, ids_where(derivations.alive), is_derivable)
     return holds
-
-
-def _fires(derivations: Derivations, candidates: Ids, holds: Flags) -> Ids:
-    premises = derivations.premises[candidates]
-    return candidates[np.all(holds[premises] | (premises == NO_PREMISE), axis=1)]

@@ -54,7 +54,7 @@ class Structure:
 
     def update(self, problem: Problem, chances: Chances, statements: Ids, derivations: Ids) -> Ids:
         """Read sorted statements and their derivations. Returns those whose role or derivations are new."""
-        rows = problem.derivations.rows[derivations]
+        rows = as_rows(problem.derivations, derivations)
         keys = np.zeros(len(rows), np.uint64)
         for premise, mixer in zip(rows.T[1:], _MIXERS, strict=True):
             keys += problem.seed[premise] * (premise != NO_PREMISE) * mixer
@@ -97,6 +97,16 @@ class Structure:
         statements = np.concatenate(found)
         self._visited[statements] = False
         return statements
+
+
+def as_rows(derivations: Derivations, ids: Ids) -> Ids:
+    """A conclusion and up to three premises."""
+    rows, (owners, premises) = np.full((len(ids), 4), NO_PREMISE, np.int32), derivations.premises_of(ids)
+    rows[:, 0], rows[owners, 1 + np.arange(len(owners)) - owners.searchsorted(owners)] = (
+        derivations.conclusion[ids],
+        premises,
+    )
+    return rows
 
 
 def _roles(problem: Problem, chances: Chances, statements: Ids) -> Codes:

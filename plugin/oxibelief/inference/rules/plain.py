@@ -10,6 +10,7 @@ from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.types import Floats, Ids, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.rules.graph import as_rows
 from oxibelief.inference.rules.odds import chance_odds, weight_odds
 
 _DAMPING = 0.5
@@ -22,7 +23,7 @@ class PlainRegion:
     """Every statement, with messages that start afresh."""
 
     def __init__(self, problem: Problem, chances: Chances) -> None:
-        living = problem.derivations.rows[problem.derivations.alive]
+        living = as_rows(problem.derivations, ids_where(problem.derivations.alive))
         present = problem.origin != Origin.ABSENT
         self.judged = ids_where(chances.judged & present)
         self.converged = False

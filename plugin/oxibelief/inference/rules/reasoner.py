@@ -12,7 +12,7 @@ from oxibelief.inference.chances import Chances
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Origin, Problem, Votes
 from oxibelief.inference.rules.contradictions import against_the_rules
-from oxibelief.inference.rules.graph import EXCEPTION, KINDS
+from oxibelief.inference.rules.graph import EXCEPTION, KINDS, as_rows
 from oxibelief.inference.rules.odds import VERDICT, chance_odds, weight_odds
 from oxibelief.inference.rules.plain import PlainRegion
 from oxibelief.inference.rules.region import TangleRegion
@@ -112,11 +112,12 @@ def _from_above(problem: Problem, chances: Chances, statement: Ids, most_knotted
     """The statement's probability in the problem that has only its cone, and no weight on itself."""
     cone, frontier, found = statement, statement, []
     while len(frontier):
-        found.append(problem.derivations.rows[problem.derivations.concluding(frontier)])
+        found.append(as_rows(problem.derivations, problem.derivations.concluding(frontier)))
         frontier = np.setdiff1d(found[-1][found[-1] != NO_PREMISE], cone)
         cone = distinct(cone, frontier)
     rows, derivations = np.concatenate(found), Derivations()
-    derivations.append(np.where(rows == NO_PREMISE, NO_PREMISE, np.searchsorted(cone, rows)))
+    rows = np.where(rows == NO_PREMISE, NO_PREMISE, np.searchsorted(cone, rows))
+    derivations.add(rows[:, 0], rows[:, 1:])
     above = replace(
         problem, seed=problem.seed[cone], origin=problem.origin[cone], derivations=derivations, votes=Votes()
     )

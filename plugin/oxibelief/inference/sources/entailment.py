@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import Table
-from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
+from oxibelief.arrays.types import Flags, Ids, ids_where
 from oxibelief.inference.problem import Origin, Problem
 
 
@@ -12,15 +12,10 @@ def trusted_closure(problem: Problem) -> Flags:
     """What holds without the sources. Only what rests on their claims needs proving again."""
     derivations, trusted = problem.derivations, problem.claims.trusted
     doubted = consequences(derivations, ids_where((problem.origin > Origin.DERIVED) & ~trusted))
-    holds = np.append(problem.origin != Origin.ABSENT, True)  # the last entry answers for NO_PREMISE
+    holds: Flags = problem.origin != Origin.ABSENT
     holds[doubted] = trusted[doubted]
-    steps = derivations.concluding(doubted)
-    while len(steps):
-        rows = derivations.rows[steps]
-        gained = distinct(rows[holds[rows[:, 1:]].all(axis=1) & ~holds[rows[:, 0]], 0])
-        holds[gained] = True
-        steps = derivations.using(gained)
-    return holds[:-1]
+    derivations.extend(holds, derivations.concluding(doubted))
+    return holds
 
 
 def entailed(derivations: Derivations, claims: Ids, background: Flags) -> Ids:
@@ -30,11 +25,12 @@ def entailed(derivations: Derivations, claims: Ids, background: Flags) -> Ids:
     done = 0
     while done < len(reached):
         frontier, done = reached.rows[done:], len(reached)
-        claim, rows = _steps(derivations, frontier)
-        at, column = np.nonzero((rows[:, 1:] != NO_PREMISE) & ~background[rows[:, 1:]])
-        fires = np.ones(len(rows), np.bool_)
-        fires[at[reached.find(np.column_stack([claim[at], rows[at, column + 1]])) < 0]] = False
-        reached.intern(np.column_stack([claim, rows[:, 0]])[fires])
+        owners, found = derivations.uses(frontier[:, 1])
+        claim, (at, premises) = frontier[owners, 0], derivations.premises_of(found)
+        at, premises = at[~background[premises]], premises[~background[premises]]
+        fires = np.ones(len(found), np.bool_)
+        fires[at[reached.find(np.column_stack([claim[at], premises])) < 0]] = False
+        reached.intern(np.column_stack([claim, derivations.conclusion[found]])[fires])
     return reached.rows
 
 
@@ -50,10 +46,11 @@ def generalisations(problem: Problem, among: Flags) -> Table:
     done = 0
     while done < len(reached):
         frontier, done = reached.rows[done:], len(reached)
-        origin, rows = _steps(problem.derivations, frontier)
-        same = triples[origin] == triples[rows[:, 0]]
+        owners, found = problem.derivations.uses(frontier[:, 1])
+        origin, conclusion = frontier[owners, 0], problem.derivations.conclusion[found]
+        same = triples[origin] == triples[conclusion]
         keeps_topic = same[:, 0] & (same[:, 1] | same[:, 2])
-        reached.intern(np.column_stack([origin, rows[:, 0]])[keeps_topic])
+        reached.intern(np.column_stack([origin, conclusion])[keeps_topic])
 
     pairs = reached.rows[len(ids) :]
     pairs = pairs[among[pairs[:, 1]]]
@@ -72,11 +69,3 @@ def consequences(derivations: Derivations, ids: Ids) -> Ids:
         frontier, done = reached.rows[done:, 0], len(reached)
         reached.intern(derivations.conclusion[derivations.using(frontier)])
     return reached.rows[:, 0]
-
-
-def _steps(derivations: Derivations, frontier: Ids) -> tuple[Ids, Ids]:
-    """For rows of (origin, statement): the living derivations that use each statement, with its origin."""
-    matches = [derivations.match((column,), frontier[:, 1]) for column in (1, 2, 3)]
-    at, found = (np.concatenate(part) for part in zip(*matches, strict=True))
-    alive = derivations.alive[found]
-    return frontier[at[alive], 0], derivations.rows[found[alive]]

@@ -52,7 +52,7 @@ class Sources:
         self._standing[changed], self._derivations = standing, marks
         derivations = problem.derivations
         reached = consequences(derivations, changed)
-        near = distinct(reached, derivations.premises[derivations.using(reached)])
+        near = distinct(reached, derivations.premises_of(derivations.using(reached))[1])
         has_property = self._properties.find(problem.claims.triples[reached, 1]) >= 0
         return bool(has_property.any() or (self._entailed.find(near) >= 0).any())
 

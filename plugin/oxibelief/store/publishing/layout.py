@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.types import Floats, Ids
 from oxibelief.closure.rules import RULES
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
@@ -68,16 +67,19 @@ def annotation_lines(model: Model, quads: Ids) -> Lines:
 
 def derivation_lines(model: Model, ids: Ids) -> Lines:
     derivations = model.closure.derivations
-    rows, rules = derivations.rows.take(ids, axis=0), _RULE_IRIS.take(derivations.rule[ids])
-    used = rows != NO_PREMISE
-    named = [statement_iris(model, column) for column in rows.T]
-    content = [pc.if_else(used[:, at], iris, pa.scalar("", TEXT)) for at, iris in enumerate(named)]
-    subjects = key_iris(v.DERIVATION_NAMESPACE, content_keys(joined(rules, *content)))
+    rules, (owners, premises) = _RULE_IRIS.take(derivations.rule[ids]), derivations.premises_of(ids)
+    conclusions, premise_iris = (
+        statement_iris(model, derivations.conclusion[ids]),
+        statement_iris(model, premises),
+    )
+    ends = np.cumulative_sum(derivations.count[ids], dtype=np.int64, include_initial=True)
+    listed = pc.binary_join(pa.LargeListArray.from_arrays(ends, premise_iris), pa.scalar("", TEXT))
+    subjects = key_iris(v.DERIVATION_NAMESPACE, content_keys(joined(rules, conclusions, listed)))
     return Lines.in_graph(
         v.DERIVATIONS,
-        joined(subjects, f" {v.CONCLUSION} ", named[0]),
+        joined(subjects, f" {v.CONCLUSION} ", conclusions),
         joined(subjects, f" {v.RULE} ", rules),
-        *(joined(subjects, f" {v.PREMISE} ", named[at]).filter(used[:, at]) for at in (1, 2, 3)),
+        joined(subjects.take(owners), f" {v.PREMISE} ", premise_iris),
     )
 
 

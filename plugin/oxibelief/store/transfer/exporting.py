@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from pyoxigraph import NamedNode, RdfFormat, Store
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.errors import InputError
 from oxibelief.formats.columns import TRIPLE
@@ -111,8 +110,10 @@ class _Documents:
     def derivations(self, graph: str) -> Iterator[bytes]:
         """Those whose conclusion and premises are all exported."""
         derivations = self.model.closure.derivations
-        complete = (np.isin(derivations.rows, self.chosen) | (derivations.rows == NO_PREMISE)).all(axis=1)
-        for ids in _in_chunks(ids_where(derivations.alive & complete)):
+        is_chosen = np.zeros(len(self.model.closure.statements), np.bool_)
+        is_chosen[self.chosen] = True
+        found = ids_where(derivations.alive & is_chosen[derivations.conclusion])
+        for ids in _in_chunks(found[derivations.fire(found, is_chosen)]):
             yield raw_bytes(joined(layout.derivation_lines(self.model, ids).triples, f" {graph} .\n"))
 
     def _users_quads(self, ids: Ids) -> Quads:
