@@ -12,7 +12,7 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, flags, to_numpy
 
 # Literals and IRIs are matched too, so that text inside them is passed over.
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|<[^<> ]*>|(_:\S+)')
+_TOKEN = re.compile(r'"(?>(?:[^"\\]+|\\.)*)"|<[^<> ]*>|(_:\S+)')
 
 
 def name_blank_nodes(quads: Quads) -> Quads:

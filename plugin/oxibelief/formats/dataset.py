@@ -61,7 +61,9 @@ def _without_prefixes(quads: Quads) -> tuple[Quads, dict[str, str]]:
 def _users_part(name: str, quads: Quads, remarks: Remarks) -> Quads:
     """The quads without anything that Oxibelief computed, and with their blank nodes named."""
     graphs = quads.graphs()
-    quads = from_rdf11(quads.take(~quads.having(3, filter(v.is_computed, graphs))))
+    is_copy_in_rdf12 = v.STATE in graphs and starting(quads, 2, "<<").any()
+    quads = quads.take(~quads.having(3, filter(v.is_computed, graphs)))
+    quads = quads if is_copy_in_rdf12 else from_rdf11(quads)
     if v.STATE in graphs:
         return quads  # a full export: its labels are a store's own, and tables of votes may use them
     results = starting(quads, 0, f"<{v.STATEMENT_NAMESPACE}") & quads.having(1, [v.CONFIDENCE])

@@ -77,7 +77,7 @@ def _as_utf8(file: File, options: ReadOptions, remarks: Remarks) -> bytes:
 def _with_literals_quoted(content: bytes, separator: str) -> bytes:
     """People type `"chat"@fr` into a cell without CSV's own quotes, and CSV would read that as chat@fr."""
     edge = re.escape(separator)
-    literal = rf'{edge}("(?:[^"\\\n]|\\.)*+"(?:@|\^\^)[^{edge}\s"]++)(?!")'.encode()
+    literal = rf'{edge}("(?>(?:[^"\\\n]+|\\.)*)"(?:@|\^\^)[^{edge}\s"]++)(?!")'.encode()
     return re.sub(literal, lambda cell: b'%s"%s"' % (cell[0][:1], cell[1].replace(b'"', b'""')), content)
 
 

@@ -4,13 +4,22 @@ import json
 import re
 from typing import IO, Any
 
+import numpy as np
 from pyoxigraph import RdfFormat, parse
 
 from oxibelief.errors import InputError, LimitError
+from oxibelief.formats.layers import layers
 from oxibelief.formats.options import Remarks
+
+# Oxigraph recurses into objects, and into terms defined by other terms. A few thousand overflow its stack.
+MAX_DEPTH = 1_000
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def check(name: str, content: IO[bytes]) -> None:
+    too_deep = LimitError(f"{name}: its JSON nests too deeply; the limit is about {MAX_DEPTH:,} levels")
+
     def check_object(members: dict[str, Any]) -> None:
         for key in ("@context", "@import"):
             contexts = members.get(key)
@@ -20,15 +29,22 @@ def check(name: str, content: IO[bytes]) -> None:
                         f"{name} uses the remote context {context}, and nothing is fetched from the network. "
                         'Download it, and put the value of its "@context" in place of that address'
                     )
+                if isinstance(context, dict) and _longest_definition(context) > MAX_DEPTH:
+                    raise LimitError(
+                        f"{name}: its context defines terms by one another, nested over {MAX_DEPTH:,} deep"
+                    )
 
+    text = content.read()
+    if _depth(text) > MAX_DEPTH:
+        raise too_deep
     try:
-        json.load(content, object_hook=check_object, parse_int=str)
+        json.loads(text, object_hook=check_object, parse_int=str)
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: bad JSON: {error.msg}") from None
     except UnicodeError:
         raise InputError(f"{name} is not UTF-8; save it as that") from None
-    except RecursionError:
-        raise LimitError(f"{name}: its JSON nests too deeply; the limit is about 1,000 levels") from None
+    except RecursionError:  # Python 3.11 gives up a little earlier
+        raise too_deep from None
     content.seek(0)
 
 
@@ -48,6 +64,28 @@ def report_losses(name: str, content: IO[bytes], base: str, kept: int, remarks: 
         remarks.notes.append(
             f"Triples in {name} with an undefined key or a bad IRI: {len(lost):,} left out, such as {example}"
         )
+
+
+def _depth(text: bytes) -> int:
+    structure = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    marks = np.frombuffer(structure, np.uint8)
+    is_quote = marks == ord('"')
+    brackets = marks[~is_quote & ~np.logical_xor.accumulate(is_quote)]
+    steps = np.where((brackets == ord("{")) | (brackets == ord("[")), np.int8(1), np.int8(-1))
+    return int(np.cumsum(steps, dtype=np.int32).max(initial=0))
+
+
+def _longest_definition(context: dict[str, Any]) -> int:
+    """At most how many terms of this context a processor has in hand at once while it defines one."""
+    if len(context) <= MAX_DEPTH:
+        return len(context)
+    uses = {}
+    for term, definition in context.items():
+        texts = [term, *(definition.values() if isinstance(definition, dict) else [definition])]
+        names = {name for text in texts if isinstance(text, str) for name in (text, text.partition(":")[0])}
+        uses[term] = (names & context.keys()) - {term}
+    levels, tangled = layers(uses)
+    return len(levels) + len(tangled)
 
 
 def _is_invalid(quad: str) -> bool:

@@ -15,12 +15,13 @@ from typing import IO, Any, cast
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from pyoxigraph import RdfFormat, parse, serialize
+from pyoxigraph import RdfFormat
 
-from oxibelief.arrays.types import distinct
 from oxibelief.errors import InputError
+from oxibelief.formats.owl import with_cardinality_datatypes
+from oxibelief.formats.serializing import write_quads
 from oxibelief.formats.syntax import Format, TableFormat, format_by_extension, format_named
-from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.terms import to_quads
 from oxibelief.rdf.texts import Texts
 
 _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -28,10 +29,6 @@ _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".bz2": lambda file: bz2.open(file, "wb"),  # noqa: SIM115
     ".xz": lambda file: lzma.open(file, "wb"),  # noqa: SIM115
 }
-
-
-_ENDS_IN_XML_NAME = r"[\pL_][\pL\pM\pN_.-]*>$"
-_ESCAPED_CONTROL = r"[^\\](\\\\)*\\([bf]|u00[01]|uFFF[EF])"
 
 
 def output_format(target: Any, name: str | None) -> Format:
@@ -78,19 +75,12 @@ def write_rdf(
     documents: Iterable[bytes], output: IO[bytes], format_: RdfFormat, prefixes: Mapping[str, str]
 ) -> None:
     """Write pieces of N-Quads as one file in this format."""
+    documents = map(with_cardinality_datatypes, documents)
     if format_ in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
         for document in documents:
             output.write(document.replace(b"  .\n", b" .\n"))  # the default graph's empty name leaves a space
-        return
-    if format_ == RdfFormat.RDF_XML:
-        documents, output = map(_fit_for_xml, documents), cast(Any, _CarriageReturnsEscaped(output))
-    quads = chain.from_iterable(parse(document, RdfFormat.N_QUADS, lenient=True) for document in documents)
-    try:
-        serialize(quads, output, format_, prefixes=dict(prefixes))
-    except OSError as error:
-        if error.errno is not None:
-            raise
-        raise InputError(f"This data cannot be written as {format_.name}: {error}") from None
+    else:
+        write_quads(chain.from_iterable(map(to_quads, documents)), output, format_, prefixes)
 
 
 def write_table(batches: Iterator[Any], output: IO[bytes], format_: TableFormat) -> None:
@@ -113,30 +103,6 @@ def write_table(batches: Iterator[Any], output: IO[bytes], format_: TableFormat)
 def as_cells(terms: Texts) -> Texts:
     """Terms as the table reader takes them. None can start a formula: each starts with h, <, _ or a quote."""
     return pc.if_else(pc.match_substring_regex(terms, "^<https?://"), pc.ascii_trim(terms, "<>"), terms)
-
-
-def _fit_for_xml(document: bytes) -> bytes:
-    """Oxigraph would write these as XML that no parser reads."""
-    quads = Quads.from_nquads(document)
-    predicates = quads.terms.take(distinct(quads.rows[:, 1]))
-    unnamed = predicates.filter(pc.invert(pc.match_substring_regex(predicates, _ENDS_IN_XML_NAME)))
-    control = quads.terms.filter(pc.match_substring_regex(quads.terms, _ESCAPED_CONTROL))
-    for terms, cause in ((unnamed, "does not end in an XML name"), (control, "holds a control character")):
-        if len(terms):
-            raise InputError(f"{terms[0].as_py()[:200]} {cause}, which RDF/XML cannot write. Use Turtle")
-    return document
-
-
-class _CarriageReturnsEscaped:
-    """XML parsers read a raw carriage return as a line feed, and Oxigraph writes them raw."""
-
-    def __init__(self, output: IO[bytes]) -> None:
-        self._output = output
-        self.flush = output.flush
-
-    def write(self, data: bytes) -> int:
-        self._output.write(data.replace(b"\r", b"&#13;"))
-        return len(data)
 
 
 def _created(path: Path, mode: str, shown: Path) -> IO[bytes]:

@@ -1,5 +1,6 @@
-"""Tell an ontology's owner what was loaded but has no effect on the reasoning."""
+"""What OWL asks of files: a word on what has no effect when loaded, and its own datatypes when written."""
 
+import re
 from collections import Counter
 
 from oxibelief import vocabulary as v
@@ -17,6 +18,19 @@ _CLASSES = """
     InverseFunctionalProperty IrreflexiveProperty NegativePropertyAssertion ReflexiveProperty
     SymmetricProperty
 """
+
+# The store keeps every kind of integer as xsd:integer. These rewrite N-Triples text, in Python and in Arrow.
+CARDINALITY = (
+    rf"(<{re.escape(v.OWL)}(?:(?:min|max)(?:Qualified)?C|qualifiedC|c)ardinality> "
+    rf'"[0-9]+"\^\^<{re.escape(v.XSD)})integer>'
+)
+NON_NEGATIVE = r"\1nonNegativeInteger>"
+
+
+def with_cardinality_datatypes(document: bytes) -> bytes:
+    if b"ardinality> " not in document:
+        return document
+    return re.sub(CARDINALITY.encode(), NON_NEGATIVE.encode(), document)
 
 
 def unused_constructs(quads: Quads) -> list[str]:

@@ -6,21 +6,26 @@ direction goes into its datatype, as JSON-LD puts it.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyoxigraph import Literal
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags
-from oxibelief.formats.rdf_files import MAX_TRIPLE_DEPTH
+from oxibelief.errors import InputError
+from oxibelief.formats.owl import CARDINALITY, NON_NEGATIVE
 from oxibelief.formats.reifiers import spelled_out, triple_parts, triple_terms
 from oxibelief.formats.selections import among, of_class, same_subject, starting, with_unique_terms
+from oxibelief.rdf.limits import MAX_TRIPLE_DEPTH
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import Texts, content_keys, flags, joined, key_iris
+from oxibelief.rdf.texts import Texts, as_texts, content_keys, flags, joined, key_iris
 
 _FORM = (v.SUBJECT, v.PREDICATE, v.OBJECT)
 _I18N = "https://www.w3.org/ns/i18n#"
+_DIRECTED = rf'"\^\^<{_I18N}[a-z0-9-]+_(ltr|rtl)>( \)>>)*$'
 _STATEMENT = f"<{v.RDF}Statement>"
 
 
@@ -35,9 +40,7 @@ def to_rdf11(quads: Quads) -> Iterator[Quads]:
 
 
 def from_rdf11(quads: Quads) -> Quads:
-    if pc.any(pc.match_substring(quads.terms, _I18N)).as_py():
-        directed = rf'"\^\^<{_I18N}([a-z]{{2,3}}(?:-[a-z0-9]{{2,8}})?)_(ltr|rtl)>$'
-        quads = Quads(pc.replace_substring_regex(quads.terms, directed, r'"@\1--\2'), quads.rows)
+    quads = _with_directions(quads)
     for _ in range(MAX_TRIPLE_DEPTH):
         marked = same_subject(quads, of_class(quads, v.TRIPLE_TERM))
         outer = quads.having(1, [v.OBJECT]) & among(quads, 2, quads.take(marked).column(0))
@@ -53,6 +56,18 @@ def from_rdf11(quads: Quads) -> Quads:
         return quads
     spelling = among(quads, 0, nodes) & (quads.having(1, _FORM) | of_class(quads, _STATEMENT, v.REIFIER))
     return Quads.concat([quads.take(~spelling), Quads.from_columns(nodes, v.REIFIES, triples, graphs)])
+
+
+def refuse_lookalikes(quads: Quads) -> None:
+    """Data that is already spelled this way would come back as RDF 1.2."""
+    marked = quads.take(of_class(quads, v.REIFIER, v.TRIPLE_TERM)).column(2)
+    directed = quads.take(flags(pc.match_substring_regex(quads.terms, _DIRECTED))[quads.rows[:, 2]]).column(2)
+    for terms in (marked, directed):
+        if len(terms):
+            raise InputError(
+                f"The data uses {terms[0].as_py()[:200]}, which in this export would stand for RDF 1.2. "
+                "Leave out --rdf11 to get a copy that loads back exactly"
+            )
 
 
 def _plain_reifiers(quads: Quads) -> Flags:
@@ -78,6 +93,26 @@ def _without_triple_terms(quads: Quads) -> Iterator[Quads]:
         quads = _described(nodes, triples, graph, v.TRIPLE_TERM)
 
 
+def _with_directions(quads: Quads) -> Quads:
+    typed = flags(pc.match_substring_regex(quads.terms, _DIRECTED))
+    typed &= ~flags(pc.ends_with(quads.terms, " )>>"))
+    if not typed.any():
+        return quads
+    parts = (text.rpartition("^^") for text in quads.terms.filter(typed).to_pylist())
+    tagged = as_texts([value + _direction_tag(datatype) for value, _, datatype in parts])
+    return Quads(pc.replace_with_mask(quads.terms, typed, tagged), quads.rows)
+
+
+@lru_cache(maxsize=256)
+def _direction_tag(datatype: str) -> str:
+    language, direction = datatype[len(_I18N) + 1 : -1].split("_")
+    try:
+        Literal("", language=language)
+    except ValueError:
+        return f"^^{datatype}"
+    return f"@{language}--{direction}"
+
+
 def _without_directions(quads: Quads) -> Quads:
     if not flags(pc.or_(pc.ends_with(quads.terms, "--ltr"), pc.ends_with(quads.terms, "--rtl"))).any():
         return quads
@@ -87,6 +122,7 @@ def _without_directions(quads: Quads) -> Quads:
 
 def _described(nodes: Texts, triples: Texts, graphs: Texts, *classes: str) -> Quads:
     nodes, graphs = pc.dictionary_encode(nodes), pc.dictionary_encode(graphs)
+    triples = pc.replace_substring_regex(triples, CARDINALITY, NON_NEGATIVE)
     pairs = [*((v.TYPE, class_) for class_ in classes), *zip(_FORM, triple_parts(triples), strict=True)]
     quads = Quads.concat([Quads.from_columns(nodes, *pair, graphs) for pair in pairs])
     # Each node's quads go together, which Turtle and RDF/XML abbreviate.

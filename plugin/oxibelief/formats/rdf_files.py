@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any, cast
 
 from pyoxigraph import NamedNode, Quad, RdfFormat, parse, serialize
@@ -16,13 +16,20 @@ from oxibelief.formats.inputs import MB, File, scratch_file
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.rdf_xml import PlainXml
 from oxibelief.formats.selections import with_unique_terms
+from oxibelief.rdf.limits import MAX_TRIPLE_DEPTH
 from oxibelief.rdf.quads import Quads
-
-# Oxigraph recurses into triple terms, and a few thousand levels overflow its stack.
-MAX_TRIPLE_DEPTH = 100
+from oxibelief.rdf.terms import parser_cause
 
 _CHUNK = 50_000
 _BLOCK = 4 * MB
+_BRACKET = re.compile(rb"(<<\(|\)>>)")
+_BRACKET_OR_TEXT = re.compile(
+    _BRACKET.pattern
+    + rb'|"""(?:[^"\\]+|\\.|"(?!""))*(?:"""|\\?\Z)|"(?:[^"\\\n]+|\\.)*"?'
+    + rb"|'''(?:[^'\\]+|\\.|'(?!''))*(?:'''|\\?\Z)|'(?:[^'\\\n]+|\\.)*'?"
+    + rb"|<[^<> ]*>|#[^\r\n]*|\\.",
+    re.DOTALL,
+)
 _PREFIX_NAME = re.compile(r"([A-Za-z]([A-Za-z0-9_.-]*[A-Za-z0-9_-])?)?")
 
 
@@ -155,17 +162,26 @@ def _plain_text(file: File, format_: RdfFormat, copy: IO[bytes]) -> IO[bytes]:
 
 
 def _check_depth(name: str, content: IO[bytes]) -> None:
-    depth = 0
-    while block := content.read(_BLOCK):
-        for bracket in re.findall(rb"<<\(|\)>>", block) if b"<<(" in block else ():
-            depth = depth + 1 if bracket == b"<<(" else 0  # only an object nests, so all close together
-            if depth > MAX_TRIPLE_DEPTH:
-                raise LimitError(f"{name}: triple terms nest deeper than the limit of {MAX_TRIPLE_DEPTH}")
+    """A quick count clears nearly every file. Only the slow one passes over strings and comments."""
+    blocks = iter(lambda: content.read(_BLOCK) + content.readline(_BLOCK), b"")
+    if _is_too_deep(chain.from_iterable(_BRACKET.findall(block) for block in blocks if b"<<(" in block)):
+        content.seek(0)
+        if _is_too_deep(token[1] for token in _BRACKET_OR_TEXT.finditer(content.read()) if token[1]):
+            raise LimitError(f"{name}: triple terms nest deeper than the limit of {MAX_TRIPLE_DEPTH}")
     content.seek(0)
 
 
+def _is_too_deep(brackets: Iterator[bytes]) -> bool:
+    depth = 0
+    for bracket in brackets:
+        depth = depth + 1 if bracket == b"<<(" else 0  # only an object nests, so all close together
+        if depth > MAX_TRIPLE_DEPTH:
+            return True
+    return False
+
+
 def _cause(error: SyntaxError) -> str:
-    cause = re.sub(r"^Parser error [^:]*: ", "", error.msg)
+    cause = parser_cause(error)
     return f"{cause}. Save the file as UTF-8" if "UTF-8" in cause else cause
 
 

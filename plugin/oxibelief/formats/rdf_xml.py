@@ -5,6 +5,7 @@ from typing import IO, NoReturn
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
+from oxibelief import vocabulary as v
 from oxibelief.errors import InputError, LimitError
 from oxibelief.formats.inputs import MB, File
 
@@ -14,6 +15,7 @@ ALWAYS_ALLOWED_MB = 8
 # Oxigraph takes time that grows with the square of the depth.
 MAX_DEPTH = 5_000
 
+_TAGGED_STRINGS = (f"{v.RDF}langString", f"{v.RDF}dirLangString")
 _EXPAT_LIMIT = expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]
 
 
@@ -26,7 +28,7 @@ class PlainXml:
         self._room = ALWAYS_ALLOWED_MB * MB + MAX_ENTITY_GROWTH * file.content.seek(0, os.SEEK_END)
         self.prefixes: dict[str, str] = {}
         self._line = 1
-        self._depth = 0
+        self._languages = [""]  # outside the root, and in each open element
         self._parser = expat.ParserCreate()
         self._parser.buffer_text = True
         self._parser.StartElementHandler = self._start
@@ -50,17 +52,24 @@ class PlainXml:
         self._output.seek(0)
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
+        self._languages.append(language := attributes.get("xml:lang", self._languages[-1]))
+        depth = len(self._languages) - 1
+        if depth > MAX_DEPTH:
             raise LimitError(f"{self._place()}: elements nest deeper than the limit of {MAX_DEPTH:,}")
-        if self._depth == 1:
+        if depth == 1:
             self.prefixes = {key[6:]: iri for key, iri in attributes.items() if key.split(":")[0] == "xmlns"}
+        if language:  # it implies this datatype, which if stated makes Oxigraph drop the language
+            attributes = {
+                key: value
+                for key, value in attributes.items()
+                if not (value in _TAGGED_STRINGS and key.endswith(":datatype"))
+            }
         pairs = "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
         padding = "\n" * (self._parser.CurrentLineNumber - self._line)
         self._write(f"<{name}{pairs}{padding}>")
 
     def _end(self, name: str) -> None:
-        self._depth -= 1
+        self._languages.pop()
         self._write(f"</{name}>")
 
     def _write(self, text: str) -> None:

@@ -40,8 +40,9 @@ _CHOICES = ", ".join(names[0] for names in _NAMES.values())
 _VAGUE = ("owl", "rdf", "rdfs", "xml")
 
 _AS_RDF = "Save it as Turtle or RDF/XML, for example with Protégé or `robot convert`"
-_COMMENTS = r"(?:\s|#[^\n]*+)*+"
-_XML_PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+"
+# Groups are atomic, not possessive: Python 3.11.2 matches a possessive group wrongly.
+_COMMENTS = r"(?>(?:\s+|#[^\n]*)*)"
+_XML_PROLOG = r"(?>(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*)"
 _UNREADABLE = (
     (rf"{_XML_PROLOG}<(\w+:)?Ontology\s(?![^>]*:about\s*=)", f"OWL/XML. {_AS_RDF}"),
     (rf"{_COMMENTS}(Prefix|Ontology)\s*\(", f"OWL functional syntax. {_AS_RDF}"),
@@ -52,7 +53,7 @@ _UNREADABLE = (
     (rf"{_XML_PROLOG}<sparql\b", "a SPARQL result. Use a CONSTRUCT query to get RDF"),
     (r"\$HDT", "HDT. Convert it to N-Triples with `hdt2rdf`"),
     (r"version https://git-lfs", "a Git LFS pointer. Fetch the file itself with `git lfs pull`"),
-    (r"(?s:.{257})ustar", "a tar archive. Unpack it and load the folder"),
+    (r"(?s:.{257})ustar {0,2}\x00", "a tar archive. Unpack it and load the folder"),
 )
 _BINARY_UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain xlsx or CSV",
@@ -61,7 +62,7 @@ _BINARY_UNREADABLE = {
 _BINARY = {b"PK\x03\x04": TableFormat.XLSX, b"PAR1": TableFormat.PARQUET}
 
 _NODE = r"(?:<[^\s<>]*+>|_:[\w.-]*\w)"
-_OTHER_OBJECT = r'"(?:[^"\\\n]|\\.)*+"(?:@[\w-]+|\^\^<[^\s<>]*+>)?|<<\(.*\)>>'
+_OTHER_OBJECT = r'"(?>(?:[^"\\\n]+|\\.)*)"(?:@[\w-]+|\^\^<[^\s<>]*+>)?|<<\(.*\)>>'
 _STARTS: tuple[tuple[str, Format], ...] = (
     (r"\s*<([?!]|[\w.:-]+\s+[\w.:-]+\s*=)", RdfFormat.RDF_XML),
     (r'\s*(\[\s*)?\{\s*["}]', RdfFormat.JSON_LD),

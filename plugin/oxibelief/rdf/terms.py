@@ -1,7 +1,8 @@
 """Single terms. Inside the plugin a term is its N-Triples text, spelled as the store spells it."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 from urllib.parse import unquote
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Triple, parse
 
 from oxibelief import vocabulary as v
-from oxibelief.errors import InputError
+from oxibelief.errors import InputError, LimitError
 from oxibelief_functions.identity import Term, respelled, term_text, user_iri
 
 TripleText: TypeAlias = tuple[str, str, str]
@@ -23,11 +24,39 @@ _BARE_LITERAL = re.compile(
 _LOCAL_NAME = re.compile(r"(\w([\w.-]*[\w-])?)?")
 
 
+# What Oxigraph's parsers raise for a term that its store can hold. The first is for one of over 16 MB.
+UNPARSED = (MemoryError, SyntaxError)
+
+
 @lru_cache(maxsize=4096)
 def to_term(text: str) -> Term:
-    """The pyoxigraph term for N-Triples text."""
-    quad: Quad = next(parse(f"<a:> <a:> {text} .", RdfFormat.N_TRIPLES, lenient=True))
+    """The pyoxigraph term for N-Triples text, of any length."""
+    try:
+        quad: Quad = next(parse(f"<a:> <a:> {text} .", RdfFormat.N_TRIPLES, lenient=True))
+    except UNPARSED:
+        return _built(text)
     return quad.object
+
+
+def to_quads(document: bytes) -> Iterator[Quad]:
+    """Parse the N-Quads that this package writes, whatever terms of a store they hold."""
+    done = 0
+    try:
+        for quad in parse(document, RdfFormat.N_QUADS, lenient=True):
+            yield quad
+            done += 1
+    except UNPARSED:
+        for line in document.splitlines()[done:]:
+            subject, predicate, rest = line.decode().removesuffix(".").rstrip(" ").split(" ", 2)
+            object_, _, graph = rest.rpartition(" ")
+            if not object_ or '"' in graph or graph == ")>>":
+                object_, graph = rest, v.DEFAULT_GRAPH
+            terms: list[Any] = [to_term(subject), to_term(predicate), to_term(object_), to_graph(graph)]
+            yield Quad(*terms)
+
+
+def parser_cause(error: SyntaxError) -> str:
+    return re.sub(r"^Parser error [^:]*: ", "", error.msg)
 
 
 def to_graph(text: str) -> NamedNode | BlankNode | DefaultGraph:
@@ -43,8 +72,7 @@ def graph_text(graph: NamedNode | BlankNode | DefaultGraph) -> str:
 def canonical(texts: Sequence[str]) -> list[str]:
     """The store's spelling of each term: it turns `"01"^^xsd:int` into `"1"^^xsd:integer`."""
     document = "".join(f"<a:> <a:> {text} .\n" for text in texts)
-    terms = [quad.object for quad in parse(document, RdfFormat.N_TRIPLES, lenient=True)]
-    return [term_text(term) for term in respelled(terms)]
+    return [term_text(term) for term in respelled([quad.object for quad in to_quads(document.encode())])]
 
 
 def read_term(value: Any, prefixes: Mapping[str, str], *, plain_text: bool = True) -> str:
@@ -110,6 +138,20 @@ def short(text: str, prefixes: Mapping[str, str]) -> str:
     return min(names, key=len, default=text)
 
 
+def _built(text: str) -> Term:
+    if text.startswith("<<( "):
+        parts: list[Any] = list(map(to_term, text[len("<<( ") : -len(" )>>")].split(" ", 2)))
+        return Triple(*parts)
+    if not text.startswith('"'):
+        return BlankNode(text[2:]) if text.startswith("_:") else NamedNode(text[1:-1])
+    end = text.rindex('"') + 1
+    value = json.loads(text[:end])  # the escapes that Oxigraph writes are all JSON's too
+    if text.startswith("^^", end):
+        return Literal(value, datatype=NamedNode(text[end + 3 : -1]))
+    tagged: Any = next(parse(f'<a:> <a:> ""{text[end:]} .', RdfFormat.N_TRIPLES, lenient=True)).object
+    return Literal(value, language=tagged.language, direction=tagged.direction)
+
+
 def _expand(text: str, prefixes: Mapping[str, str]) -> str | None:
     prefixed = _PREFIXED.fullmatch(text)
     if prefixed and prefixed[1] in prefixes and not prefixed[2].startswith("//"):
@@ -139,7 +181,9 @@ def _read_turtle(text: str, prefixes: Mapping[str, str]) -> Term:
     try:
         quads: list[Quad] = list(parse(f"{header}<a:> <a:> {text}\n.", RdfFormat.TURTLE))
     except SyntaxError as error:
-        raise ValueError(re.sub(r"^Parser error [^:]*: ", "", error.msg)) from None
+        raise ValueError(parser_cause(error)) from None
+    except MemoryError:
+        raise LimitError(f"The term {text[:40]}… is too long; the limit is 16 MB") from None
     if len(quads) != 1:
         raise ValueError("it is more than one term")
     return quads[0].object

@@ -8,6 +8,7 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import NO_IDS, Ids, distinct, ids_where
 from oxibelief.errors import ForbiddenError, InputError
 from oxibelief.rdf.change import ANY, Change
+from oxibelief.rdf.limits import refuse_unreadable
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import short
 from oxibelief.store.evidence.description import is_among
@@ -17,6 +18,7 @@ from oxibelief.store.model import Model
 
 _WRITTEN_BY_USERS = (v.VOTE, v.BELIEF, v.VERDICT, v.SCORE, v.PRIOR, v.BY, v.AT, v.COVERS)
 _EXAMPLES = 3
+_TERM_BATCH = 200_000
 
 
 def refuse_computed_graphs(change: Change) -> None:
@@ -28,6 +30,9 @@ def refuse_computed_graphs(change: Change) -> None:
 
 
 def refuse_invalid_values(model: Model, added: Ids) -> None:
+    terms = distinct(model.quads.rows.take(added, axis=0))
+    for start in range(0, len(terms), _TERM_BATCH):
+        refuse_unreadable(model.terms.texts.take(terms[start : start + _TERM_BATCH]))
     rows = model.quads.rows.take(added[_uses_vocabulary(model, added)], axis=0)
     for position, expected in invalid_values(rows, model.terms)[:1]:
         subject, predicate, value, _ = rows[position]

@@ -30,11 +30,14 @@ class _Chunks:
         self.ending = b""
         self._consume = consume
         self._lines = bytearray()
-        self._unfinished = b""
+        self._unfinished = bytearray()
 
     def write(self, data: bytes) -> int:
-        lines, newline, self._unfinished = (self._unfinished + data).rpartition(b"\n")
-        self._lines += (lines + newline).replace(b" .\n", self.ending)
+        lines, newline, rest = data.rpartition(b"\n")
+        if newline:
+            self._lines += (self._unfinished + lines + newline).replace(b" .\n", self.ending)
+            self._unfinished.clear()
+        self._unfinished += rest
         if len(self._lines) > _CHUNK_BYTES:
             self.hand_over()
         return len(data)

@@ -5,14 +5,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from os import cpu_count
 from threading import Lock
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyoxigraph import DefaultGraph, Literal, NamedNode, RdfFormat, Store, Triple, parse
+from pyoxigraph import DefaultGraph, Literal, NamedNode, RdfFormat, Store, Triple
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags
 from oxibelief.progress import Progress
-from oxibelief.rdf.texts import TEXT, flags, joined, raw_bytes, release_memory
+from oxibelief.rdf.limits import MAX_TERM_BYTES
+from oxibelief.rdf.terms import to_quads
+from oxibelief.rdf.texts import TEXT, flags, joined, offsets, raw_bytes, release_memory
 from oxibelief.store.publishing.pieces import Difference, Lines, Piece
 from oxibelief.store.state import state_operations
 
@@ -77,11 +80,11 @@ class Writer:
             self._pool.shutdown(cancel_futures=True)
 
     def _load(self, piece: Piece) -> None:
-        plain, blank = _plain_and_blank(piece)
+        plain, others = _loadable_and_others(piece)
         if plain:
             self._store.bulk_load(plain, RdfFormat.N_QUADS, lenient=True)
-        if blank:  # bulk_load would rename them
-            self._store.bulk_extend(parse(blank, RdfFormat.N_QUADS, lenient=True))
+        if others:
+            self._store.bulk_extend(to_quads(others))
         self._count(piece.size)
 
     def _remove(self, piece: Piece) -> None:
@@ -105,14 +108,19 @@ class Writer:
         self._store.update(";\n".join([*operations, *after]), custom_functions={_QUAD_FUNCTION: passed.get})
 
 
-def _plain_and_blank(piece: Piece) -> tuple[bytes, bytes]:
-    """As N-Quads."""
+def _loadable_and_others(piece: Piece) -> tuple[bytes, bytes]:
+    """As N-Quads. `bulk_load` would rename blank nodes, and fail on a term that its parser cannot hold."""
     lines = piece.render()
-    everything = raw_bytes(lines.nquads())
-    if b"_:" not in everything:
+    nquads = lines.nquads()
+    everything = raw_bytes(nquads)
+    if not everything:
+        return b"", b""
+    apart = np.diff(offsets(nquads)) > MAX_TERM_BYTES
+    if b"_:" in everything:
+        apart |= _may_hold_blank_node(lines)
+    if not apart.any():
         return everything, b""
-    has_blank = _may_hold_blank_node(lines)
-    return raw_bytes(lines.where(~has_blank).nquads()), raw_bytes(lines.where(has_blank).nquads())
+    return raw_bytes(nquads.filter(~apart)), raw_bytes(nquads.filter(apart))
 
 
 def _may_hold_blank_node(lines: Lines) -> Flags:
@@ -134,7 +142,7 @@ def _operations(verb: str, pieces: list[Piece], passed: dict[Literal, Triple]) -
     operations = [f"{verb} DATA {{\n{raw_bytes(blocks).decode()}}}"]
 
     numbers: dict[str, list[str]] = {}
-    for quad in parse(raw_bytes(lines.where(has_blank).nquads()), RdfFormat.N_QUADS, lenient=True):
+    for quad in to_quads(raw_bytes(lines.where(has_blank).nquads())):
         graph = quad.graph_name
         template = "?s ?p ?o" if isinstance(graph, DefaultGraph) else "GRAPH ?g { ?s ?p ?o }"
         numbers.setdefault(template, []).append(str(len(passed)))
