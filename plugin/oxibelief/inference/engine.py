@@ -74,14 +74,14 @@ class Engine:
         return self._electorate.vote_totals(voters)
 
     def all_hold(self, problem: Problem, ids: Ids) -> float:
-        return self._reasoner.all_hold(self._as_seen(problem), self._chances_of(problem), ids)
+        return self._reasoner.all_hold(self._as_seen(problem), self.chances(problem), ids)
 
     def any_holds(self, problem: Problem, ids: Ids) -> float:
-        return self._reasoner.any_holds(self._as_seen(problem), self._chances_of(problem), ids)
+        return self._reasoner.any_holds(self._as_seen(problem), self.chances(problem), ids)
 
     def contradictions(self, problem: Problem) -> Ids:
         """Statements whose hard evidence the rules cannot meet, or whose feedback opposes a certainty."""
-        problem, chances = self._as_seen(problem), self._chances_of(problem)
+        problem, chances = self._as_seen(problem), self.chances(problem)
         ids = ids_where(chances.judged & (problem.origin != Origin.ABSENT))
         own, belief, verdict = chances.own[ids], problem.belief[ids], problem.verdict[ids]
         feedback = stated_log_odds(problem, ids) + self._votes_weight[ids]
@@ -91,7 +91,7 @@ class Engine:
         return distinct(ids[opposed], self._reasoner.contradictions(problem, chances))
 
     def breakdown(self, problem: Problem, statement: int) -> Breakdown:
-        problem, chances = self._as_seen(problem), self._chances_of(problem)
+        problem, chances = self._as_seen(problem), self.chances(problem)
         forward, from_consequences, exception = self._reasoner.breakdown(problem, chances, statement)
         shares = self._electorate.shares(problem, statement)
         verdict = bool(problem.verdict[statement] > 0) if problem.verdict[statement] else None
@@ -115,7 +115,7 @@ class Engine:
     def _as_seen(self, problem: Problem) -> Problem:
         return problem if self.options.uses_rules else replace(problem, derivations=self._no_derivations)
 
-    def _chances_of(self, problem: Problem) -> Chances:
+    def chances(self, problem: Problem) -> Chances:
         size, (own, exception, weight, judged) = len(problem.origin), self._chances
         return Chances(own[:size], exception[:size], weight[:size], judged[:size])
 
@@ -134,7 +134,7 @@ class Engine:
 
     def _settle(self, problem: Problem, ids: Ids) -> Moved:
         settling = self._settling(problem, ids)
-        region = self._reasoner.focus(problem, self._chances_of(problem), ids)
+        region = self._reasoner.focus(problem, self.chances(problem), ids)
         wider = distinct(ids, region.judged)
         if len(wider) > len(ids):
             settling = self._settling(problem, wider)
@@ -145,7 +145,7 @@ class Engine:
         return moved
 
     def _settle_all_judged(self, problem: Problem, *, whole_store: bool) -> Moved:
-        chances = self._chances_of(problem)
+        chances = self.chances(problem)
         ids = distinct(self._electorate.restart(problem), ids_where(chances.judged))
         for rate in self._rates:
             rate.log_odds = float(logit(rate.prior))
@@ -165,14 +165,14 @@ class Engine:
     def _settling(self, problem: Problem, ids: Ids) -> Settling:
         ids = ids[np.argsort(problem.seed[ids])]
         hearings = self._electorate.open(problem, ids)
-        return Settling(problem, self.options, ids, hearings, self._chances_of(problem), self._rates)
+        return Settling(problem, self.options, ids, hearings, self.chances(problem), self._rates)
 
     def _finish(
         self, problem: Problem, settling: Settling, region: Region, convergence: Convergence
     ) -> Moved:
         voters = self._electorate.close(settling.hearings)
         self._votes_weight[settling.ids] = settling.votes_weight
-        ids, confidences = region.finish(self._chances_of(problem))
+        ids, confidences = region.finish(self.chances(problem))
         self.confidence[ids] = confidences
         self.convergence = convergence._replace(converged=convergence.converged and region.converged)
         return Moved(ids, voters)
