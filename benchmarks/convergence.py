@@ -1,22 +1,25 @@
-"""Inference on real ontologies under 10,000 simulated votes: does it converge, and what does it cost?
+"""Inference on real ontologies under 10,000 simulated votes, against an independent sampler and after edits.
 
-python -m benchmarks.convergence DATA [--quick] [--knots]
+python -m benchmarks.convergence DATA [--quick] [--only FILE]
 
---quick leaves out WordNet and DBpedia, and with them the targets for time and memory.
---knots also compares the confidences with those from sampling every knot, however large.
+The sampler is given the probabilities and weights that the engine ends with, so it checks inference through
+the rules, and not what is learned of the voters.
 """
 
+import argparse
 import csv
 import sys
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
 
-from benchmarks.simulation import answers, cast, crowd
+from benchmarks.reference_sampler import Program, two_chains
+from benchmarks.simulation import EX, answers, cast, crowd
 from oxibelief import KnowledgeBase
 from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.inference.engine import Engine
@@ -24,6 +27,9 @@ from oxibelief.inference.problem import Origin, Votes
 from oxibelief.progress import Silent
 
 VOTES, USERS, ON_AXIOMS = 10_000, 50, 500
+CLOSE, SHARE_CLOSE = 0.05, 0.999
+CHAINS_CLOSE = 0.03
+EDITS_OF_A_KIND, SLOWEST_EDIT = 5, 0.5
 LARGE = 50_000  # asserted triples
 COPIES, MOST_GROWTH, MOST_BYTES = 10, 13, 2e9
 
@@ -36,37 +42,107 @@ class WritingClock(Silent):
         self.times.append(perf_counter())
 
 
+def living_derivations(problem):
+    """Their conclusions, where each one's premises start, and the premises."""
+    derivations = problem.derivations
+    ids = np.flatnonzero(derivations.alive)
+    start = np.append(0, derivations.count[ids].cumsum())
+    return derivations.conclusion[ids], start, derivations.premises_of(ids)[1]
+
+
+def axioms_by_use(problem):
+    """Each axiom, once for each derivation that uses it."""
+    *_, premises = living_derivations(problem)
+    return premises[problem.origin[premises] == Origin.SCHEMA]
+
+
+def present(problem):
+    return np.flatnonzero(problem.origin != Origin.ABSENT)
+
+
 def true_world(random, problem):
     """One fact in five is false, and one axiom in twenty. What follows from the true ones is true."""
     chance = np.select([problem.origin == Origin.SCHEMA, problem.origin > Origin.DERIVED], [0.95, 0.8])
-    holds = np.append(random.random(len(chance)) < chance, True)  # the last is for NO_PREMISE
-    rows = problem.derivations.rows[problem.derivations.alive]
-    while (fires := holds[rows[:, 1:]].all(axis=1) & ~holds[rows[:, 0]]).any():
-        holds[rows[fires, 0]] = True
-    return holds[:-1]
+    holds = random.random(len(chance)) < chance
+    problem.derivations.extend(holds, np.flatnonzero(problem.derivations.alive))
+    return holds
 
 
 def simulated_votes(random, model):
     """Two votes each on random statements; those on axioms go to the axioms in proportion to their use."""
     problem = model.problem()
-    premises = problem.derivations.premises[problem.derivations.alive].ravel()
-    axioms = premises[(premises != NO_PREMISE) & (problem.origin[premises] == Origin.SCHEMA)]
-    present = np.flatnonzero(problem.origin != Origin.ABSENT)
-    chosen = np.concatenate(
-        [random.choice(axioms, ON_AXIOMS // 2), random.choice(present, (VOTES - ON_AXIOMS) // 2)]
-    )
+    axioms = random.choice(axioms_by_use(problem), ON_AXIOMS // 2)
+    chosen = np.concatenate([axioms, random.choice(present(problem), (VOTES - ON_AXIOMS) // 2)])
     holds = true_world(random, problem)
     truth = answers([(*model.triple(statement), holds[statement]) for statement in chosen])
     statements = np.arange(VOTES) // 2
     return cast(random, truth, crowd(random, USERS), statements, random.integers(USERS, size=VOTES))
 
 
+def is_close(name, problem, found, expected, within=CLOSE):
+    distance = np.abs(found[present(problem)] - expected[present(problem)])
+    share = np.mean(distance <= within)
+    print(f"    {name}: {share:.3%} within {within}, mean {distance.mean():.4f}, worst {distance.max():.3f}")
+    return share >= SHARE_CLOSE
+
+
+def agrees_with_sampler(engine, problem):
+    chances = engine.chances(problem)
+    chains = two_chains(
+        Program(chances.own, chances.exception, chances.weight, *living_derivations(problem)),
+        within=CHAINS_CLOSE,
+    )
+    is_settled = is_close("the sampler's two chains", problem, *chains, CHAINS_CLOSE)
+    return is_close("engine and sampler", problem, engine.confidence, chains.mean(axis=0)) and is_settled
+
+
+def edits(random, kb):
+    """Calls that vote on axioms and on any statements, insert facts like those there, and delete triples."""
+    problem = kb.model.problem()
+
+    def triples(among):
+        # SPARQL cannot name a blank node.
+        found = (kb.model.triple(statement) for statement in random.permutation(among))
+        named = (triple for triple in found if not any(term.startswith("_:") for term in triple))
+        return [triple for _, triple in zip(range(EDITS_OF_A_KIND), named, strict=False)]
+
+    asserted = np.flatnonzero(problem.origin > Origin.DERIVED)
+    calls = [
+        partial(kb.vote, *triple, bool(random.integers(2)), by=f"user{random.integers(USERS)}")
+        for triple in triples(axioms_by_use(problem)) + triples(present(problem))
+    ]
+    calls += [
+        partial(kb.update, f"INSERT DATA {{ <{EX}new{number}> {predicate} {object_} }}")
+        for number, (_, predicate, object_) in enumerate(triples(asserted))
+    ]
+    calls += [partial(kb.update, f"DELETE DATA {{ {' '.join(triple)} }}") for triple in triples(asserted)]
+    return random.permutation(calls)
+
+
+def seconds(call, *arguments):
+    start = perf_counter()
+    call(*arguments)
+    return perf_counter() - start
+
+
+def takes_edits(kb):
+    times = [seconds(call) for call in edits(np.random.default_rng(1), kb)]
+    print(f"    {len(times)} edits: median {np.median(times):.3f} s, worst {max(times):.3f} s")
+    edited, problem = kb.model.engine, kb.model.problem()
+    fresh = Engine(edited.options)
+    print(f"    inference from scratch: {seconds(fresh.run, problem):.2f} s")
+    is_current = is_close("edited and fresh", problem, edited.confidence, fresh.confidence)
+    return is_current and max(times) < SLOWEST_EDIT
+
+
 def copies(problem, count):
     """So many copies of a problem side by side, all judged by the same users."""
-    size, rows = len(problem.origin), problem.derivations.rows[problem.derivations.alive]
-    derivations, votes = Derivations(), Votes()
+    size, (conclusion, start, premises) = len(problem.origin), living_derivations(problem)
+    is_premise = np.arange(np.diff(start).max()) < np.diff(start)[:, None]
+    derivations, votes, rows = Derivations(), Votes(), np.full(is_premise.shape, NO_PREMISE, np.int32)
     for copy in range(count):
-        derivations.append(np.where(rows == NO_PREMISE, NO_PREMISE, rows + copy * size))
+        rows[is_premise] = premises + copy * size
+        derivations.add(conclusion + copy * size, rows)
         added = votes.append(problem.votes.rows + np.array([copy * size, 0]))
         votes.value[added] = problem.votes.value
     columns = ("origin", "given", "is_declaration", "belief", "verdict")
@@ -75,14 +151,8 @@ def copies(problem, count):
     return replace(problem, seed=seed, derivations=derivations, votes=votes, **tiled)
 
 
-def seconds_to_infer(options, problem):
-    start = perf_counter()
-    Engine(options).run(problem)
-    return perf_counter() - start
-
-
-def cost_is_met(options, problem, writing):
-    once, tenfold = seconds_to_infer(options, problem), seconds_to_infer(options, copies(problem, COPIES))
+def scales(options, problem, writing):
+    once, tenfold = (seconds(Engine(options).run, each) for each in (problem, copies(problem, COPIES)))
     tracemalloc.start()
     Engine(options).run(problem)
     peak = tracemalloc.get_traced_memory()[1]
@@ -94,42 +164,44 @@ def cost_is_met(options, problem, writing):
     return once <= writing and peak < MOST_BYTES and tenfold <= MOST_GROWTH * once
 
 
-def compare_with_sampling(engine, problem):
-    sampled, start = Engine(replace(engine.options, max_knot_statements=VOTES)), perf_counter()
-    sampled.run(problem)
-    present = np.flatnonzero(problem.origin != Origin.ABSENT)
-    distance = np.abs(sampled.confidence[present] - engine.confidence[present])
-    print(
-        f"    from sampling every knot ({perf_counter() - start:.1f} s): mean {distance.mean():.4f}, "
-        f"worst {distance.max():.2f}, and {np.mean(distance > 0.05):.2%} over 0.05"
-    )
-
-
-def is_met(paths, is_large, with_knots):
+def is_met(paths, is_large):
     clock = WritingClock()
     with TemporaryDirectory() as folder, KnowledgeBase(Path(folder) / "kb", progress=clock) as kb:
-        kb.load(*paths, base="http://example.org/base")
+        kb.load(*paths, base=f"{EX}base")
         writing = clock.times[-1] - clock.times[0] if is_large else 0
         kb.load(simulated_votes(np.random.default_rng(0), kb.model))
-        status, engine = kb.status(), kb.model.engine
-        sound = status.converged and bool(((engine.confidence >= 0) & (engine.confidence <= 1)).all())
-        name, outcome = " ".join(path.name for path in paths), "converged" if sound else "NOT CONVERGED"
-        print(f"{name:50} {status.statements:10,} {status.derivations:11,} {status.iterations:6}  {outcome}")
-        if with_knots:
-            compare_with_sampling(engine, kb.model.problem())
-        return (not is_large or cost_is_met(engine.options, kb.model.problem(), writing)) and sound
+        status = kb.status()
+        print(
+            f"{' '.join(path.name for path in paths)}: {status.statements:,} statements, "
+            f"{status.derivations:,} derivations, {status.iterations} sweeps, "
+            f"{'converged' if status.converged else 'NOT CONVERGED'}"
+        )
+        met = [
+            status.converged,
+            agrees_with_sampler(kb.model.engine, kb.model.problem()),
+            takes_edits(kb),
+            not is_large or scales(kb.model.engine.options, kb.model.problem(), writing),
+        ]
+    print("    met" if all(met) else "    MISSED", flush=True)
+    return all(met)
 
 
-def main(data, quick, with_knots):
-    folder, met = data / "data" / "ontologies", True
-    print(f"{'files':50} {'statements':>10} {'derivations':>11} {'sweeps':>6}")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--quick", action="store_true", help="leave out WordNet and DBpedia")
+    parser.add_argument("--only", metavar="FILE", help="only the group that has this file, such as po.nt")
+    arguments = parser.parse_args()
+    folder, met = arguments.data / "data" / "ontologies", []
     with open(folder / "closures.csv") as table:
         for group in csv.DictReader(table):
-            is_large = int(group["asserted"]) > LARGE
-            if not (quick and is_large):
-                met &= is_met([folder / name for name in group["files"].split()], is_large, with_knots)
-    return 0 if met else 1
+            files, is_large = group["files"].split(), int(group["asserted"]) > LARGE
+            if arguments.only in (None, *files) and not (arguments.quick and is_large):
+                met.append(is_met([folder / name for name in files], is_large))
+    if not met:
+        parser.error(f"no group that is run has the file {arguments.only}")
+    sys.exit(0 if all(met) else "A target was missed")
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), "--quick" in sys.argv, "--knots" in sys.argv))
+    main()

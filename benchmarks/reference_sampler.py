@@ -54,7 +54,7 @@ def two_chains(program, *, within=0.03, fewest=4_096, most=65_536):
     for kept in range(WORD, most + 1, WORD):
         for count, chain in zip(counts, chains, strict=True):
             count += np.bitwise_count(_closure(program, _keep_samples(chain, prior)))
-        if kept % fewest == 0 and np.quantile(np.abs(counts[0] - counts[1]), 0.999) <= within * kept:
+        if kept % fewest == 0 and np.mean(np.abs(counts[0] - counts[1]) <= within * kept) >= 0.999:
             break
     return counts / kept
 

@@ -102,6 +102,11 @@ class Engine:
         """For each statement, the chance that one more typical vote is true if it holds, and if not."""
         return self._electorate.next_vote(ids)
 
+    def chances(self, problem: Problem) -> Chances:
+        """What the rules are given: views, which the next update may change."""
+        size, (own, exception, weight, judged) = len(problem.origin), self._chances
+        return Chances(own[:size], exception[:size], weight[:size], judged[:size])
+
     def _forget(self) -> None:
         self.confidence: Floats = np.empty(0)
         self.convergence = Convergence(converged=True, iterations=0, residual=0.0)
@@ -114,10 +119,6 @@ class Engine:
 
     def _as_seen(self, problem: Problem) -> Problem:
         return problem if self.options.uses_rules else replace(problem, derivations=self._no_derivations)
-
-    def chances(self, problem: Problem) -> Chances:
-        size, (own, exception, weight, judged) = len(problem.origin), self._chances
-        return Chances(own[:size], exception[:size], weight[:size], judged[:size])
 
     def _enrol(self, problem: Problem, ids: Ids) -> None:
         """Give these statements the chances that they have without votes."""
