@@ -4,7 +4,7 @@ import pytest
 from pyoxigraph import RdfFormat, Store
 
 from oxibelief import KnowledgeBase
-from oxibelief.inference.reports import Convergence
+from oxibelief.inference.results import Convergence
 from tests.core.support import HEADER, turtle
 
 TOWNS = ":builtIn rdfs:range :Person . " + "".join(f":boat{n} :builtIn :town{n} . " for n in range(6))

@@ -5,13 +5,12 @@ import pytest
 from scipy.special import expit, log_expit
 from scipy.stats import norm
 
-from oxibelief.inference.acceleration import Extrapolator
-from oxibelief.inference.voters import appearance, traits
-from oxibelief.inference.voters.ballots import ExplicitVotes
-from oxibelief.inference.voters.crowd import Crowd
+from oxibelief.inference.anderson import Anderson
+from oxibelief.inference.voters.factors import latent_trait, response_curve
+from oxibelief.inference.voters.item_response import PEOPLE, ItemResponseModel
+from oxibelief.inference.voters.votes import ExplicitVotes
 from tests.inference.problems import problem_of
 
-PEOPLE = traits.PEOPLE
 FINE = np.linspace(-8, 8, 4001)
 
 
@@ -20,41 +19,45 @@ def test_messages_to_the_truth_and_to_a_voter_match_quadrature(seed):
     random = np.random.default_rng(seed)
     size, cavity = seed % 4 + 1, random.normal()
     says, voters = random.integers(0, 2, size), random.normal([1.5, 0], 0.5, (size, 2))
-    problem, crowd = (
+    problem, model = (
         problem_of(1, size, [(0, voter, says[voter]) for voter in range(size)]),
-        Crowd(PEOPLE, 0.0),
+        ItemResponseModel(PEOPLE, 0.0),
     )
-    block = crowd.gather(
+    block = model.gather(
         ExplicitVotes(problem.votes), np.zeros(1, np.int32), np.ones(1, bool), problem.voter_seed
     )
-    hearing = crowd.open(block, afresh=True)
-    hearing.guess[2:] = voters[block.seats - 1].ravel()
+    fit = model.fit(block, from_scratch=True)
+    fit.parameters[2:] = voters[block.voters - 1].ravel()
 
-    to_truth = hearing.weigh(0.0)[0]
-    hearing.learn(np.array([cavity]), 1.0)
-    hearing.close()
+    to_truth = fit.to_truth(0.0)[0]
+    fit.to_voters(np.array([cavity]), 1.0)
+    fit.commit()
 
     likelihood = expit((2 * says[:, None] - 1) * (voters[:, :1] * FINE + voters[:, 1:])).prod(axis=0)
-    if_false, if_true = (norm.pdf(FINE, mean, PEOPLE.spread) * likelihood for mean in (-1, 1))
+    if_false, if_true = (norm.pdf(FINE, mean, PEOPLE.trait_deviation) * likelihood for mean in (-1, 1))
     assert to_truth == pytest.approx(np.log(if_true.sum() / if_false.sum()), abs=0.01)
-    posterior, counts = if_false + np.exp(cavity) * if_true, crowd.counts[1, :, says[0]].sum(axis=0)
+    posterior, counts = if_false + np.exp(cavity) * if_true, model.counts[1, :, says[0]].sum(axis=0)
     assert counts[-1] == pytest.approx(1 - if_false.sum() / posterior.sum(), abs=0.005)
     for power in (0, 1, 2):
-        assert counts[:-2] @ crowd.grid**power == pytest.approx(
+        assert counts[:-2] @ model.points**power == pytest.approx(
             posterior @ FINE**power / posterior.sum(), abs=0.02, rel=0.02
         )
 
 
-def test_a_voters_traits_reach_the_mode_of_their_posterior():
-    random, grid, centre = np.random.default_rng(0), appearance.grid(PEOPLE.spread), np.array([1.4, 0.3])
-    counts, community = (
-        random.exponential(3, (1, 2, appearance.POINTS)),
-        PEOPLE._replace(anchor=0.0, barrier=0.0),
+def test_a_voters_parameters_reach_the_mode_of_their_posterior():
+    random, grid, mean = (
+        np.random.default_rng(0),
+        latent_trait.quadrature_points(PEOPLE.trait_deviation),
+        np.array([1.4, 0.3]),
+    )
+    counts, population = (
+        random.exponential(3, (1, 2, latent_trait.POINTS)),
+        PEOPLE._replace(intercept_penalty=0.0, mean_intercept_penalty=0.0),
     )
 
     def log_posterior(point):
         odds = point[0] * grid + point[1]
-        prior = -np.sqrt(1 + ((point - centre) / community.variety) ** 2).sum()
+        prior = -np.sqrt(1 + ((point - mean) / population.scales) ** 2).sum()
         return prior + counts[0, 1] @ log_expit(odds) + counts[0, 0] @ log_expit(-odds)
 
     def slope(point):
@@ -64,13 +67,13 @@ def test_a_voters_traits_reach_the_mode_of_their_posterior():
 
     voter = np.array([[1.0, -0.5]])
     for _ in range(20):
-        voter += traits.step(voter, counts, grid, centre, community)
+        voter += response_curve.newton_step(voter, counts, grid, mean, population)
     assert slope(voter[0]) == pytest.approx([0, 0], abs=1e-5)
 
 
 def test_extrapolation_solves_a_slow_iteration_in_a_few_steps():
     rates, target = np.array([0.99, 0.9, -0.5]), np.array([1.0, -1.0, 0.5])
-    extrapolator, guess = Extrapolator(np.ones(3)), np.zeros(3)
+    anderson, guess = Anderson(np.ones(3)), np.zeros(3)
     for _ in range(15):
-        guess = extrapolator.next_guess(guess, target + rates * (guess - target))
+        guess = anderson.next_guess(guess, target + rates * (guess - target))
     assert guess == pytest.approx(target, abs=1e-4)

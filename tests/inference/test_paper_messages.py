@@ -7,8 +7,8 @@ import pytest
 from scipy.special import betaln, expit, logit, roots_jacobi
 
 from oxibelief.inference.problem import Origin
-from oxibelief.inference.voters.ballots import ExplicitVotes
-from oxibelief.inference.voters.paper import IndependentVoters
+from oxibelief.inference.voters.independent import IndependentVoters
+from oxibelief.inference.voters.votes import ExplicitVotes
 from tests.inference.problems import confidences, mean_reliabilities, problem_of, simulated_crowd, solved
 
 
@@ -23,14 +23,14 @@ def moments(alpha, beta):
 
 def one_vote(priors, says, chance):
     """The message to the truth, and the beliefs about the reliabilities, after a single vote."""
-    problem, panel = problem_of(1, 1, [(0, 0, says)]), IndependentVoters(*priors)
-    block = panel.gather(
+    problem, model = problem_of(1, 1, [(0, 0, says)]), IndependentVoters(*priors)
+    block = model.gather(
         ExplicitVotes(problem.votes), np.zeros(1, np.int32), np.zeros(1, bool), problem.voter_seed
     )
-    hearing = panel.open(block, afresh=True)
-    hearing.learn(np.array([logit(chance)]), 1.0)
-    hearing.close()
-    return hearing.weigh(0.0)[0], panel.belief[1]
+    fit = model.fit(block, from_scratch=True)
+    fit.to_voters(np.array([logit(chance)]), 1.0)
+    fit.commit()
+    return fit.to_truth(0.0)[0], model.belief[1]
 
 
 @pytest.mark.parametrize("says", [0, 1])

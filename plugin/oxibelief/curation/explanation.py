@@ -12,7 +12,7 @@ from oxibelief.curation.near_matches import near_matches
 from oxibelief.curation.proofs import Proof, ProofSearch
 from oxibelief.curation.ranking import ranked
 from oxibelief.inference.problem import Origin
-from oxibelief.inference.reports import Breakdown
+from oxibelief.inference.results import Breakdown
 from oxibelief.rdf.terms import TripleText
 from oxibelief.store.evidence.reports import AUTHOR, KIND, UNDATED
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT

@@ -13,7 +13,7 @@ from oxibelief.curation.naming import Namer, Statement
 from oxibelief.curation.proofs import Proof, ProofSearch
 from oxibelief.curation.ranking import ranked
 from oxibelief.curation.suspects import find_suspects, leanings
-from oxibelief.inference.coins import has_exact_chance
+from oxibelief.inference.priors import has_exact_chance
 from oxibelief.inference.problem import Origin
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.evidence.reports import KIND, STATEMENT

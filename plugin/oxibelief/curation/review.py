@@ -16,7 +16,7 @@ from oxibelief.curation.suspects import EVIDENCE, find_suspects, is_axiom
 from oxibelief.errors import InputError
 from oxibelief.formats.spreadsheet import csv_text
 from oxibelief.inference.problem import Origin
-from oxibelief.inference.reports import Convergence
+from oxibelief.inference.results import Convergence
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.evidence.reports import AUTHOR, KIND, STATEMENT
 from oxibelief.store.model import Model

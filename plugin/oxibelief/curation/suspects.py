@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids, distinct, ids_where
-from oxibelief.inference.coins import FALLIBILITY
+from oxibelief.inference.priors import FALLIBILITY
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.model import Model
 

@@ -10,10 +10,10 @@ from oxibelief.inference.running_sum import RunningSum
 
 
 class Rate:
-    """The mean posterior of some coins, with imaginary ones at the prior."""
+    """The mean posterior of some own variables, with a pseudo-count at the prior."""
 
-    def __init__(self, prior: float, imaginary: int) -> None:
-        self.prior, self._imaginary = prior, imaginary
+    def __init__(self, prior: float, pseudo_count: int) -> None:
+        self.prior, self._pseudo_count = prior, pseudo_count
         self.log_odds = float(logit(prior))  # the value in use
         self._terms = RunningSum(2)
 
@@ -24,18 +24,18 @@ class Rate:
     def implied(self, more_excess: float = 0.0) -> float:
         """The log-odds that the posteriors call for."""
         statements, excess = self._terms.total
-        return float(logit(self.prior + (excess + more_excess) / (statements + self._imaginary)))
+        return float(logit(self.prior + (excess + more_excess) / (statements + self._pseudo_count)))
 
 
 class Rates(NamedTuple):
     base: Rate  # counts each statement without feedback at the prior
-    # People look where they suspect errors. Held to the base rate, they would all seem to lean to false, so
+    # People look where they suspect errors. Held to the base rate, they would all seem biased to false, so
     # voters are assessed against the rate among the statements with feedback.
-    judged: Rate
+    with_feedback: Rate
 
     @staticmethod
     def starting_at(prior: float) -> "Rates":
-        return Rates(base=Rate(prior, imaginary=50), judged=Rate(prior, imaginary=10))
+        return Rates(base=Rate(prior, pseudo_count=50), with_feedback=Rate(prior, pseudo_count=10))
 
     def drift(self) -> float:
         return max(abs(rate.implied() - rate.log_odds) for rate in self)

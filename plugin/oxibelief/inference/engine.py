@@ -1,8 +1,8 @@
 """Keeps the posterior of a problem: from scratch, or by following a change as far as it matters.
 
-An update settles the statements that changed, with all that voters share held fixed. It then widens, as far
+An update solves the statements that changed, with all that voters share held fixed. It then widens, as far
 as drift demands: to the other statements of voters who have moved, to every judged statement once the
-community or the base rate has moved, and to the whole store once the base rate has moved enough to show.
+population or the base rate has moved, and to the whole store once the base rate has moved enough to show.
 """
 
 from dataclasses import replace
@@ -15,15 +15,16 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
 from oxibelief.inference.base_rate import Rates
 from oxibelief.inference.chances import Chances
-from oxibelief.inference.coins import Coins
-from oxibelief.inference.electorate import Electorate
+from oxibelief.inference.fixed_point import solve
 from oxibelief.inference.options import ModelOptions
+from oxibelief.inference.priors import Priors, stated_log_odds
 from oxibelief.inference.problem import Origin, Problem
-from oxibelief.inference.reports import Breakdown, Convergence, Moved
+from oxibelief.inference.results import Breakdown, Convergence, Moved
 from oxibelief.inference.rules import Reasoner
 from oxibelief.inference.rules.reasoner import Region
-from oxibelief.inference.settling import Settling, stated_log_odds
-from oxibelief.inference.voters.panel import SHARED_DRIFT
+from oxibelief.inference.sweep import Sweep
+from oxibelief.inference.voters.drift import SHARED_DRIFT
+from oxibelief.inference.voters.models import VoterModels
 
 _BASE_RATE_DRIFT = 0.008  # in log-odds, before statements without feedback follow
 _MOST_WIDENINGS = 10
@@ -39,39 +40,39 @@ class Engine:
     def run(self, problem: Problem) -> None:
         self._forget()
         problem, everything = self._as_seen(problem), np.arange(len(problem.origin), dtype=np.int32)
-        self._enrol(problem, everything)
-        self._electorate.follow_sources(problem, everything)
-        self._settle_all_judged(problem, whole_store=True)
+        self._reset_priors(problem, everything)
+        self._voters.follow_sources(problem, everything)
+        self._solve_all_judged(problem, whole_store=True)
 
     def update(self, problem: Problem, changed: Ids) -> Moved:
-        """`changed` are the statements whose standing, feedback, claims or derivations have changed."""
+        """`changed` are the statements whose origin, feedback, claims or derivations have changed."""
         problem = self._as_seen(problem)
-        self._enrol(problem, changed)
-        reheard = self._electorate.follow_sources(problem, changed)
-        stale: Ids | None = distinct(changed, reheard)
+        self._reset_priors(problem, changed)
+        from_sources = self._voters.follow_sources(problem, changed)
+        stale: Ids | None = distinct(changed, from_sources)
         rounds: list[Moved] = []
         while stale is not None and len(stale):
-            rounds.append(self._settle(problem, stale))
-            is_adrift = self._rates.drift() > SHARED_DRIFT or len(rounds) > _MOST_WIDENINGS
-            stale = None if is_adrift else self._electorate.stale_statements(problem)
+            rounds.append(self._solve_near(problem, stale))
+            has_drifted = self._rates.drift() > SHARED_DRIFT or len(rounds) > _MOST_WIDENINGS
+            stale = None if has_drifted else self._voters.stale_statements(problem)
 
         if stale is None and self._base_rate_holds():
-            rounds.append(self._settle_all_judged(problem, whole_store=False))
+            rounds.append(self._solve_all_judged(problem, whole_store=False))
         if stale is None and not self._base_rate_holds():
             self.run(problem)
             rounds.append(Moved(np.arange(len(problem.origin), dtype=np.int32), NO_IDS))
         statements = distinct(*(moved.statements for moved in rounds))
-        if stale is None or len(reheard):
+        if stale is None or len(from_sources):
             return Moved(statements, np.arange(len(problem.coverage), dtype=np.int32))
         return Moved(statements, distinct(*(moved.voters for moved in rounds)))
 
     def reliabilities(self, voters: Ids) -> Floats:
         """Beta parameters, by [voter, (overall, on true statements, on false ones), (α, β)]."""
-        return self._electorate.reliabilities(voters)
+        return self._voters.reliabilities(voters)
 
     def vote_totals(self, voters: Ids) -> Floats:
         """The true and the false votes that each has cast. A source's may be fractions."""
-        return self._electorate.vote_totals(voters)
+        return self._voters.vote_totals(voters)
 
     def all_hold(self, problem: Problem, ids: Ids) -> float:
         return self._reasoner.all_hold(self._as_seen(problem), self.chances(problem), ids)
@@ -93,14 +94,14 @@ class Engine:
     def breakdown(self, problem: Problem, statement: int) -> Breakdown:
         problem, chances = self._as_seen(problem), self.chances(problem)
         forward, from_consequences, exception = self._reasoner.breakdown(problem, chances, statement)
-        shares = self._electorate.shares(problem, statement)
+        shares = self._voters.shares(problem, statement)
         verdict = bool(problem.verdict[statement] > 0) if problem.verdict[statement] else None
         own, belief = float(chances.own[statement]), float(problem.belief[statement])
         return Breakdown(own, forward, exception, shares, belief, verdict, from_consequences)
 
     def next_vote(self, problem: Problem, ids: Ids) -> Floats:
-        """For each statement, the chance that one more typical vote is true if it holds, and if not."""
-        return self._electorate.next_vote(ids)
+        """For each statement, the probability that one more typical vote is true if it holds, and if not."""
+        return self._voters.next_vote(ids)
 
     def chances(self, problem: Problem) -> Chances:
         """What the rules are given: views, which the next update may change."""
@@ -114,66 +115,63 @@ class Engine:
         self._rates = Rates.starting_at(self.options.prior)
         self._chances = Chances(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_))
         self._votes_weight: Floats = np.empty(0)
-        self._electorate = Electorate(self.options)
+        self._voters = VoterModels(self.options)
         self._reasoner = Reasoner(self.options)
 
     def _as_seen(self, problem: Problem) -> Problem:
         return problem if self.options.uses_rules else replace(problem, derivations=self._no_derivations)
 
-    def _enrol(self, problem: Problem, ids: Ids) -> None:
-        """Give these statements the chances that they have without votes."""
+    def _reset_priors(self, problem: Problem, ids: Ids) -> None:
+        """Give these statements the priors that they have without votes."""
         size = len(problem.origin)
         self.confidence, self._votes_weight = grown(self.confidence, size), grown(self._votes_weight, size)
         self._chances = Chances._make(grown(array, size) for array in self._chances)
-        coins = Coins(problem, self.options, ids)
-        self._chances.own[ids] = coins.chances(self.base_rate, np.zeros(len(ids)))[0]
+        priors = Priors(problem, self.options, ids)
+        self._chances.own[ids] = priors.given(self.base_rate, np.zeros(len(ids)))[0]
         self._chances.judged[ids] = stated_log_odds(problem, ids) != 0
-        self._rates.base.observe(ids, coins.at_base_rate.astype(np.float64), np.zeros(len(ids)))
+        self._rates.base.observe(ids, priors.at_base_rate.astype(np.float64), np.zeros(len(ids)))
 
     def _base_rate_holds(self) -> bool:
         return bool(abs(self._rates.base.implied() - logit(self.base_rate)) < _BASE_RATE_DRIFT)
 
-    def _settle(self, problem: Problem, ids: Ids) -> Moved:
-        settling = self._settling(problem, ids)
+    def _solve_near(self, problem: Problem, ids: Ids) -> Moved:
+        sweep = self._sweep(problem, ids)
         region = self._reasoner.focus(problem, self.chances(problem), ids)
         wider = distinct(ids, region.judged)
         if len(wider) > len(ids):
-            settling = self._settling(problem, wider)
+            sweep = self._sweep(problem, wider)
         was_converged = self.convergence.converged
-        moved = self._finish(problem, settling, region, settling.run(region, None))
+        moved = self._commit(sweep, region, solve(sweep, region, followers=None))
         # A local update leaves whatever had not converged elsewhere as it was.
         self.convergence = self.convergence._replace(converged=was_converged and self.convergence.converged)
         return moved
 
-    def _settle_all_judged(self, problem: Problem, *, whole_store: bool) -> Moved:
+    def _solve_all_judged(self, problem: Problem, *, whole_store: bool) -> Moved:
+        """Learn voters and rates from scratch. Other statements take the new rate only in the whole store."""
         chances = self.chances(problem)
-        ids = distinct(self._electorate.restart(problem), ids_where(chances.judged))
+        ids = distinct(self._voters.restart(problem), ids_where(chances.judged))
         for rate in self._rates:
             rate.log_odds = float(logit(rate.prior))
-        settling = self._settling(problem, ids)
+        sweep = self._sweep(problem, ids)
         region = self._reasoner.focus(problem, chances, None if whole_store else ids)
-        moves_rate = whole_store and self.options.model == "calibrated"
+        moves_rate = whole_store and self.options.model == "calibrated" and len(ids) > 0
         followers = (
             ids_where((problem.origin == Origin.BASE_RATE) & ~chances.judged) if moves_rate else NO_IDS
         )
+        convergence = solve(sweep, region, followers)
+        if moves_rate:
+            self.base_rate = float(expit(self._rates.base.log_odds))
+        return self._commit(sweep, region, convergence)
 
-        def follow_rate() -> None:
-            if moves_rate:
-                chances.own[followers] = self.base_rate = float(expit(self._rates.base.log_odds))
-
-        return self._finish(problem, settling, region, settling.run(region, follow_rate))
-
-    def _settling(self, problem: Problem, ids: Ids) -> Settling:
+    def _sweep(self, problem: Problem, ids: Ids) -> Sweep:
         ids = ids[np.argsort(problem.seed[ids])]
-        hearings = self._electorate.open(problem, ids)
-        return Settling(problem, self.options, ids, hearings, self.chances(problem), self._rates)
+        fits = self._voters.fit(problem, ids)
+        return Sweep(problem, self.options, ids, fits, self.chances(problem), self._rates)
 
-    def _finish(
-        self, problem: Problem, settling: Settling, region: Region, convergence: Convergence
-    ) -> Moved:
-        voters = self._electorate.close(settling.hearings)
-        self._votes_weight[settling.ids] = settling.votes_weight
-        ids, confidences = region.finish(self.chances(problem))
+    def _commit(self, sweep: Sweep, region: Region, convergence: Convergence) -> Moved:
+        voters = self._voters.commit(sweep.fits)
+        self._votes_weight[sweep.ids] = sweep.votes_weight
+        ids, confidences = region.finish(sweep.chances)
         self.confidence[ids] = confidences
         self.convergence = convergence._replace(converged=convergence.converged and region.converged)
         return Moved(ids, voters)

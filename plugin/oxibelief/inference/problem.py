@@ -11,7 +11,7 @@ from oxibelief.arrays.types import Codes, Flags, Floats, Ids, Words
 
 
 class Origin(IntEnum):
-    """Where a statement's chance of holding in its own right comes from."""
+    """Where a statement's prior of holding in its own right comes from."""
 
     ABSENT = 0  # outside the closure; its votes still inform reliabilities
     DERIVED = 1  # derived and not asserted

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from oxibelief.arrays.table import Column, Table, TooManyMatchesError
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.errors import LimitError
-from oxibelief.inference.coins import has_exact_chance
+from oxibelief.inference.priors import has_exact_chance
 from oxibelief.inference.problem import Coverage, Origin, Problem
 from oxibelief.inference.sources.completeness import completeness
 from oxibelief.inference.sources.entailment import entailed, generalisations, trusted_closure
-from oxibelief.inference.voters.ballots import EVERYONE, Cast
+from oxibelief.inference.voters.votes import EVERYONE, VoteValues
 
 MOST_OMISSIONS = 30_000_000
 _TRUSTED_GRAPHS = -2  # as the author of a list of values
@@ -30,8 +30,8 @@ class ImplicitVotes(Table):
 
     says = Column(np.int8)
     amount = Column(np.float64)
-    teaches = Column(np.float64)
-    is_proposed = Column(np.bool_)
+    learning_weight = Column(np.float64)
+    is_truncated = Column(np.bool_)
 
     def __init__(self) -> None:
         super().__init__(width=2)
@@ -43,14 +43,16 @@ class ImplicitVotes(Table):
 
     def add(self, pairs: Ids, says: bool, amount: Floats | float) -> None:
         rows = self.append(pairs)
-        self.says[rows], self.amount[rows], self.teaches[rows] = says, amount, 1
+        self.says[rows], self.amount[rows], self.learning_weight[rows] = says, amount, 1
 
-    def cast(self, rows: Ids) -> Cast:
-        return Cast(self.says[rows], self.amount[rows], self.teaches[rows], self.is_proposed[rows])
+    def values_of(self, rows: Ids) -> VoteValues:
+        return VoteValues(
+            self.says[rows], self.amount[rows], self.learning_weight[rows], self.is_truncated[rows]
+        )
 
     def equals(self, other: "ImplicitVotes") -> bool:
         def content(votes: ImplicitVotes) -> list[ArrayLike]:
-            return [votes.rows, votes.everyone, *votes.cast(np.arange(len(votes), dtype=np.int32))]
+            return [votes.rows, votes.everyone, *votes.values_of(np.arange(len(votes), dtype=np.int32))]
 
         return all(map(np.array_equal, content(self), content(other)))
 
@@ -61,20 +63,20 @@ class Placement(NamedTuple):
 
 
 def place(problem: Problem) -> Placement:
-    survey = _Survey(problem)
+    placer = _Placer(problem)
     pairs = problem.claims.pairs
     coverage = problem.coverage[pairs[:, 1]]
     try:
-        votes = {Coverage(kind): survey.votes(pairs[coverage == kind], kind) for kind in np.unique(coverage)}
+        votes = {Coverage(kind): placer.votes(pairs[coverage == kind], kind) for kind in np.unique(coverage)}
     except TooManyMatchesError:
         raise LimitError(
             f"The sources leave out over {MOST_OMISSIONS:,} statements that they cover. Give them "
             "ob:covers ob:Everything, whose silences are not counted one by one, or load fewer as sources"
         ) from None
-    return Placement(votes, distinct(survey.entailed.rows[:, 1]))
+    return Placement(votes, distinct(placer.entailed.rows[:, 1]))
 
 
-class _Survey:
+class _Placer:
     """What is needed of the statements to place any source's votes. Pairs are rows of (statement, voter)."""
 
     def __init__(self, problem: Problem) -> None:
@@ -108,7 +110,7 @@ class _Survey:
         else:
             self._dispute_everything(votes, voting, said)
         statements = votes.rows[:, 0]
-        votes.is_proposed[:] = np.isin(statements, voting[:, 0]) & ~self._problem.claims.trusted[statements]
+        votes.is_truncated[:] = np.isin(statements, voting[:, 0]) & ~self._problem.claims.trusted[statements]
         return votes
 
     def _support(self, claims: Ids) -> tuple[Ids, Floats]:
@@ -142,7 +144,7 @@ class _Survey:
 
         disputed = disputed[weight_of(disputed[:, 0]) > 0]
         votes.add(disputed, False, weight_of(disputed[:, 0]))
-        votes.teaches[:] = weight_of(votes.rows[:, 0])
+        votes.learning_weight[:] = weight_of(votes.rows[:, 0])
 
     def _dispute_between_items(self, votes: ImplicitVotes, claims: Ids, voting: Ids, said: Table) -> None:
         claims = claims[np.isin(claims[:, 1], voting[:, 1])]

@@ -16,7 +16,7 @@ class Sources:
         self._coverage: Codes = np.empty(0, np.int8)
         self._entailed = Table(width=1)
         self._properties = Table(width=1)
-        self._standing: Floats = np.empty(0)
+        self._fingerprint: Floats = np.empty(0)
         self._derivations = (0, 0)
 
     def refresh(self, problem: Problem, changed: Ids) -> dict[Coverage, ImplicitVotes]:
@@ -35,7 +35,7 @@ class Sources:
         self._entailed, self._properties = Table(width=1), Table(width=1)
         self._entailed.append(entailed[:, None])
         self._properties.intern(problem.claims.triples[entailed, 1])
-        self._standing, self._derivations = _standing(problem, slice(None)), _derivation_marks(problem)
+        self._fingerprint, self._derivations = _fingerprint(problem, slice(None)), _derivation_marks(problem)
 
         former = {}
         for kind in sorted(votes | self.votes):
@@ -45,11 +45,11 @@ class Sources:
         return former
 
     def _reaches_claims(self, problem: Problem, changed: Ids) -> bool:
-        self._standing = grown(self._standing, len(problem.origin))
-        standing, marks = _standing(problem, changed), _derivation_marks(problem)
-        if marks == self._derivations and np.array_equal(standing, self._standing[changed]):
+        self._fingerprint = grown(self._fingerprint, len(problem.origin))
+        fingerprint, marks = _fingerprint(problem, changed), _derivation_marks(problem)
+        if marks == self._derivations and np.array_equal(fingerprint, self._fingerprint[changed]):
             return False
-        self._standing[changed], self._derivations = standing, marks
+        self._fingerprint[changed], self._derivations = fingerprint, marks
         derivations = problem.derivations
         reached = consequences(derivations, changed)
         near = distinct(reached, derivations.premises_of(derivations.using(reached))[1])
@@ -57,7 +57,7 @@ class Sources:
         return bool(has_property.any() or (self._entailed.find(near) >= 0).any())
 
 
-def _standing(problem: Problem, ids: Ids | slice) -> Floats:
+def _fingerprint(problem: Problem, ids: Ids | slice) -> Floats:
     """One number for all that placement reads of a statement."""
     return np.asarray(4.0 * problem.origin[ids] + 2.0 * problem.claims.trusted[ids] + problem.given[ids])
 

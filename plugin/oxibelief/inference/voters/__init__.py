@@ -1,1 +1,4 @@
-"""Models of voters. Each weighs the votes on a statement, and learns from what else is known of it."""
+"""Voter models. Each sends a statement the log-odds of its votes, and learns from the statement's cavity.
+
+A new one subclasses `base.VoterModel` in a file of its own, and is chosen in `models`.
+"""

@@ -34,8 +34,8 @@ class Breakdown(NamedTuple):
     A verdict overrides them all.
     """
 
-    own: float  # the chance of holding in its own right
-    forward: float  # the chance once its proofs are added
+    own: float  # the probability of holding in its own right
+    forward: float  # the probability once its proofs are added
     exception: float  # the posterior of being an exception, so that its proofs do not make it hold
     shares: list[Share]
     belief: float  # log-odds

@@ -1,25 +1,28 @@
-"""The baseline: a statement's confidence is (1 + true votes) / (2 + votes), and every voter is alike."""
+"""The baseline, Laplace's rule of succession: a confidence is (1 + true votes) / (2 + votes).
+
+It assumes that all voters are alike, and learns nothing.
+"""
 
 import numpy as np
 
 from oxibelief.arrays.types import Floats, Ids
-from oxibelief.inference.voters.ballots import Block
-from oxibelief.inference.voters.panel import Hearing, Panel
+from oxibelief.inference.voters.base import Fit, VoterModel
+from oxibelief.inference.voters.votes import Block
 
 _TYPICAL_RELIABILITY = 2 / 3  # what the formula makes of a single vote
 
 
-class Tally(Panel):
-    def open(self, block: Block, *, afresh: bool) -> Hearing:
+class SmoothedVoting(VoterModel):
+    def fit(self, block: Block, *, from_scratch: bool) -> Fit:
         return _Count(block)
 
-    def position(self, seats: Ids) -> Floats:
-        return np.zeros((len(seats), 2))
+    def parameters(self, voters: Ids) -> Floats:
+        return np.zeros((len(voters), 2))
 
-    def reliabilities(self, seats: Ids) -> Floats:
-        return np.ones((len(seats), 3, 2))
+    def reliabilities(self, voters: Ids) -> Floats:
+        return np.ones((len(voters), 3, 2))
 
-    def shares(self, block: Block) -> Floats:
+    def vote_weights(self, block: Block) -> Floats:
         amount = block.whole_amounts()
         sides = np.bincount(block.says, amount, 2)
         per_vote = np.log1p(sides) / np.where(sides > 0, sides, 1) * [-1, 1]
@@ -29,14 +32,14 @@ class Tally(Panel):
         return np.tile([_TYPICAL_RELIABILITY, 1 - _TYPICAL_RELIABILITY], (len(ids), 1))
 
 
-class _Count(Hearing):
-    def weigh(self, base_odds: float) -> Floats:
+class _Count(Fit):
+    def to_truth(self, base_log_odds: float) -> Floats:
         block, amount = self.block, self.block.whole_amounts()
         true, false = (np.add.reduceat(amount * (block.says == side), block.start[:-1]) for side in (1, 0))
         return np.asarray(np.log1p(true) - np.log1p(false))
 
-    def learn(self, cavity: Floats, damping: float) -> None:
+    def to_voters(self, cavity: Floats, damping: float) -> None:
         """There is nothing to learn."""
 
-    def close(self) -> None:
+    def commit(self) -> None:
         """There is nothing to keep."""

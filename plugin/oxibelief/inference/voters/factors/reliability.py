@@ -1,7 +1,7 @@
 """Expectation propagation through the feedback factors of Kasneci et al. (2010), section 3.2.
 
-A voter is right with chance u on true statements and ū on false ones; with one parameter, u and ū are one
-variable. Beliefs and messages about them are Beta, kept as (α, β) and as increments to (α, β).
+A voter is right with probability u on true statements and ū on false ones; with one parameter, u and ū are
+one variable. Beliefs and messages about them are Beta, kept as (α, β) and as increments to (α, β).
 """
 
 from typing import NamedTuple
@@ -10,8 +10,9 @@ import numpy as np
 
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Floats
-from oxibelief.inference.voters.ballots import Block
+from oxibelief.inference.voters.votes import Block
 
+# These keep a cavity proper and the arithmetic finite.
 _SMALLEST_PARAMETER = 1e-3
 _LARGEST_ODDS = 1e100
 _LARGEST_LOG_ODDS = 230.0

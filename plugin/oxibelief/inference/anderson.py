@@ -1,4 +1,7 @@
-"""Anderson acceleration: finds a fixed point in far fewer steps than plain iteration."""
+"""Anderson acceleration, which finds a fixed point in far fewer steps than plain iteration.
+
+Anderson (1965), Iterative Procedures for Nonlinear Integral Equations.
+"""
 
 import numpy as np
 
@@ -6,14 +9,14 @@ from oxibelief.arrays.types import Floats
 
 _MEMORY = 6
 _PLAIN_STEPS = 2  # the first steps are too far from linear to extrapolate
-_LONGEST_LEAP = 0.5
+_TRUST_RADIUS = 0.5
 _RIDGE = 1e-6
 
 
-class Extrapolator:
-    def __init__(self, stake: Floats) -> None:
-        """`stake` weighs each coordinate's squared residual."""
-        self._scale = np.sqrt(stake)
+class Anderson:
+    def __init__(self, importance: Floats) -> None:
+        """`importance` weighs each coordinate's squared residual."""
+        self._scale = np.sqrt(importance)
         self._steps = 0
         self._least = np.inf
         self._results: list[Floats] = []
@@ -36,9 +39,9 @@ class Extrapolator:
         gram = np.einsum("ik,jk->ij", changes, changes)
         gram += np.diag(_RIDGE * gram.diagonal() + 1e-30)
         mix = np.linalg.solve(gram, np.einsum("ik,k->i", changes, residual))
-        leap = -np.einsum("i,ik->k", mix, np.diff(self._results, axis=0))
-        if (leap * self._scale) @ residual + size < 0:
+        correction = -np.einsum("i,ik->k", mix, np.diff(self._results, axis=0))
+        if (correction * self._scale) @ residual + size < 0:
             # Going against the plain step leads to fixed points that repel it.
             self._results, self._residuals = [], []
             return result
-        return np.asarray(result + leap / max(1, np.abs(leap).max() / _LONGEST_LEAP))
+        return np.asarray(result + correction / max(1, np.abs(correction).max() / _TRUST_RADIUS))
