@@ -24,6 +24,7 @@ SUBJECT = f"<{RDF}subject>"
 PREDICATE = f"<{RDF}predicate>"
 OBJECT = f"<{RDF}object>"
 PROPERTY = f"<{RDF}Property>"
+STATEMENT = f"<{RDF}Statement>"
 REST = f"<{RDF}rest>"
 CLASS = f"<{RDFS}Class>"
 DATATYPE = f"<{RDFS}Datatype>"
@@ -40,6 +41,7 @@ NOTHING = f"<{OWL}Nothing>"
 NAMED_INDIVIDUAL = f"<{OWL}NamedIndividual>"
 SAME_AS = f"<{OWL}sameAs>"
 DIFFERENT_FROM = f"<{OWL}differentFrom>"
+AXIOM = f"<{OWL}Axiom>"
 ANNOTATED_SOURCE = f"<{OWL}annotatedSource>"
 ANNOTATED_PROPERTY = f"<{OWL}annotatedProperty>"
 ANNOTATED_TARGET = f"<{OWL}annotatedTarget>"
@@ -64,6 +66,9 @@ SAME_PROPERTY = f"<{OB}SameProperty>"
 BOTH_ITEMS = f"<{OB}BothItems>"
 EVERYTHING = f"<{OB}Everything>"
 PREFIX = f"<{OB}prefix>"
+
+FEEDBACK_KINDS = {"vote": VOTE, "belief": BELIEF, "verdict": VERDICT}
+FEEDBACK_PROPERTIES = tuple(FEEDBACK_KINDS.values())
 
 # In an RDF 1.1 export, the nodes that stand for an RDF 1.2 reifier or triple term.
 REIFIER = f"<{OB}Reifier>"

@@ -6,7 +6,7 @@ import rdflib
 from pyoxigraph import Literal, NamedNode
 
 from oxibelief import Ballot, InputError, KnowledgeBase
-from tests.core.support import confidences, graph, turtle, value
+from tests.core.support import confidences, graph, rows, turtle, value
 
 
 def facts(count):
@@ -40,6 +40,55 @@ def test_withdrawing_a_vote_keeps_the_rest_of_its_reifier(kb):
     kb.load(turtle(":a :p :b {| ob:vote false ; ob:score 0.4 ; ob:by 'ana' |} ."))
     kb.vote(":a", ":p", ":b", None, by="ana")
     assert confidences(kb) == {":a :p :b": 0.4}
+
+
+def feedback_in_force(kb):
+    explanations = {name: kb.explain(f":{name}", ":p", ":o") for name in "abc"}
+    return {
+        (name, each.kind, each.by.text, each.value, each.at)
+        for name, explanation in explanations.items()
+        for each in explanation.feedback
+    }
+
+
+def shared_reifier(chance):
+    subjects = chance.sample([":a", ":b", ":c"], chance.randint(1, 3))
+    pointers = chance.choice(
+        [
+            "rdf:reifies " + ", ".join(f"<<( {subject} :p :o )>>" for subject in subjects),
+            f"a rdf:Statement ; rdf:subject {', '.join(subjects)} ; rdf:predicate :p ; rdf:object :o",
+        ]
+    )
+    says = chance.sample(["ob:vote false", "ob:belief 0.3", "ob:verdict true"], chance.randint(1, 2))
+    extras = ["ob:by :ana", "ob:by 'bo'", "ob:by :cy", "ob:score 0.4", 'ob:at "2020-01-01T00:00:00Z"']
+    parts = [pointers, *says, *chance.sample(extras, chance.randint(0, 4))]
+    return f"{chance.choice([':g', ':h', ''])} {{ [] {' ; '.join(parts)} }}"
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_withdrawing_takes_only_that_feedback_off_a_shared_reifier(kb, seed):
+    chance = random.Random(seed)
+    kb.load(turtle(f":a :p :o . :b :p :o . :c :p :o . {shared_reifier(chance)} {shared_reifier(chance)}"))
+    scores = "SELECT ?s { ?r ob:score [] { ?r rdf:reifies <<( ?s :p :o )>> } UNION { ?r rdf:subject ?s } }"
+    scored, expected = rows(kb, scores), feedback_in_force(kb)
+    while expected:
+        gone = chance.sample(sorted(expected, key=str), min(chance.choice([1, 1, 2, 4]), len(expected)))
+        kb.vote_many(Ballot(f":{s}", ":p", ":o", None, by, kind) for s, kind, by, *_ in gone)
+        expected -= set(gone)
+        assert feedback_in_force(kb) == expected
+    assert (rows(kb, scores), len(confidences(kb))) == (scored, 3)
+
+
+def test_reifiers_keep_the_names_that_earlier_stores_have(kb):
+    kb.vote(":a", ":p", '"é"', True, by="ana")
+    kb.load(
+        StringIO("subject,predicate,object,user,belief,time\n:a,:p,:b,bo,80%,2026-01-02\n:a,:p,:b,cy,0.1,")
+    )
+    assert rows(kb, "SELECT ?by ?r { ?r ob:by ?by }") == [
+        ("ana", "<urn:oxibelief:feedback:56d6a7b41a5b58c423fe9a137103a214>"),
+        ("bo", "<urn:oxibelief:feedback:e9cd552c3fe36feb2ce0af294a41517b>"),
+        ("cy", "<urn:oxibelief:feedback:147f8a5be8357b51f97043e48d4e5dd0>"),
+    ]
 
 
 def test_a_vote_wins_over_one_dated_in_the_future(kb):

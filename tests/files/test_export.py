@@ -2,14 +2,17 @@
 
 import gzip
 import io
+import re
 
 import pandas
+import pyoxigraph
 import pytest
 import rdflib
 
 from oxibelief.errors import InputError
 from oxibelief.knowledge_base import KnowledgeBase
 from oxibelief.store.publishing import layout
+from oxibelief.vocabulary import XSD
 from tests.core.support import confidences, turtle
 from tests.files.helpers import EX, select, user_quads
 
@@ -81,7 +84,7 @@ def test_a_threshold_leaves_out_unlikely_statements_and_all_about_them(tmp_path,
     full.export(tmp_path / "sure.ttl", min_confidence=0.5, derivations=True)
     text = (tmp_path / "sure.ttl").read_text()
     assert "tern" not in text
-    assert "ob:by :ana" in text
+    assert ":seenIn :log" in text
     full.export(tmp_path / "bare.nq", min_confidence=0.5, annotations=False)
     kb.load(tmp_path / "bare.nq")
     assert (
@@ -102,9 +105,91 @@ def test_a_table_has_a_row_for_each_statement_in_cells_that_load_reads(tmp_path,
     assert sorted(frame["confidence"]) == sorted(confidences(full).values())
     boat = frame[(frame["subject"] == f"{EX}wren") & (frame["object"] == f"{EX}Boat")].iloc[0]
     assert (boat["asserted"], boat["true_votes"], boat["false_votes"]) == (False, 1, 0)
-    full.export(path, annotations=False)
+    full.export(path, annotations=False, min_confidence=0)
     kb.load(path)
     assert confidences(kb).keys() == confidences(full).keys()
+
+
+VOTED = """
+:a :p :b {| ob:vote true ; ob:by :ana ; :note "ana is sure" |} {| ob:score 0.9 ; ob:by :bot |} .
+:a :p :c ~ :bos {| ob:verdict false ; ob:by "bo" |} .
+[] rdf:subject :a ; rdf:predicate :p ; rdf:object :b ; ob:belief 0.9 ; ob:by :cy .
+<< :bos ob:by :dee >> :seenIn :log .
+:eve { << :a :p :b >> ob:vote true }
+:pair rdf:reifies <<( :a :p :b )>>, <<( :a :p :c )>> ; :seenIn :atlas .
+"""
+VOTERS = ("ana", "bo", "cy", "dee", "eve", "fay")
+
+
+def exported(kb, format, **options):
+    kb.export(output := io.BytesIO(), format=format, **options)
+    return output.getvalue().decode()
+
+
+def named_in(text):
+    return {voter for voter in VOTERS if re.search(rf"\b{voter}s?\b", text)}
+
+
+@pytest.fixture(scope="module")
+def voted():
+    with KnowledgeBase() as kb:
+        kb.load(turtle(VOTED))
+        kb.vote(":a", ":p", ":b", True, by="fay")
+        yield kb
+
+
+@pytest.mark.parametrize(
+    ("format", "options"),
+    [
+        *((format, {}) for format in ("ttl", "nt", "rdf", "jsonld", "csv")),
+        *((format, {"min_confidence": 0.9}) for format in ("ttl", "trig", "nq", "jsonld")),
+        ("trig", {"min_confidence": 0, "rdf11": True, "derivations": True}),
+    ],
+)
+def test_a_one_way_export_names_no_voter(voted, format, options):
+    text = exported(voted, format, **options)
+    assert not named_in(text)
+    assert format == "csv" or ("score" in text and "atlas" in text)
+
+
+def test_voters_are_named_in_a_full_export_and_on_request(voted):
+    assert named_in(exported(voted, "trig")) == set(VOTERS)
+    assert named_in(exported(voted, "nt", feedback=True, min_confidence=0.9)) == {"ana", "cy", "fay"}
+
+
+def test_a_shared_reifier_does_not_give_away_what_a_threshold_left_out(voted):
+    assert f"<{EX}c>" not in exported(voted, "nt", feedback=True, min_confidence=0.9)
+
+
+@pytest.mark.parametrize("format", ["nt", "nq", "csv"])
+def test_an_export_without_confidences_states_only_what_is_likely(voted, format):
+    assert [f"{EX}{name}" in exported(voted, format, annotations=False) for name in "bc"] == [True, False]
+    assert f"{EX}c" in exported(voted, format, annotations=False, min_confidence=0)
+
+
+@pytest.mark.parametrize("rdf11", [False, True])
+@pytest.mark.parametrize("format", ["trig", "nq", "ttl", "rdf", "jsonld"])
+def test_cardinalities_have_the_datatype_that_owl_requires(kb, format, rdf11):
+    names = ["cardinality", "qualifiedCardinality"]
+    names += [f"{end}{kind}Cardinality" for end in ("min", "max") for kind in ("", "Qualified")]
+    kb.load(turtle("".join(f'[] owl:{name} "1"^^xsd:nonNegativeInteger .' for name in names) + ":a :p 2 ."))
+    text = exported(kb, format, rdf11=rdf11)
+    document = pyoxigraph.parse(text, pyoxigraph.RdfFormat.from_extension(format))
+    quads = "\n".join(map(str, document))
+    assert quads.count("#nonNegativeInteger>") == 2 * len(names)  # in a statement and in its reifier
+    assert f'"2"^^<{XSD}integer>' in quads
+    if format in ("trig", "nq"):
+        assert kb.load(io.StringIO(text), format=format).added == 0
+
+
+@pytest.mark.parametrize("class_", ["<http://example.org/123>", ":", "<urn:x:%20>", ":😀", "rdf:Description"])
+def test_any_class_and_blank_node_can_be_written_as_xml(kb, class_):
+    kb.load(turtle(f"@prefix xml: <{EX}x> . :a a {class_} ; :p :b ."))
+    kb.load(io.StringIO("subject,predicate,object\n_:1,:p,_:_1\n"))
+    graph = rdflib.Graph().parse(data=exported(kb, "rdf", annotations=False), format="xml")
+    assert len(graph) == 3 and len(set(graph.all_nodes())) == 5
+    ((expected,),) = kb.query("SELECT ?c { :a a ?c }")
+    assert list(map(str, graph.objects(None, rdflib.RDF.type))) == [expected.value]
 
 
 def test_an_empty_table_has_its_header(tmp_path, kb):

@@ -1,6 +1,7 @@
 """Input past a limit is refused within a cap on memory, and the store is unchanged."""
 
 import gzip
+import json
 import re
 import subprocess
 import sys
@@ -66,13 +67,23 @@ def test_a_bomb_is_refused_within_the_memory_cap(tmp_path, name):
     [
         ("a.nt", f"<{EX}a> <{EX}p> {f'<<( <{EX}a> <{EX}p> ' * 101}<{EX}b>{' )>>' * 101} ."),
         ("a.json", f'{{"{EX}p":' * 5000 + "1" + "}" * 5000),
+        ("a.json", json.dumps({"@context": {f"t{n}": f"t{n + 1}:x" for n in range(20_000)}, "t0": 1})),
         ("a.owl", xml("", "<A><p>" * 3000 + "</p></A>" * 3000)),
     ],
-    ids=["triple terms", "json", "xml"],
+    ids=["triple terms", "json", "json-ld terms", "xml"],
 )
 def test_deep_nesting_is_refused(tmp_path, name, content):
     with pytest.raises(LimitError, match="nest"):
         loaded(written(tmp_path, name, content))
+
+
+def test_brackets_in_text_and_large_contexts_are_not_nesting(tmp_path):
+    context = {"ex": EX} | {f"t{n}": f"ex:t{n}" for n in range(2_000)}
+    document = json.dumps({"@context": context, "t0": "\\", "t1": '"' + "[{" * 2_000})
+    assert len(loaded(written(tmp_path, "a.json", document))) == 2
+    opening = "<<( " * 101
+    text = f'{PREFIXES}# {opening}\n:a :p \'{opening}\', """"\n{opening}""" .'
+    assert len(loaded(written(tmp_path, "a.ttl", text))) == 2
 
 
 @pytest.mark.parametrize("name", ["a.ttl", "a.nt"])

@@ -1,7 +1,9 @@
 """Graphs, priors, sources, scores and new versions."""
 
 import io
+import random
 
+import pyoxigraph
 import pytest
 
 from oxibelief.errors import InputError
@@ -118,6 +120,73 @@ def test_a_kept_vote_does_not_follow_its_reifiers_name_to_another_triple(kb):
     kb.load(turtle(":a :p :o ~ :r1 {| ob:vote true ; ob:by :ana |} ."), graph=":g")
     kb.load(turtle(":a :p :o . :b :p :o ~ :r1 {| ob:score 0.5 |} ."), graph=":g", replace=True)
     assert (votes(kb, ":a"), votes(kb, ":b")) == (("1", "0"), ("0", "0"))
+
+
+def test_feedback_given_anew_replaces_only_its_share_of_a_reifier(kb):
+    shared = "[] rdf:reifies <<( :a :p :o )>>, <<( :b :p :o )>> ; ob:vote true ; ob:by 'ana', 'bo' ."
+    kb.load(turtle(f":a :p :o . :b :p :o . {shared}"), graph=":g")
+    for _ in range(2):
+        new = ":a :p :o {| ob:vote false ; ob:by <urn:oxibelief:user:ana> |} . :b :p :o ."
+        report = kb.load(turtle(new), graph=":g", replace=True)
+        assert (votes(kb, ":a"), votes(kb, ":b")) == (("1", "1"), ("2", "0"))
+    assert report.added == report.removed == 0
+
+
+ULM = "SELECT (ob:confidence(?node, :city, :Ulm) AS ?c) { ?node :city :Ulm } ORDER BY ?c"
+FRIENDS = "_:x :knows _:y ; :city :Ulm . _:y :knows _:x ; :name 'Y' ."
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        (":b :addr [ :city :Ulm ] .", ":z :p :o . :b :addr [ :city :Ulm ] .", True),
+        (":b :addr [ :city :Ulm ] .", ":b :addr [ :city :Bonn ], [ :city :Ulm ] .", True),
+        (":b :addr [ :city :Ulm ] .", ":b :addr [ :city :Ulm ; :zip 1 ] .", True),
+        (
+            ":b :addr [ :city :Ulm {| ob:score 0.7 |} ] .",
+            ":b :addr [ :city :Ulm {| ob:score 0.9 |} ] .",
+            True,
+        ),
+        (":b :has [ :age 3 ; :addr [ :city :Ulm ] ] .", ":b :has [ :age 4 ; :addr [ :city :Ulm ] ] .", True),
+        (":b :route ( 1 [ :city :Ulm ] ) .", ":b :route ( 1 [ :city :Ulm ] 3 ) .", True),
+        (FRIENDS, f"[] :name 'Z' . {FRIENDS} _:y :age 3 .", True),
+        (":b :addr [ :city :Ulm ] .", ":c :addr [ :city :Ulm ] .", False),
+        (":b :addr [ :city :Ulm ; :zip 1 ] .", ":b :addr [ :city :Ulm ; :zip 2 ] .", False),
+        ("[] :name 'A' ; :addr [ :city :Ulm ] .", "[] :name 'B' ; :addr [ :city :Ulm ] .", False),
+    ],
+)
+def test_a_blank_node_keeps_its_feedback_in_the_next_version_unless_it_is_another(kb, old, new, kept):
+    kb.load(turtle(old), graph=":g")
+    ((node,),) = kb.query("SELECT ?node { ?node :city :Ulm }")
+    kb.vote(node, ":city", ":Ulm", False, by="ana", kind="verdict")
+    kb.load(turtle(new), graph=":g", replace=True)
+    ((confidence,),) = select(kb, ULM)
+    assert (confidence == "0") == kept
+    for replace in (True, False):
+        report = kb.load(turtle(new), graph=":g", replace=replace)
+        assert report.added == report.removed == 0
+
+
+def test_another_file_in_the_same_graph_has_blank_nodes_of_its_own(kb):
+    for text in ("[] a :Click . :a :p :o .", "[] a :Click .", "[] a :Click . :a :p :o . :b :p :o ."):
+        kb.load(turtle(text), graph=":g")
+    assert len(select(kb, "SELECT ?s { ?s a :Click }")) == 3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_replaced_graph_is_its_new_version_whatever_blank_nodes_it_keeps(kb, seed):
+    def shape(text):
+        dataset = pyoxigraph.Dataset(pyoxigraph.parse(PREFIXES + text, pyoxigraph.RdfFormat.TURTLE))
+        dataset.canonicalize(pyoxigraph.CanonicalizationAlgorithm.UNSTABLE)
+        return dataset
+
+    chance = random.Random(seed)
+    terms = [":a", *(f"_:n{number}" for number in range(8))]
+    triples = [f"{chance.choice(terms)} :{chance.choice('pq')} {chance.choice(terms)} ." for _ in range(12)]
+    versions = [" ".join(chance.sample(triples, 9)) for _ in range(3)]
+    for text in [*versions, *versions]:
+        kb.load(turtle(text), graph=":g", replace=True)
+        assert shape("".join(f"{s} {p} {o} ." for s, p, o, _ in user_quads(kb))) == shape(text)
 
 
 @pytest.mark.parametrize(

@@ -86,15 +86,16 @@ def _nonzero(**counts: int) -> dict[str, int]:
     "--annotations/--no-annotations",
     default=True,
     show_default=True,
-    help="Confidences, feedback and scores.",
+    help="Confidences and scores. Without them, the threshold is 0.5 unless one is given.",
 )
+@click.option("--feedback", is_flag=True, help="Say who voted for what in a one-way export too.")
 @click.option("--derivations/--no-derivations", default=False, show_default=True, help="Rules and premises.")
 @click.option("--rdf11", is_flag=True, help="Write no triple terms, for tools that predate RDF 1.2.")
 def export(store: Path, file: str, **options: Any) -> None:
     """Write the knowledge base as RDF or as a table.
 
-    All of it as TriG or N-Quads is a copy that `load` restores. Any other export is one-way. Without FILE,
-    it goes to standard output.
+    All of it as TriG or N-Quads is a copy that `load` restores. Any other export is one-way, and names
+    no voter. Without FILE, it goes to standard output.
     """
     with opened(store) as kb:
         kb.export(file, **options)

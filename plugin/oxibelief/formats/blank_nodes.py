@@ -1,6 +1,7 @@
 """Name blank nodes after the content of their file, so that loading it again changes nothing."""
 
 import re
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pyarrow.compute as pc
@@ -10,6 +11,9 @@ from oxibelief.arrays.types import Flags, ids_where
 from oxibelief.formats.selections import with_unique_terms
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, flags, to_numpy
+
+# Ours have 32 digits. Oxigraph's own, which an update makes, drop their leading zeros.
+GENERATED_LABEL = "_:[0-9a-f]{24,32}"
 
 # Literals and IRIs are matched too, so that text inside them is passed over.
 _TOKEN = re.compile(r'"(?>(?:[^"\\]+|\\.)*)"|<[^<> ]*>|(_:\S+)')
@@ -27,6 +31,11 @@ def name_blank_nodes(quads: Quads) -> Quads:
     return _numbered(numbered, f"b{content.hexdigest()[:23]}")
 
 
+def relabelled(quads: Quads, labels: Mapping[str, str]) -> Quads:
+    """With these blank nodes renamed, inside triple terms too."""
+    return _renamed(quads, lambda old: labels.get(old, old)) if labels else quads
+
+
 def _mentions_blank_node(quads: Quads) -> Flags:
     nested = flags(pc.starts_with(quads.terms, "<<")) & flags(pc.match_substring(quads.terms, " _:"))
     return flags(pc.starts_with(quads.terms, "_:")) | nested
@@ -40,10 +49,10 @@ def _in_order_of_appearance(quads: Quads) -> Quads:
 
 def _numbered(quads: Quads, stem: str) -> Quads:
     numbers: dict[str, int] = {}
+    return _renamed(quads, lambda old: f"_:{stem}{numbers.setdefault(old, len(numbers)):08x}")
 
-    def label(old: str) -> str:
-        return f"_:{stem}{numbers.setdefault(old, len(numbers)):08x}"
 
+def _renamed(quads: Quads, label: Callable[[str], str]) -> Quads:
     def renamed(term: str) -> str:
         if term.startswith("_:"):
             return label(term)

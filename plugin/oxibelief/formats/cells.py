@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.types import Flags, Ids, ids_where
+from oxibelief.arrays.types import NO_IDS, Flags, Ids, ids_where
 from oxibelief.errors import InputError
 from oxibelief.formats.spreadsheet import unguarded
 from oxibelief.rdf.terms import read_term, read_triple, read_user
@@ -49,6 +49,8 @@ class Column:
 
 
 def distinct_cells(cells: Any) -> tuple[Texts, Ids]:
+    if not len(cells):  # pyarrow 18 cannot combine no chunks
+        return as_texts([]), NO_IDS
     encoded = pc.dictionary_encode(cells).combine_chunks()
     return pc.utf8_trim_whitespace(unguarded(encoded.dictionary)), to_numpy(encoded.indices)
 

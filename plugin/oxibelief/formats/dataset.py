@@ -14,7 +14,7 @@ from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.rdf11 import from_rdf11
 from oxibelief.formats.rdf_files import read_rdf
 from oxibelief.formats.selections import same_subject, starting
-from oxibelief.formats.tables import KINDS, feedback_changes, read_grids, read_table, scored_triples
+from oxibelief.formats.tables import feedback_changes, read_grids, read_table, scored_triples
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads
 
@@ -72,6 +72,6 @@ def _users_part(name: str, quads: Quads, remarks: Remarks) -> Quads:
             f"{name} is a one-way export: its confidences were left out, and all its statements count as "
             "asserted. To copy a knowledge base, export all of it as TriG or N-Quads"
         )
-        judged = same_subject(quads, quads.having(1, [*KINDS.values(), v.SCORE, v.PRIOR]))
+        judged = same_subject(quads, quads.having(1, [*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR]))
         results |= (same_subject(quads, results) & ~judged) | starting(quads, 0, f"<{v.DERIVATION_NAMESPACE}")
     return name_blank_nodes(quads.take(~results))

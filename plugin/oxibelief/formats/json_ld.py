@@ -14,13 +14,14 @@ from oxibelief.formats.options import Remarks
 # Oxigraph recurses into objects, and into terms defined by other terms. A few thousand overflow its stack.
 MAX_DEPTH = 1_000
 
+_NAMING = {"@id", "@type", "@reverse"}
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def check(name: str, content: IO[bytes]) -> None:
     too_deep = LimitError(f"{name}: its JSON nests too deeply; the limit is about {MAX_DEPTH:,} levels")
 
-    def check_object(members: dict[str, Any]) -> None:
+    def check_object(members: dict[str, Any]) -> dict[str, Any]:
         for key in ("@context", "@import"):
             contexts = members.get(key)
             for context in contexts if isinstance(contexts, list) else [contexts]:
@@ -33,6 +34,10 @@ def check(name: str, content: IO[bytes]) -> None:
                     raise LimitError(
                         f"{name}: its context defines terms by one another, nested over {MAX_DEPTH:,} deep"
                     )
+        # To save memory, only what may be a long context or a term's definition is kept.
+        return (
+            members if len(members) > MAX_DEPTH else {key: members[key] for key in _NAMING & members.keys()}
+        )
 
     text = content.read()
     if _depth(text) > MAX_DEPTH:
@@ -77,8 +82,6 @@ def _depth(text: bytes) -> int:
 
 def _longest_definition(context: dict[str, Any]) -> int:
     """At most how many terms of this context a processor has in hand at once while it defines one."""
-    if len(context) <= MAX_DEPTH:
-        return len(context)
     uses = {}
     for term, definition in context.items():
         texts = [term, *(definition.values() if isinstance(definition, dict) else [definition])]

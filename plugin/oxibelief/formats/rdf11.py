@@ -26,7 +26,6 @@ from oxibelief.rdf.texts import Texts, as_texts, content_keys, flags, joined, ke
 _FORM = (v.SUBJECT, v.PREDICATE, v.OBJECT)
 _I18N = "https://www.w3.org/ns/i18n#"
 _DIRECTED = rf'"\^\^<{_I18N}[a-z0-9-]+_(ltr|rtl)>( \)>>)*$'
-_STATEMENT = f"<{v.RDF}Statement>"
 
 
 def to_rdf11(quads: Quads) -> Iterator[Quads]:
@@ -35,7 +34,7 @@ def to_rdf11(quads: Quads) -> Iterator[Quads]:
     for chunk in quads.take(~plain).chunks(50_000):
         yield from _without_triple_terms(chunk)
     for chunk in quads.take(plain).chunks(50_000):
-        described = _described(chunk.column(0), chunk.column(2), chunk.column(3), _STATEMENT, v.REIFIER)
+        described = _described(chunk.column(0), chunk.column(2), chunk.column(3), v.STATEMENT, v.REIFIER)
         yield from _without_triple_terms(described)
 
 
@@ -54,7 +53,7 @@ def from_rdf11(quads: Quads) -> Quads:
     nodes, triples, graphs = _triples_described(quads.take(same_subject(quads, of_class(quads, v.REIFIER))))
     if not len(nodes):
         return quads
-    spelling = among(quads, 0, nodes) & (quads.having(1, _FORM) | of_class(quads, _STATEMENT, v.REIFIER))
+    spelling = among(quads, 0, nodes) & (quads.having(1, _FORM) | of_class(quads, v.STATEMENT, v.REIFIER))
     return Quads.concat([quads.take(~spelling), Quads.from_columns(nodes, v.REIFIES, triples, graphs)])
 
 
@@ -76,7 +75,7 @@ def _plain_reifiers(quads: Quads) -> Flags:
     owners = with_unique_terms(quads).rows[pointers, 0]
     only = pointers.copy()
     only[pointers] = np.bincount(owners)[owners] == 1
-    return only & ~same_subject(quads, quads.having(1, _FORM) | of_class(quads, _STATEMENT))
+    return only & ~same_subject(quads, quads.having(1, _FORM) | of_class(quads, v.STATEMENT))
 
 
 def _without_triple_terms(quads: Quads) -> Iterator[Quads]:

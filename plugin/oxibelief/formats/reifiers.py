@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
-from oxibelief.formats.selections import starting
+from oxibelief.arrays.types import Flags
+from oxibelief.formats.selections import same_subject, starting
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import Texts, joined
 
@@ -35,6 +36,16 @@ def reified(quads: Quads) -> Any:
             triples = triple_terms(*(parts[name] for name in "spo"))
             tables.append(parts.select(["node", "graph"]).append_column("triple", triples))
     return pa.concat_tables(tables)
+
+
+def annotating(quads: Quads) -> Flags:
+    """The quads that hold a triple term or an ob: property or class, or that describe a reifier."""
+    in_vocabulary, holds_triple = starting(quads, 1, f"<{v.OB}"), starting(quads, 2, "<<")
+    spells_triple = same_subject(quads, quads.having(1, [form[0] for form in v.REIFICATION_FORMS]))
+    is_reifier = same_subject(quads, quads.having(1, [v.REIFIES]) & holds_triple)
+    is_reifier |= spells_triple & same_subject(quads, in_vocabulary)
+    is_marked = quads.having(1, [v.TYPE]) & starting(quads, 2, f"<{v.OB}")
+    return in_vocabulary | holds_triple | is_reifier | is_marked
 
 
 def triple_terms(subjects: Texts, predicates: Texts, objects: Texts) -> Texts:

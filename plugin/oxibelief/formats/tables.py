@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -22,13 +22,11 @@ from oxibelief.formats.selections import with_unique_terms
 from oxibelief.formats.syntax import TableFormat
 from oxibelief.formats.typed_tables import read_frame, read_parquet, read_workbook
 from oxibelief.formats.values import read_booleans, read_probabilities, read_times
-from oxibelief.rdf.change import Change
-from oxibelief.rdf.feedback import feedback_change
+from oxibelief.rdf.change import ANY, Change
+from oxibelief.rdf.feedback import Feedback
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import read_user
-from oxibelief.rdf.texts import Texts, as_texts, content_keys, joined, key_iris
-
-KINDS = {"vote": v.VOTE, "belief": v.BELIEF, "verdict": v.VERDICT}
+from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
 
 _CHUNK = 50_000
 
@@ -61,7 +59,7 @@ def read_grids(source: File | Frame, options: ReadOptions, remarks: Remarks) -> 
 
 
 def read_table(grid: Grid, prefixes: Mapping[str, str], options: ReadOptions, remarks: Remarks) -> Table:
-    if kinds := [kind for kind in KINDS if kind in grid.columns]:
+    if kinds := [kind for kind in v.FEEDBACK_KINDS if kind in grid.columns]:
         if "user" not in grid.columns and options.by is None:
             raise InputError(
                 f"{grid.name} has no column 'user'. {advice(grid.header, 'user')}, or give --by NAME"
@@ -121,13 +119,18 @@ def checked(grid: Grid, columns: Mapping[str, Column], telling: Sequence[str], r
 
 
 def feedback_changes(table: Table) -> Iterator[Change]:
-    for role, kind in KINDS.items():
+    for role, kind in v.FEEDBACK_KINDS.items():
         chosen = table.rows_with(role)
         # With the votes on a triple in one chunk, its text is held once.
         for rows in _in_chunks(chosen[np.argsort(table.columns["subject"].codes[chosen], kind="stable")]):
             users, values, times = (table.columns[name].at(rows) for name in ("user", role, "time"))
-            change = feedback_change(kind, table.triple_terms(rows), users, values, times)
-            yield replace(change, add=with_unique_terms(change.add))
+            kinds, graphs = (pa.repeat(pa.scalar(term, TEXT), len(rows)) for term in (kind, v.FEEDBACK))
+            feedback = Feedback(table.triple_terms(rows), kinds, values, users, times, graphs)
+            reifiers = feedback.reifiers_by_row()
+            yield Change(
+                add=with_unique_terms(feedback.quads(reifiers)),
+                remove=Quads.from_columns(reifiers, kind, ANY, v.FEEDBACK),
+            )
 
 
 def scored_triples(table: Table) -> Quads:

@@ -7,15 +7,15 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.formats.cells import Column, distinct_cells, read_each
 from oxibelief.rdf.texts import Texts
+from oxibelief.rdf.values import probability_literal, time_literal, truth_literal
 
 # Spreadsheets translate TRUE and FALSE when they save.
 _TRUE = "true yes 1 1.0 1,0 t y correct wahr vrai verdadero vero waar verdadeiro"
 _FALSE = "false no 0 0.0 0,0 f n incorrect falsch faux falso onwaar"
-_BOOLEANS = dict.fromkeys(_TRUE.split(), v.TRUE) | dict.fromkeys(_FALSE.split(), v.FALSE)
+_BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 _NUMBER = re.compile(r"\+?((?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,3})?)\s*(%?)")
 
@@ -46,15 +46,13 @@ def probability(text: str) -> str:
     number = _NUMBER.fullmatch(text.strip())
     if not number or (value := Decimal(number[1].replace(",", ".")) / (100 if number[2] else 1)) > 1:
         raise InputError(f"{text!r} is not a probability from 0 to 1, or a percentage with its % sign")
-    # The store keeps 18 decimal places.
-    digits = f"{value:.18f}".rstrip("0").rstrip(".")
-    return f'"{digits}"^^<{v.XSD}decimal>'
+    return probability_literal(value)
 
 
 def _boolean(cell: str) -> str:
     if cell.casefold() not in _BOOLEANS:
         raise InputError(f"{cell!r} is not true or false, yes or no, 1 or 0")
-    return _BOOLEANS[cell.casefold()]
+    return truth_literal(_BOOLEANS[cell.casefold()])
 
 
 def _shown_order(cells: Texts) -> bool | None:
@@ -66,14 +64,11 @@ def _shown_order(cells: Texts) -> bool | None:
 
 def _time(cell: str, day_first: bool | None) -> str:
     try:
-        moment = _moment(cell, day_first)
-        utc = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        return time_literal(_moment(cell, day_first))
     except (ValueError, ArithmeticError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"{cell!r} is not a date and time; write it like 2026-04-03T14:30:00Z") from None
-    text = utc.isoformat().rstrip("0") if utc.microsecond else utc.isoformat()
-    return f'"{text}Z"^^<{v.XSD}dateTime>'
 
 
 def _moment(cell: str, day_first: bool | None) -> datetime:

@@ -1,26 +1,76 @@
-"""How votes, beliefs and verdicts from tables and the API are written in the graph ob:feedback."""
+"""Votes, beliefs and verdicts as quads. Every route that records feedback encodes it here."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
-from oxibelief.rdf.change import ANY, Change
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import Texts, content_keys, joined, key_iris
+from oxibelief.rdf.terms import TripleText
+from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, flags, joined, key_iris
+
+_PROPERTIES = as_texts([v.REIFIES, v.BY, v.AT])
 
 
-def feedback_change(kind: str, triples: Texts, users: Texts, values: Texts, times: Texts) -> Change:
-    """Record one `kind` of feedback. All columns are canonical text, and may be dictionary-encoded.
+class Slot(NamedTuple):
+    """An author has one say of each kind on a statement."""
 
-    `triples` holds triple terms, and `times` the empty text where a row is undated. The reifier is named
-    after everything but the value, so a row replaces the same user's earlier row of the same date.
-    """
-    if not len(triples):
-        return Change()
-    plain = [c.dictionary_decode() if hasattr(c, "dictionary") else c for c in (triples, users, times)]
-    reifiers = key_iris(v.FEEDBACK_NAMESPACE, content_keys(joined(kind, *plain)))
-    reifiers = pc.dictionary_encode(reifiers)
-    described = ((v.REIFIES, triples), (kind, values), (v.BY, users), (v.AT, times))
-    quads = Quads.concat([Quads.from_columns(reifiers, *pair, v.FEEDBACK) for pair in described])
-    return Change(
-        add=quads.take(~quads.having(2, [""])), remove=Quads.from_columns(reifiers, kind, ANY, v.FEEDBACK)
-    )
+    triple: TripleText
+    kind: str
+    author: str
+
+    @property
+    def triple_term(self) -> str:
+        return f"<<( {' '.join(self.triple)} )>>"
+
+    def row(self, value: str, time: str, graph: str) -> tuple[str, ...]:
+        return self.triple_term, self.kind, value, self.author, time, graph
+
+
+class Feedback(NamedTuple):
+    """Columns of canonical text, with a row for each vote, belief or verdict."""
+
+    triples: Texts  # as triple terms
+    kinds: Texts  # the property that holds the value
+    values: Texts
+    authors: Texts
+    times: Texts  # the empty text where undated
+    graphs: Texts
+
+    @staticmethod
+    def of(rows: Sequence[tuple[str, ...]]) -> "Feedback":
+        return Feedback(*(as_texts([row[at] for row in rows]) for at in range(len(Feedback._fields))))
+
+    def quads(self, reifiers: Texts) -> Quads:
+        """Each row on its reifier."""
+        columns, size = (reifiers, *self), len(reifiers)
+        positions = np.arange(len(columns) * size, dtype=np.int32).reshape(len(columns), size)
+        reifier, triple, kind, value, author, time, graph = positions
+        reifies, by, at = (np.full(size, positions.size + offset, np.int32) for offset in range(3))
+        pairs = (reifies, triple), (kind, value), (by, author), (at, time)
+        blocks = [np.column_stack([reifier, predicate, object_, graph]) for predicate, object_ in pairs]
+        blocks[-1] = blocks[-1][flags(pc.binary_length(self.times)) > 0]
+        return Quads(pa.concat_arrays([*columns, _PROPERTIES]), np.concatenate(blocks))
+
+    def reifiers_by_row(self) -> Texts:
+        """For tables. With all but the value in its name, a row replaces the author's row of that date."""
+        return reifiers_named_after(self.kinds, self.triples, self.authors, self.times)
+
+    def reifiers_by_author(self) -> Texts:
+        """For votes cast one by one, each of which replaces the author's last."""
+        spaced = pc.binary_slice(self.triples.cast(pa.large_binary()), len("<<( "), -len(")>>"))
+        return reifiers_named_after(spaced.cast(TEXT), self.kinds, " ", self.authors)
+
+    def moved(self) -> Quads:
+        """For feedback that leaves a shared reifier. Each row gets one of its own, and replaces nothing."""
+        # An RDF 1.1 reification can spell out what is no triple.
+        is_triple = pc.match_substring_regex(self.triples, r"^<<\( (<[^<]|_:)\S* <[^<]")
+        rows = Feedback(*(column.filter(is_triple) for column in self))
+        return rows.quads(reifiers_named_after(*rows))
+
+
+def reifiers_named_after(*parts: Texts | str) -> Texts:
+    return key_iris(v.FEEDBACK_NAMESPACE, content_keys(joined(*parts)))

@@ -116,6 +116,11 @@ def read_user(value: Any, prefixes: Mapping[str, str]) -> str:
     return user_iri(term.value) if isinstance(term, Literal) else text
 
 
+def author_named(text: str) -> str:
+    """The user that a value of ob:by stands for."""
+    return read_user(to_term(text), {}) if text.startswith('"') else text
+
+
 def short(text: str, prefixes: Mapping[str, str]) -> str:
     """A term for people to read: prefixed where possible, and a plain user by name."""
     term = to_term(text)

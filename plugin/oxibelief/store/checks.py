@@ -16,7 +16,7 @@ from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE
 from oxibelief.store.evidence.values import invalid_values
 from oxibelief.store.model import Model
 
-_WRITTEN_BY_USERS = (v.VOTE, v.BELIEF, v.VERDICT, v.SCORE, v.PRIOR, v.BY, v.AT, v.COVERS)
+_WRITTEN_BY_USERS = (*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR, v.BY, v.AT, v.COVERS)
 _EXAMPLES = 3
 _TERM_BATCH = 200_000
 

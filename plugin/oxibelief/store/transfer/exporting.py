@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyoxigraph import NamedNode, RdfFormat, Store
 
 from oxibelief import vocabulary as v
@@ -15,9 +14,7 @@ from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.errors import InputError
 from oxibelief.formats.columns import TRIPLE
 from oxibelief.formats.outputs import as_cells, output_format, whole_file, write_rdf, write_table
-from oxibelief.formats.rdf11 import to_rdf11
-from oxibelief.formats.reifiers import reified
-from oxibelief.formats.selections import among
+from oxibelief.formats.rdf11 import refuse_lookalikes, to_rdf11
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph, to_term
 from oxibelief.rdf.texts import joined, raw_bytes
@@ -26,11 +23,11 @@ from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
 from oxibelief.store.model import Model
 from oxibelief.store.publishing import layout
 from oxibelief.store.state import FORMAT_VERSION
-
-if TYPE_CHECKING:
-    from oxibelief.knowledge_base import KnowledgeBase
+from oxibelief.store.transfer.disclosure import about, without_feedback
+from oxibelief.store.transfer.host import ExportSource
 
 _CHUNK = 50_000
+_LIKELY = 0.5
 
 # Tells `load` that the file is a full export. It has no generation, which belongs to one store.
 _STAMP = (v.STATE, v.FORMAT_VERSION, f'"{FORMAT_VERSION}"^^<{v.XSD}integer>', v.STATE)
@@ -41,6 +38,7 @@ class ExportOptions:
     format: str | None = None  # by default from the file's name
     min_confidence: float | None = None
     annotations: bool = True
+    feedback: bool = False  # a full export has it in any case
     derivations: bool = False
     rdf11: bool = False
 
@@ -49,15 +47,24 @@ class ExportOptions:
             raise InputError(
                 "Derivations point at the statements' annotations, so they cannot go without them"
             )
+        if self.feedback and not self.annotations:
+            raise InputError("Feedback is written as annotations, so it cannot go without them")
+
+    @property
+    def threshold(self) -> float:
+        """With no confidence beside it, a statement reads as a fact."""
+        if self.min_confidence is None:
+            return 0.0 if self.annotations else _LIKELY
+        return parse_threshold(self.min_confidence)
 
 
-def export(kb: "KnowledgeBase", target: Any, options: ExportOptions) -> None:
+def export(kb: ExportSource, target: Any, options: ExportOptions) -> None:
     format_ = output_format(target, options.format)
-    threshold = 0.0 if options.min_confidence is None else parse_threshold(options.min_confidence)
-    if options.derivations and not isinstance(format_, RdfFormat):
-        raise InputError("A table has no place for derivations; export them as RDF")
-    with kb.lock, whole_file(target) as output:
-        store, model = kb.reader().store, kb.model
+    threshold = options.threshold
+    if (options.derivations or options.feedback) and not isinstance(format_, RdfFormat):
+        raise InputError("A table has no place for derivations or feedback; export them as RDF")
+    with whole_file(target) as output:
+        store, model = kb.reader().store, kb.publisher.model
         confidence = kb.publisher.shown.confidence
         chosen = ids_where(confidence >= threshold)
         if not isinstance(format_, RdfFormat):
@@ -84,8 +91,11 @@ class _Documents:
 
     def everything(self, store: Store) -> Iterator[bytes]:
         model = self.model
+        quads = self._users_quads(ids_where(model.quads.alive))
+        if self.rdf11:
+            refuse_lookalikes(quads)
         yield Quads.of([_STAMP]).to_nquads()
-        yield from self._spelled(self._users_quads(ids_where(model.quads.alive)))
+        yield from self._spelled(quads)
         yield from self._statements(self.chosen[~model.closure.statements.asserted[self.chosen]], v.INFERRED)
         yield from self._confidences(v.BELIEFS)
         for subject in (v.RUN, *model.terms.texts.take(model.evidence.voters.rows[:, 0]).to_pylist()):
@@ -101,10 +111,10 @@ class _Documents:
             yield from self._confidences(v.DEFAULT_GRAPH)
             feedback = model.quads.living((GRAPH,), model.terms.ids(v.FEEDBACK))
             quads = self._users_quads(distinct(ids_where(model.annotations.copied), feedback))
+            if not options.feedback:
+                quads = without_feedback(quads)
             if options.min_confidence is not None:
-                targets = reified(quads)
-                kept = joined("<<( ", model.triple_texts(self.chosen), " )>>")
-                quads = quads.take(among(quads, 0, targets["node"].filter(pc.is_in(targets["triple"], kept))))
+                quads = about(quads, joined("<<( ", model.triple_texts(self.chosen), " )>>"))
             yield from self._spelled(quads.into_graph(v.DEFAULT_GRAPH))
 
     def derivations(self, graph: str) -> Iterator[bytes]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from oxibelief import vocabulary as v
@@ -19,11 +19,9 @@ from oxibelief.rdf.change import ANY, Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
 from oxibelief.rdf.texts import as_texts, release_memory
-from oxibelief.store.transfer.replacing import survivors
+from oxibelief.store.transfer.host import LoadTarget
+from oxibelief.store.transfer.replacing import as_loaded_before, survivors, with_known_blank_nodes
 from oxibelief.store.transfer.strays import import_notes, reifier_keys, stray_notes
-
-if TYPE_CHECKING:
-    from oxibelief.knowledge_base import KnowledgeBase
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,27 +57,27 @@ class LoadReport:
     notes: tuple[str, ...]
 
 
-def load(kb: "KnowledgeBase", sources: Iterable[Any], options: LoadOptions) -> LoadReport:
-    with kb.lock:
-        with kb.batch() as outcome:
-            # The files' text is let go of on return, before the batch's end needs the memory.
-            report, imports, reifiers = _stage(kb, sources, options)
-            release_memory()
-        notes = *import_notes(kb, imports), *report.notes, *outcome.notes, *stray_notes(kb, reifiers)
+def load(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> LoadReport:
+    with kb.batch() as outcome:
+        # The files' text is let go of on return, before the batch's end needs the memory.
+        report, imports, reifiers = _stage(kb, sources, options)
+        release_memory()
+    notes = *import_notes(kb, imports), *report.notes, *outcome.notes, *stray_notes(kb, reifiers)
     return replace(report, notes=notes)
 
 
-def _stage(
-    kb: "KnowledgeBase", sources: Iterable[Any], options: LoadOptions
-) -> tuple[LoadReport, list[str], Ids]:
+def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tuple[LoadReport, list[str], Ids]:
     """Also gives what can be judged only afterwards: the imports, and the keys of the reifiers."""
     remarks = Remarks(options.skip_bad)
     dataset = read_dataset(sources, kb.prefixes, options, remarks)
     quads, graphs = _placed(dataset, options, remarks)
     quads, outdated = _marked(quads, graphs, options)
     dataset.files.clear()
+    replaces = options.replace or options.makes_sources
+    if graphs and any(starting(quads, position, "_:").any() for position in (0, 2)):
+        quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.model, graphs, quads)
     add, remove, confirmed = [quads], [outdated], Quads.of()
-    if options.replace or options.makes_sources:
+    if replaces:
         old = survivors(kb.model, graphs, quads)
         confirmed = old.confirmed
         add += [old.kept, confirmed] if options.keep_confirmed else [old.kept]

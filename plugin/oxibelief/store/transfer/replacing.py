@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,17 +10,19 @@ import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags, Ids, distinct
-from oxibelief.formats.reifiers import reified, values_of
-from oxibelief.formats.selections import among, same_subject
+from oxibelief.formats.blank_matching import matching_labels
+from oxibelief.formats.blank_nodes import relabelled
+from oxibelief.formats.reifiers import annotating, reified, values_of
+from oxibelief.formats.selections import among, same_subject, starting
+from oxibelief.rdf.feedback import Feedback, reifiers_named_after
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import as_texts, content_keys, joined, key_iris
+from oxibelief.rdf.terms import author_named
+from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined
 from oxibelief.store.evidence.reports import KIND, REIFIER
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
+from oxibelief.store.model import Model
 
-if TYPE_CHECKING:
-    from oxibelief.store.model import Model
-
-FEEDBACK_KINDS = (v.VOTE, v.BELIEF, v.VERDICT)
+_IDENTITY = ["triples", "authors", "times"]  # of a piece of feedback
 
 
 @dataclass(frozen=True)
@@ -29,21 +31,45 @@ class Survivors:
     confirmed: Quads  # statements that people hold true, and that nothing would assert any more
 
 
-def survivors(model: "Model", graphs: Sequence[str], new: Quads) -> Survivors:
+def with_known_blank_nodes(model: Model, graphs: Sequence[str], new: Quads) -> Quads:
+    """`new`, with the labels that these graphs have for the blank nodes that have not changed."""
+    return relabelled(new, matching_labels(_quads(model, _rows_in(model, graphs)), new))
+
+
+def as_loaded_before(model: Model, graphs: Sequence[str], new: Quads) -> Quads:
+    """`new`, with the labels that a replacement gave it if these graphs state just what it states."""
+    stated = new.take(~annotating(new) & new.having(3, graphs))
+    is_blank = starting(stated, 0, "_:") | starting(stated, 2, "_:")
+    is_held = model.quads.present(model.terms.lookup(stated.terms)[stated.rows])
+    if is_held.all() or not is_held[~is_blank].all():
+        return new
+    old = _quads(model, _rows_in(model, graphs))
+    old = old.take(~annotating(old))
+    if not 0 < len(old) <= len(stated):
+        return new
+    labels = matching_labels(old, stated)
+    return relabelled(new, labels) if set(relabelled(stated, labels)) == set(old) else new
+
+
+def survivors(model: Model, graphs: Sequence[str], new: Quads) -> Survivors:
     """What is worth keeping of these graphs, which `new` is about to replace."""
     graph_ids = model.terms.lookup(as_texts(graphs))
-    rows = model.quads.rows[model.quads.living((GRAPH,), graph_ids)]
+    rows = _rows_in(model, graphs)
     if not len(rows):
         return Survivors(Quads.of(), Quads.of())
     reports = model.evidence.reports
-    is_feedback = reports.alive & np.isin(reports.rows[:, KIND], model.terms.ids(*FEEDBACK_KINDS))
+    is_feedback = reports.alive & np.isin(reports.rows[:, KIND], model.terms.ids(*v.FEEDBACK_PROPERTIES))
     feedback = _quads(model, rows[np.isin(rows[:, SUBJECT], reports.rows[is_feedback, REIFIER])])
     marks = _quads(model, rows[rows[:, SUBJECT] == rows[:, GRAPH]])
     kept = Quads.concat([_feedback_to_keep(feedback, new), _marks_to_keep(marks, new)])
     return Survivors(kept, _quads(model, rows[_confirmed_and_lost(model, rows, graph_ids, new)]))
 
 
-def _quads(model: "Model", rows: Ids) -> Quads:
+def _rows_in(model: Model, graphs: Sequence[str]) -> Ids:
+    return model.quads.rows[model.quads.living((GRAPH,), model.terms.lookup(as_texts(graphs)))]
+
+
+def _quads(model: Model, rows: Ids) -> Quads:
     """With only their own terms, which keeps a change small."""
     used = distinct(rows)
     return Quads(model.terms.texts.take(used), np.searchsorted(used, rows).astype(np.int32))
@@ -61,37 +87,56 @@ def _feedback_to_keep(old: Quads, new: Quads) -> Quads:
     if not len(old):
         return old
     stale = old.having(1, [v.SCORE, v.PRIOR])
-    for kind in FEEDBACK_KINDS:
+    moved = []
+    for kind in v.FEEDBACK_PROPERTIES:
         if old.having(1, [kind]).any():
-            repeated = _said(old, kind).join(_said(new, kind), ["triple", "by", "at"], join_type="left semi")
-            stale |= old.having(1, [kind]) & among(old, 0, repeated["node"])
-    says = old.having(1, FEEDBACK_KINDS)
+            before, after = _said(old, kind), _said(new, kind)
+            repeated = before.join(after, _IDENTITY, join_type="left semi")["node"]
+            stale |= old.having(1, [kind]) & among(old, 0, repeated)
+            # A reifier may speak for other authors, or of other triples, that the new version leaves alone.
+            others = before.filter(pc.is_in(before["node"], repeated)).join(
+                after, _IDENTITY, join_type="left anti"
+            )
+            moved.append(Feedback(*(others[name].combine_chunks() for name in Feedback._fields)).moved())
+    says = old.having(1, v.FEEDBACK_PROPERTIES)
     still_says = same_subject(old, says & ~stale)
     keep = ~stale & (still_says | ~same_subject(old, says))
     # Extractors number their reifiers afresh each time, so the new version may use a name for another triple.
     clashes = still_says & among(old, 0, new.terms)
-    return Quads.concat([old.take(keep & ~clashes), _renamed(old.take(keep & clashes))])
+    return Quads.concat([old.take(keep & ~clashes), _renamed(old.take(keep & clashes)), *moved])
 
 
 def _said(quads: Quads, kind: str) -> Any:
-    """A table of each `node` with this kind of feedback, and the `triple`, `by` and `at` that identify it."""
+    """A table of each `node` with this kind of feedback, and the columns of `Feedback`."""
     quads = quads.take(same_subject(quads, quads.having(1, [kind])))
-    table = reified(quads)
+    table = reified(quads).join(values_of(quads, kind, "value"), ["node", "graph"], join_type="inner")
     for predicate, name in ((v.BY, "by"), (v.AT, "at")):
         table = table.join(values_of(quads, predicate, name), ["node", "graph"])
-    by, at = pc.coalesce(table["by"], table["graph"]), pc.fill_null(table["at"], "")
-    return pa.table({"node": table["node"], "triple": table["triple"], "by": by, "at": at})
+    feedback = Feedback(
+        triples=table["triple"],
+        kinds=pa.repeat(pa.scalar(kind, TEXT), len(table)),
+        values=table["value"],
+        authors=_users(pc.coalesce(table["by"], table["graph"])),
+        times=pc.fill_null(table["at"], ""),
+        graphs=table["graph"],
+    )
+    return pa.table({"node": table["node"], **feedback._asdict()})
+
+
+def _users(authors: Texts) -> Texts:
+    names = pc.unique(authors)
+    return as_texts(list(map(author_named, names.to_pylist()))).take(pc.index_in(authors, names))
 
 
 def _renamed(quads: Quads) -> Quads:
     if not len(quads):
         return quads
     version = content_keys(joined(*map(quads.column, range(4)))).sum(axis=0).tobytes().hex()
-    subjects = key_iris(v.FEEDBACK_NAMESPACE, content_keys(joined(quads.column(0), version)))
+    subjects = reifiers_named_after(quads.column(0), version)
     return Quads.from_columns(subjects, quads.column(1), quads.column(2), quads.column(3))
 
 
-def _confirmed_and_lost(model: "Model", rows: Ids, graph_ids: Ids, new: Quads) -> Flags:
+def _confirmed_and_lost(model: Model, rows: Ids, graph_ids: Ids, new: Quads) -> Flags:
     standing, statements = model.evidence.standing, model.evidence.statements
     majority = (standing.verdict == 0) & (standing.true_votes > standing.false_votes)
     confirmed = np.flatnonzero(standing.asserted & ((standing.verdict > 0) | majority))

@@ -1,7 +1,5 @@
 """What a load refers to and the knowledge base lacks: imports, and triples with feedback or scores."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from oxibelief import vocabulary as v
@@ -11,15 +9,12 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, content_keys
 from oxibelief.store.evidence.reports import KIND, REIFIER, STATEMENT
 from oxibelief.store.model import Model
-from oxibelief.store.transfer.replacing import FEEDBACK_KINDS
-
-if TYPE_CHECKING:
-    from oxibelief.knowledge_base import KnowledgeBase
+from oxibelief.store.transfer.host import LoadTarget
 
 _EXAMPLES = 3
 
 
-def import_notes(kb: "KnowledgeBase", imports: list[str]) -> list[str]:
+def import_notes(kb: LoadTarget, imports: list[str]) -> list[str]:
     return [
         f"The import {ontology} was not fetched. To use it, download it and load it too"
         for ontology in imports
@@ -28,11 +23,11 @@ def import_notes(kb: "KnowledgeBase", imports: list[str]) -> list[str]:
 
 
 def reifier_keys(quads: Quads) -> Ids:
-    reifiers = distinct(quads.rows[quads.having(1, [*FEEDBACK_KINDS, v.SCORE]), 0])
+    reifiers = distinct(quads.rows[quads.having(1, [*v.FEEDBACK_PROPERTIES, v.SCORE]), 0])
     return content_keys(quads.terms.take(reifiers))
 
 
-def stray_notes(kb: "KnowledgeBase", reifiers: Ids) -> list[str]:
+def stray_notes(kb: LoadTarget, reifiers: Ids) -> list[str]:
     """Notes on what the reifiers with these keys point at in vain. Most such triples are typing errors."""
     if not len(reifiers):
         return []  # in a batch, asking for the model costs a run
@@ -47,7 +42,7 @@ def stray_notes(kb: "KnowledgeBase", reifiers: Ids) -> list[str]:
         return distinct(rows[:, STATEMENT])
 
     notes = []
-    if len(unknown := strays(FEEDBACK_KINDS, statements.holds)):
+    if len(unknown := strays(v.FEEDBACK_PROPERTIES, statements.holds)):
         notes.append(
             f"Triples with feedback that are not in the knowledge base: {len(unknown):,}. "
             "The feedback is kept, and counts once they appear"
@@ -70,7 +65,7 @@ def _is_loaded(model: Model, ontology: str) -> bool:
     return bool((model.quads.alive & (declares | (predicate == version) & np.isin(object_, names))).any())
 
 
-def _with_nearest(kb: "KnowledgeBase", statement: int) -> str:
+def _with_nearest(kb: LoadTarget, statement: int) -> str:
     try:
         explanation = kb.explain(*kb.model.triple(statement))
     except InputError:  # a reification can spell out what is no triple

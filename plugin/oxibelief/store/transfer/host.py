@@ -1,0 +1,45 @@
+"""What loading and exporting need of a knowledge base. The caller holds its lock."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from oxibelief.rdf.change import Change
+from oxibelief.store.model import Model
+from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.reader import Reader
+from oxibelief.store.transaction import Outcome
+
+
+class Explained(Protocol):
+    """Its parts print as people read them."""
+
+    @property
+    def statement(self) -> object: ...
+
+    @property
+    def near_matches(self) -> Sequence[object]: ...
+
+
+class LoadTarget(Protocol):
+    @property
+    def prefixes(self) -> Mapping[str, str]: ...
+
+    @property
+    def model(self) -> Model: ...
+
+    def batch(self) -> AbstractContextManager[Outcome]: ...
+
+    def apply(self, change: Change) -> Outcome: ...
+
+    def explain(self, subject: str, predicate: str, object: str) -> Explained: ...
+
+
+class ExportSource(Protocol):
+    @property
+    def prefixes(self) -> Mapping[str, str]: ...
+
+    @property
+    def publisher(self) -> Publisher: ...
+
+    def reader(self) -> Reader: ...
