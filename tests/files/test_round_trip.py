@@ -113,10 +113,9 @@ def as_data(kb, quad):
 
 
 def as_computed(kb, quad):
-    values = f'BNODE("a:b") AS ?b) (STRDT("x", {quad.predicate}) AS ?x) (STRDT("x", rdf:langString) AS ?y'
-    kb.update(
-        f"INSERT {{ :a {quad.predicate} ?{'bxy'[len(str(quad)) % 3]} }} WHERE {{ SELECT ({values}) {{}} }}"
-    )
+    for value in ('BNODE("a:b")', 'STRDT("x", rdf:langString)', f'STRDT("x", {quad.predicate})'):
+        with suppress(InputError):
+            kb.update(f"INSERT {{ :a :p ?value }} WHERE {{ BIND({value} AS ?value) }}")
 
 
 def by_rdflib(kb, quad):
@@ -154,7 +153,7 @@ def assert_restored(kb):
 def test_a_full_export_restores_what_came_in(kb, route, seed):
     generator = Generator(f"{route}{seed}")
     with kb.batch():
-        for _ in range(25):
+        for _ in range(10 if route == "as_computed" else 25):
             with suppress(InputError):
                 ROUTES[route](kb, generator.quad())
     assert len(user_quads(kb)) >= 5

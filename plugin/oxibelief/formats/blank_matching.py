@@ -65,7 +65,7 @@ class _Version:
 
     def features(self, layer: Iterable[str]) -> dict[str, Features]:
         """Each node's own triples. The blank nodes that it points at count for nothing yet."""
-        found = {}
+        found: dict[str, Features] = {}
         for node in sorted(layer):
             inward = [("to", self._known_as.get(s, s), p, g) for s, p, _, g in self._to[node]]
             outward = [(p, _ANY_BLANK if o in self._from else o, g) for _, p, o, g in self._from[node]]

@@ -19,10 +19,11 @@ _CLASSES = """
     SymmetricProperty
 """
 
-# The store keeps every kind of integer as xsd:integer. These rewrite N-Triples text, in Python and in Arrow.
+# The store keeps every kind of integer that fits 64 bits as xsd:integer.
+# These rewrite N-Triples text, in Python and in Arrow.
 CARDINALITY = (
     rf"(<{re.escape(v.OWL)}(?:(?:min|max)(?:Qualified)?C|qualifiedC|c)ardinality> "
-    rf'"[0-9]+"\^\^<{re.escape(v.XSD)})integer>'
+    rf'"[0-9]{{1,18}}"\^\^<{re.escape(v.XSD)})integer>'
 )
 NON_NEGATIVE = r"\1nonNegativeInteger>"
 

@@ -99,10 +99,10 @@ class _Documents:
         yield from self._statements(self.chosen[~model.closure.statements.asserted[self.chosen]], v.INFERRED)
         yield from self._confidences(v.BELIEFS)
         for subject in (v.RUN, *model.terms.texts.take(model.evidence.voters.rows[:, 0]).to_pylist()):
-            quads = store.quads_for_pattern(
+            traits = store.quads_for_pattern(
                 cast(NamedNode, to_term(subject)), None, None, to_graph(v.BELIEFS)
             )
-            yield "".join(sorted(f"{quad} .\n" for quad in quads)).encode()
+            yield "".join(sorted(f"{quad} .\n" for quad in traits)).encode()
 
     def one_graph(self, options: ExportOptions) -> Iterator[bytes]:
         model = self.model
