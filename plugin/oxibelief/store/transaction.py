@@ -1,6 +1,6 @@
 """The one path that every change takes: check it, work out its quads, and write them with their results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -45,6 +45,8 @@ class Transaction:
         self._staged, self._written = Edit(), Edit()
         self._undo = Edit()  # restores every quad that has been written, whatever state it is in
         self._graphs: dict[str, bool] = {}  # whether each should exist even if empty
+        self._unshaped: set[str] = set()  # those of them that the store may not agree on yet
+        self._existed: dict[str, bool] = {}  # whether each did before this transaction
         self._deletions: list[Ids] = []
         self._failed = False
 
@@ -59,7 +61,8 @@ class Transaction:
         model.configuration_after(edit, strict=True)
         self.outcome.notes += checks.unknown_properties(model, edit.added)
         self._deletions.append(checks.deleted_everywhere(model, change.remove))
-        self._graphs |= dict.fromkeys(change.drop, False) | dict.fromkeys(change.create, True)
+        made = (*change.create, *change.add.graphs())
+        self._stage_graphs(dict.fromkeys(change.drop, False) | dict.fromkeys(made, True))
         self._stage(edit)
         return Outcome(model.count_data(edit.added), model.count_data(edit.removed), self.outcome.notes)
 
@@ -78,7 +81,8 @@ class Transaction:
         except BaseException:
             if not self._failed:
                 self._stage(self._written.then(self._staged).inverse().then(before))
-                self._graphs, self._deletions = graphs, []
+                self._stage_graphs(self._existed | graphs)
+                self._deletions = []
             raise
 
     def settle(self) -> None:
@@ -89,6 +93,7 @@ class Transaction:
             self._undo = self._undo.or_else(self._staged.inverse())
             self._journal(self._undo)
             self._write()
+        self._shape_graphs()
 
     def commit(self) -> None:
         self._require_sound()
@@ -113,16 +118,26 @@ class Transaction:
 
     def abort(self) -> None:
         """Leave the user's graphs as they were."""
+        self._stage_graphs(self._existed)
         if not self._failed:
             self._stage(self._written.then(self._staged).inverse())
-            self._graphs, self._deletions = {}, []
+            self._deletions = []
             self.commit()
         elif self._undo:
             self._keeper.restore(self._entry(self._undo))
+        self._shape_graphs()
 
     def _stage(self, edit: Edit) -> None:
         self.model.edit(edit)
         self._staged = self._staged.then(edit)
+
+    def _stage_graphs(self, graphs: Mapping[str, bool]) -> None:
+        store = self._keeper.store
+        for name in graphs.keys() - {v.DEFAULT_GRAPH}:
+            if name not in self._existed:
+                self._existed[name] = store.contains_named_graph(to_graph(name))
+            self._graphs[name] = graphs[name]
+            self._unshaped.add(name)
 
     def _write(self) -> None:
         keeper, publisher, model = self._keeper, self._publisher, self.model
@@ -151,11 +166,15 @@ class Transaction:
 
     def _shape_graphs(self) -> None:
         store = self._keeper.store
-        for name, exists in self._graphs.items():
+        while self._unshaped:
+            name = self._unshaped.pop()
+            graph, exists = to_graph(name), self._graphs[name]
+            if store.contains_named_graph(graph) == exists:
+                continue
             if exists:
-                store.add_graph(to_graph(name))
-            elif not any(True for _ in store.quads_for_pattern(None, None, None, to_graph(name))):
-                store.remove_graph(to_graph(name))
+                store.add_graph(graph)
+            elif not any(True for _ in store.quads_for_pattern(None, None, None, graph)):
+                store.remove_graph(graph)
 
     def _require_sound(self) -> None:
         if self._failed:
