@@ -72,7 +72,6 @@ class KnowledgeBase:
         place = location if location is None or isinstance(location, Store) else Path(location).absolute()
         keeper = self._keeper = Keeper(place, progress or Silent(), create=create)
         self.lock = RLock()
-        self._reasoning = ModelReasoning(lambda: (keeper.publisher.model, keeper.published.lookup), self.lock)
         self._is_store_shared = isinstance(location, Store)  # with someone who could write to it directly
         self._reader: Reader | None = None
         self._transaction: Transaction | None = None
@@ -344,9 +343,13 @@ class KnowledgeBase:
             return self._published()
 
     def _published(self) -> Reader:
-        _, configuration, lookup = self._keeper.published
+        keeper = self._keeper
+        _, configuration, lookup = keeper.published
         if self._reader is None or self._reader.lookup is not lookup:
-            self._reader = Reader(self._keeper.store, configuration, lookup, self._reasoning)
+            reasoning = ModelReasoning(
+                lambda: (keeper.publisher.model, keeper.published.lookup), self.lock, lookup
+            )
+            self._reader = Reader(keeper.store, configuration, lookup, reasoning)
         return self._reader
 
     def _settle(self) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oxibelief.arrays.types import Ids
+from oxibelief.errors import StoreError
 from oxibelief.store.publishing.lookup import Lookup
 
 if TYPE_CHECKING:
@@ -15,14 +16,21 @@ if TYPE_CHECKING:
 
 
 class ModelReasoning:
-    """`current` gives a model and its lookup. It is called only once a function needs them."""
+    """`current` gives a model and its lookup. It is called only once a function needs them.
+
+    There is only one model, so with `lookup` it refuses to answer once that is no longer the current one.
+    """
 
     def __init__(
-        self, current: Callable[[], tuple["Model", Lookup]], lock: AbstractContextManager[Any] | None = None
+        self,
+        current: Callable[[], tuple["Model", Lookup]],
+        lock: AbstractContextManager[Any] | None = None,
+        lookup: Lookup | None = None,
     ) -> None:
         self._current = current
         self._lock = lock or nullcontext()
-        self._known: tuple[Lookup, Problem] | None = None
+        self._lookup = lookup
+        self._problem: Problem | None = None
 
     def all_hold(self, keys: Sequence[int]) -> float:
         with self._lock:
@@ -43,6 +51,7 @@ class ModelReasoning:
 
     def _resolve(self, keys: Sequence[int]) -> tuple["Model", "Problem", Ids]:
         model, lookup = self._current()
-        if self._known is None or self._known[0] is not lookup:
-            self._known = lookup, model.problem()
-        return model, self._known[1], np.array([lookup.statement(key) for key in keys], np.int32)
+        if self._lookup not in (None, lookup):
+            raise StoreError("The knowledge base has changed since the query began. Run it again")
+        self._lookup, self._problem = lookup, self._problem or model.problem()
+        return model, self._problem, np.array([lookup.statement(key) for key in keys], np.int32)

@@ -1,6 +1,7 @@
 """After any edit the knowledge base equals one built afresh."""
 
 import random
+from contextlib import nullcontext
 
 import pytest
 from pyoxigraph import Store
@@ -177,6 +178,54 @@ def test_a_refused_change_in_a_batch_leaves_the_others(kb):
         with pytest.raises(InputError):
             kb.update("INSERT DATA { :c :p :d } ; INSERT { ?s :q ?o {| ob:prior 7 |} } WHERE { ?s :p ?o }")
     assert graph(kb, "statements") == {":a :p :b"}
+
+
+def user_graphs(kb):
+    return [name for (name,) in rows(kb, "SELECT ?g { GRAPH ?g { } }")]
+
+
+@pytest.mark.parametrize(
+    ("update", "graphs", "quads"),
+    [
+        (
+            "DROP SILENT GRAPH :g ; CREATE GRAPH :g ; INSERT DATA { GRAPH :g { :c :p :d } }",
+            [":g"],
+            [(":g", ":c")],
+        ),
+        ("CREATE GRAPH :h ; DROP ALL", [], []),
+        ("CREATE GRAPH :h ; MOVE :h TO :g", [":g"], []),
+        ("MOVE :g TO :h ; MOVE SILENT :g TO :h", [":h"], [(":h", ":a")]),
+        ("DROP ALL ; INSERT DATA { GRAPH :h { :c :p 1 } } ; DELETE DATA { :c :p 1 }", [":h"], []),
+    ],
+)
+def test_each_operation_sees_the_graphs_that_the_last_one_left(kb, update, graphs, quads):
+    kb.update("INSERT DATA { GRAPH :g { :a :p :b } }")
+    kb.update(update)
+    assert (user_graphs(kb), rows(kb, "SELECT ?g ?s { GRAPH ?g { ?s ?p ?o } }")) == (graphs, quads)
+
+
+@pytest.mark.parametrize("in_batch", [False, True])
+def test_a_request_that_fails_leaves_the_graphs_as_they_were(kb, in_batch):
+    kb.update("CREATE GRAPH :empty ; INSERT DATA { GRAPH :g { :a :p :b } }")
+    with kb.batch() if in_batch else nullcontext(), pytest.raises(InputError, match="does not exist"):
+        kb.update("DROP GRAPH :empty ; CREATE GRAPH :new ; MOVE :g TO :h ; MOVE :g TO :h")
+    assert user_graphs(kb) == [":empty", ":g"]
+    assert rows(kb, "SELECT ?g ?s { GRAPH ?g { ?s ?p ?o } }") == [(":g", ":a")]
+
+
+@pytest.mark.parametrize(
+    ("update", "options"),
+    [
+        ("DELETE { ?s ?p ?o } USING :bad WHERE { ?s ?p ?o }", {}),
+        ("DELETE { ?s ?p ?o } USING NAMED :bad WHERE { GRAPH ?g { ?s ?p ?o } }", {}),
+        ("DELETE WHERE { ?s ?p ?o }", {"using_graphs": ["<http://example.org/bad>"]}),
+        ("DELETE WHERE { ?s ?p ?o }", {"with_graph": v.DEFAULT_GRAPH}),
+    ],
+)
+def test_a_delete_that_chooses_its_graphs_changes_only_the_default_graph(kb, update, options):
+    kb.update("INSERT DATA { :a :p :b GRAPH :good { :a :p :b } GRAPH :bad { :a :p :b } }")
+    assert kb.update(update, **options).removed == 1
+    assert rows(kb, "SELECT ?g { GRAPH ?g { :a :p :b } }") == [(":bad",), (":good",)]
 
 
 def test_a_closure_past_the_limit_undoes_its_whole_batch(kb):

@@ -1,7 +1,8 @@
 import pytest
-from pyoxigraph import RdfFormat, Store
+from pyoxigraph import QueryResultsFormat, QuerySolutions, QueryTriples, RdfFormat, Store, Variable
 
-from oxibelief import KnowledgeBase
+from oxibelief import KnowledgeBase, StoreError
+from oxibelief.sparql.query import run_query
 from tests.core.support import HEADER, confidences, rows, turtle, value
 
 DATA = """
@@ -95,6 +96,41 @@ def test_results_keep_their_generation_while_votes_come_in(kb):
         seen.append(confidence.value)
     assert seen == ["0.8"] * 5
     assert set(confidences(kb).values()) == {0}
+
+
+JOINT = "?s :p :o BIND(ob:jointConfidence(?s, :p, :o, :x, :p, :y) AS ?c)"
+
+
+@pytest.mark.parametrize(
+    "query", [f"SELECT ?s ?p ?c {{ {JOINT} }}", f"CONSTRUCT {{ ?s :c ?c }} {{ {JOINT} }}"]
+)
+@pytest.mark.parametrize("closes", [False, True])
+def test_functions_that_ask_the_model_keep_their_generation_too(kb, query, closes):
+    kb.load(turtle(":x :p :y . " + "".join(f":s{n} :p :o ." for n in range(5))))
+    seen = []
+    for _, _, confidence in kb.query(query):
+        kb.close() if closes else kb.vote(":x", ":p", ":y", False, by="ana", kind="verdict")
+        seen.append(confidence.value)
+    assert seen == ["0.64"] * 5
+
+
+def test_the_functions_of_an_old_generation_never_ask_the_new_model(boats):
+    old = boats.reader()
+    boats.vote(":wren", "a", ":Skiff", False, by="ana")
+    with pytest.raises(StoreError, match="has changed"):
+        run_query(old, "SELECT (ob:reviewValue(:wren, rdf:type, :Boat) AS ?v) {}")
+
+
+def test_results_with_functions_can_be_used_as_any_others(boats):
+    pattern = "{ :wren a ?class BIND(ob:confidence(:wren, rdf:type, ?class) AS ?c) } LIMIT 1"
+    solutions, triples = (
+        boats.query(f"SELECT ?c {pattern}"),
+        boats.query(f"CONSTRUCT {{ :a :b ?c }} {pattern}"),
+    )
+    assert isinstance(solutions, QuerySolutions) and isinstance(triples, QueryTriples)
+    assert solutions.variables == [Variable("c")]
+    assert solutions.serialize(format=QueryResultsFormat.CSV) == b"c\r\n0.25\r\n"
+    assert b'"0.25"' in triples.serialize(format=RdfFormat.N_TRIPLES)
 
 
 def test_attaching_leaves_the_users_triples_and_gives_a_plain_store_the_functions():

@@ -5,10 +5,9 @@ import pytest
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import ForbiddenError, InputError, LimitError
-from oxibelief.sparql.lateral import lookups
+from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.query import run_query
-from oxibelief.sparql.splicing import spliced
-from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, tokenize
+from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS
 from tests.sparql.scope import HEADER, PREFIXES, LaidOut
 
 
@@ -31,7 +30,7 @@ def count(pattern, dataset="", **options):
         ("?s :berths ?o {| ob:score ?c |}", 1),
         ("?r ob:by :ana", 1),
         ("?r <urn:oxibelief:by> :ana", 1),
-        ("?r rdf:reifies ?t", 5),
+        ("?r rdf:reifies ?t", 2),
         ("VALUES ?p { ob:vote } ?r ?p ?o", 1),
         ("GRAPH ?g { ?s ?p ?o }", 5),
         ("GRAPH ?g { ?r ob:score ?x } ?s ?p ?o", 4),
@@ -66,34 +65,52 @@ def test_a_view_replaces_the_statements():
 
 
 @pytest.mark.parametrize(
-    ("query", "rewritten"),
+    "query",
     [
-        ("SELECT * { ?s a ?o {| ob:confidence ?c |} }", True),
-        ("SELECT * { ?s a ?o {| ob:confidence ?c |} ; :berths 3 {| ob:confidence ?d |} }", True),
-        ("SELECT * { ?s a ?t ; :berths ?o {|ob:confidence ?c|}. ?h :of ?s FILTER(?c > 0.1) }", True),
-        ("SELECT * { ?s a ?o {| ob:confidence ?c |}, :Boat OPTIONAL { ?s :no ?c } }", True),
-        ("SELECT * { VALUES ?c { 0.9e0 } ?s a ?o {| ob:confidence ?c |} }", True),
-        ("SELECT * { ?s ?p ?o OPTIONAL { << ?s ?p ?o >> ob:vote ?v ; ob:by ?u } }", True),
-        ("SELECT * { ?s a ?o OPTIONAL { ?s ?p 3 {| ob:confidence ?c |} } }", True),
-        ("SELECT * { ?s a ?o OPTIONAL { << ?s a ?o >> ob:vote ?v FILTER(!?v) } }", False),
-        ("SELECT * { ?s ?p ?o {| ob:confidence ?c |} . ?s a :Boat }", True),
-        ("SELECT * { ?s a ?o {| ob:confidence ?c |} GRAPH ?g { ?s a ?o } }", True),
-        ("SELECT * { ?s ?p ?o {| ob:confidence ?c |} . FILTER(?c > 0.5) }", False),
-        ("SELECT * { [] a ?o {| ob:confidence ?c |} }", False),
-        ("SELECT * { ?s a ?o ~ ?r {| ob:confidence ?c |} }", False),
-        ("SELECT * { ?s :berths +3 {| ob:confidence ?c |} }", False),
-        ("CONSTRUCT WHERE { ?s a ?o {| ob:confidence ?c |} }", False),
+        "SELECT * { ?s a ?o {| ob:confidence ?c |} }",
+        "SELECT * { ?s a ?o {| ob:confidence ?c |} ; :berths 3 {| ob:confidence ?d |} }",
+        "SELECT * { ?s a ?t ; :berths ?o {|ob:confidence ?c|}. ?h :of ?s FILTER(?c > 0.1) }",
+        "SELECT * { ?s a ?o {| ob:confidence ?c |}, :Boat OPTIONAL { ?s :no ?c } }",
+        "SELECT * { VALUES ?c { 0.9e0 } ?s a ?o {| ob:confidence ?c |} }",
+        "SELECT * { ?s a ?o OPTIONAL { << ?s a ?o >> ob:vote ?v ; ob:by ?u } }",
+        "SELECT * { ?s a ?o OPTIONAL { ?s ?p 3 {| ob:confidence ?c |} } }",
+        "SELECT * { ?s a ?o OPTIONAL { << ?s a ?o >> ob:vote ?v FILTER(!?v) } }",
+        "SELECT * { ?s ?p ?o {| ob:confidence ?c |} . ?s a :Boat }",
+        "SELECT * { ?s a ?o {| ob:confidence ?c |} GRAPH ?g { ?s a ?o } }",
+        "SELECT * { ?s ?p ?o {| ob:confidence ?c |} . FILTER(?c > 0.5) }",
+        "SELECT * { [] a ?o {| ob:confidence ?c |} }",
+        "SELECT * { ?s a ?o ~ ?r {| ob:confidence ?c |} }",
+        "SELECT * { ?s ?p +3 {| ob:confidence ?c |} }",
+        "SELECT * { _:b a ?o {| ob:confidence ?c |} FILTER(?c > 0.9) _:b :berths ?n }",
+        "SELECT * { ?s a ?o {| ob:confidence ?c |} . _:h :of ?s FILTER(?c > 0.9) _:h ?p :wren }",
+        "SELECT ?o ?c { _:b a ?o {| ob:confidence ?c |} BIND(1 AS ?x) _:b :berths ?n }",
+        "SELECT * { ?s :berths ?o OPTIONAL { << ?o :berths ?s >> ob:confidence ?c } }",
+        "SELECT * { ?s :berths ?o OPTIONAL { << ?s ?o 3 >> ob:confidence ?c } }",
+        "SELECT * { ?s a ?o {| ob:confidence ?c |} FILTER(?s<<urn:x:b>||true) }",
+        "SELECT * { ?s a ?o {| ob:confidence ?c |} FILTER(?s<<<(:a :b :c)>>||true) }",
     ],
 )
-def test_looking_annotations_up_changes_no_answer(query, rewritten):
-    store = LaidOut().store
-    faster = spliced(query, lookups(query, list(tokenize(query, Prologue(dict(PREFIXES), None)))))
-    assert (faster != query) == rewritten
-    if rewritten:
-        graphs = [graph for graph in store.named_graphs() if graph.value.startswith("urn:")]
-        answers = [store.query(text, prefixes=PREFIXES, default_graph=graphs) for text in (query, faster)]
-        before, after = (sorted(map(repr, solutions)) for solutions in answers)
-        assert before == after != []
+def test_looking_annotations_up_changes_no_answer(query):
+    scope = LaidOut()
+    dataset = {"default_graph": list(map(to_graph, v.ANNOTATED_GRAPHS)), "named_graphs": scope.user_graphs()}
+    as_written = scope.store.query(query, prefixes=PREFIXES, **dataset)
+    assert sorted(map(repr, run_query(scope, query))) == sorted(map(repr, as_written)) != []
+
+
+def test_the_short_form_of_construct_gives_confidences():
+    assert len(list(run_query(LaidOut(), "CONSTRUCT WHERE { ?s :berths +3 {| ob:confidence ?c |} }"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("pattern", "rows"),
+    [
+        ("?s :berths ?o . << ?o :berths ?s >> ob:confidence ?c", 0),
+        ("?s :berths ?o . ?r rdf:reifies <<( ?s ?o 3 )>>", 0),
+        ("?s :berths ?o FILTER NOT EXISTS { << ?o :berths ?s >> ob:score ?c }", 1),
+    ],
+)
+def test_a_literal_in_the_place_of_a_subject_matches_nothing(pattern, rows):
+    assert count(pattern) == rows
 
 
 @pytest.mark.parametrize(
@@ -122,6 +139,8 @@ def test_a_wrong_call_is_an_error_that_names_the_function(call, message):
         ("SELECT ?x { ?s ?p ?o } GROUP BY ?s", "variable that is unbound"),
         ("SELECT *\n{ ?s a ?o {| ob:confidence ?c |}\n ?x }", "line 3, column"),
         ("ASK {\n  ?s nope:p ?o }", "prefix 'nope:' at line 2, column 6"),
+        ("ASK { ?s a info:x }", "prefix 'info:' at line 1, column 12"),
+        ("ASK { ?s a 'x }", "string at line 1, column 12 is not closed"),
         ("", "line 1"),
     ],
 )
@@ -159,6 +178,7 @@ SHAPES = {
     "unions": (MAX_PARTS - 20, lambda n: "UNION".join(["{?s ?p ?o}"] * n)),
     "sums": (MAX_PARTS - 20, lambda n: f"FILTER({'+'.join(['1'] * n)})"),
     "negations": (MAX_PARTS - 20, lambda n: f"FILTER({'!' * n}?s)"),
+    "annotated": (MAX_NESTING - 2, lambda n: "{" * n + "?s a ?o {| ob:confidence ?c |}" + "}" * n),
     "paths": (MAX_PARTS - 20, lambda n: f"?s {'|'.join([':p'] * n)} ?o"),
 }
 

@@ -45,6 +45,18 @@ def test_unbound_and_misplaced_terms_are_left_out():
     assert list(change(text).add) == [(WREN, P, THREE, "")]
 
 
+def test_a_literal_subject_in_a_template_is_left_out():
+    assert list(
+        change("INSERT { 'a' :p ?n . <<( ?s :p 1 )>> :p 1 . ?s :p +03 } WHERE { ?s :berths ?n }").add
+    ) == [(WREN, P, THREE, "")]
+
+
+def test_a_sign_in_delete_where_makes_no_path():
+    (operation,) = parse_update("DELETE WHERE { ?s :berths +3 }", PREFIXES)
+    assert "+" not in operation.select
+    assert list(operation.change(LaidOut()).remove) == [(WREN, "<http://example.org/berths>", THREE, "*")]
+
+
 def test_where_sees_annotations_and_functions():
     assert len(change("DELETE WHERE { ?r ob:by :ana ; ob:vote ?v }").remove) == 2
     text = (

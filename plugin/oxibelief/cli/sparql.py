@@ -1,7 +1,11 @@
 """The commands that run SPARQL."""
 
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -29,7 +33,7 @@ def query(store: Path, sparql: str, format: str, min_confidence: float | None, a
     from oxibelief.cli.results import print_results
 
     text = _text(sparql)
-    with opened_or_served(store) as kb:
+    with opened_or_served(store) as kb, _ended_by_ctrl_c():
         results = kb.query(text, min_confidence=min_confidence, allow_network=allow_network)
         print_results(results, format, kb.prefixes, text)
         del results  # they would keep the store open
@@ -46,6 +50,20 @@ def update(store: Path, sparql: str, allow_network: bool) -> None:
         outcome = kb.update(text, allow_network=allow_network)
     for message in (*outcome.notes, f"Quads added: {outcome.added:,}, removed: {outcome.removed:,}"):
         note(visible(message))
+
+
+@contextmanager
+def _ended_by_ctrl_c() -> Iterator[None]:
+    """Oxigraph cannot cancel a query, and Python would wait for its end. So the signal ends the process."""
+    is_ours = threading.current_thread() is threading.main_thread()
+    if not is_ours or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _text(argument: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from enum import IntEnum
 
 import oxibelief_functions
 from oxibelief import vocabulary as v
@@ -20,13 +21,39 @@ from oxibelief.sparql.tokens import (
 
 _REIFICATION = frozenset(iri[1:-1] for iri in (v.REIFIES, *v.REIFICATION_FORMS[0], *v.REIFICATION_FORMS[1]))
 _REIFIER_SYNTAX = frozenset(("<<", "<<(", "{|", "~"))
+_WRITTEN_BY_USERS = frozenset(
+    (v.VOTE, v.BELIEF, v.VERDICT, v.SCORE, v.PRIOR, v.BY, v.AT, v.SOURCE, v.COVERS)
+) | {v.SAME_PROPERTY, v.BOTH_ITEMS, v.EVERYTHING}
+
+STATEMENT_FUNCTION = f"{v.OB}statement"
+
+
+class Layer(IntEnum):
+    """How much of a knowledge base a pattern sees. Each layer takes in those before it."""
+
+    STATEMENTS = 0
+    ANNOTATIONS = 1  # the user's own, with the feedback
+    BELIEFS = 2  # with the derivations
+
+
+def layer_named(iri: str) -> Layer:
+    """The layer that a pattern asks for by naming this IRI."""
+    if iri in _REIFICATION or f"<{iri}>" in _WRITTEN_BY_USERS:
+        return Layer.ANNOTATIONS
+    if iri.startswith((v.STATEMENT_NAMESPACE, v.DERIVATION_NAMESPACE)):
+        return Layer.BELIEFS
+    # With a colon it is a user or a file, not a property or a class.
+    is_term = iri.startswith(v.OB) and ":" not in iri[len(v.OB) :] and v.is_user_graph(f"<{iri}>")
+    return Layer.BELIEFS if is_term else Layer.STATEMENTS
 
 
 @dataclass
 class Needs:
     has_dataset: bool = False  # FROM or FROM NAMED
+    default_graphs: list[str] = field(default_factory=list)  # those after FROM
     has_graph_variable: bool = False
-    annotations: bool = False  # asked about outside GRAPH
+    describes: bool = False
+    annotations: bool = False  # a pattern outside GRAPH may ask about them, or DESCRIBE does
     graphs: set[str] = field(default_factory=set)  # the ob: graphs that it names
     functions: set[str] = field(default_factory=set)
 
@@ -36,22 +63,23 @@ def find_needs(tokens: Sequence[Token]) -> Needs:
     elsewhere: int | None = None  # the depth of the GRAPH or SERVICE block that we are in
     for index, (kind, value, _, _, depth, place) in enumerate(tokens):
         if kind == "iri":
+            if tokens[index - 1].symbol == "FROM":
+                needs.default_graphs.append(f"<{value}>")
             if value.startswith(v.OB):
                 if is_call(tokens, index):
                     _check_call(tokens, index)
                     needs.functions.add(value)
+                    needs.annotations |= value == STATEMENT_FUNCTION
                     continue
                 if not v.is_user_graph(f"<{value}>"):
                     needs.graphs.add(f"<{value}>")
-                    continue
-                if ":" in value[len(v.OB) :]:  # a user, statement or file, not a property or class
-                    continue
-            elif value not in _REIFICATION:
-                continue
-            needs.annotations |= elsewhere is None and place in (PATTERN, COLLECTION, VALUES)
+            if elsewhere is None and place in (PATTERN, COLLECTION, VALUES) and layer_named(value):
+                needs.annotations = True
         elif kind == "word":
             if value == "FROM":
                 needs.has_dataset = True
+            elif value == "DESCRIBE":
+                needs.annotations = needs.describes = True
             elif value in ("GRAPH", "SERVICE"):
                 elsewhere = depth if elsewhere is None else elsewhere
                 needs.has_graph_variable |= any(t.kind == "variable" for t in tokens[index + 1 : index + 2])

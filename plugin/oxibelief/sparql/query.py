@@ -3,28 +3,30 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from pyoxigraph import NamedNode, QueryBoolean, QuerySolutions, QueryTriples, Variable
+from pyoxigraph import NamedNode, Variable
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.carrier import carriers
-from oxibelief.sparql.lateral import lookups
+from oxibelief.sparql.layering import layered
+from oxibelief.sparql.merging import may_overlap, merged
 from oxibelief.sparql.needs import Needs, find_needs
-from oxibelief.sparql.scope import Scope
+from oxibelief.sparql.outline import Outline
+from oxibelief.sparql.results import Results as Results
+from oxibelief.sparql.results import checked, finished
+from oxibelief.sparql.scope import Scope, WatchedScope
 from oxibelief.sparql.splicing import spliced
 from oxibelief.sparql.syntax import check_query, refuse_network, syntax_error
-from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, prefixes_in, tokenize
-from oxibelief_functions import CARRIED_CONFIDENCE
+from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, Token, prefixes_in, tokenize
+from oxibelief_functions import CARRIED_CONFIDENCE, NEEDS_MODEL
 from oxibelief_functions.identity import Term
 
-Results: TypeAlias = QuerySolutions | QueryBoolean | QueryTriples
-
-# A short query with none of these needs no tokens: it reads only the statements and the user's graphs.
+# A short query with none of these needs no tokens.
 _SIGNS = (
-    *("oxibelief", "<<", "{|", "~", "reifies", "annotated"),
+    *("oxibelief", "<<", "{|", "~", "reifies", "annotated", "describe", "\\u"),
     *(f"{mark}{name}" for mark in ":#" for name in ("subject", "predicate", "object")),
 )
 _FROM = re.compile(r"from\s*(?:named\s*)?(?:[<#]|[^\s:]*:)")
@@ -35,10 +37,20 @@ _CACHED_LENGTH = 10_000
 _graph = lru_cache(maxsize=256)(to_graph)
 
 
+class _Request(NamedTuple):
+    text: str
+    prefixes: tuple[tuple[str, str], ...]
+    base_iri: str | None
+
+    def prologue(self) -> Prologue:
+        return Prologue(dict(self.prefixes), self.base_iri)
+
+
 class _Plan(NamedTuple):
     text: str  # as it runs
-    annotated_text: str  # the same, on the usual dataset with its annotations
     needs: Needs
+    default_graphs: Sequence[str]  # unless it chooses its own
+    named_graphs: Sequence[str] = ()  # those of the plugin that it reads by name
 
 
 def run_query(
@@ -52,34 +64,42 @@ def run_query(
     substitutions: Mapping[Variable, Term] | None = None,
     allow_network: bool = False,
 ) -> Results:
-    """Graphs are N-Triples text. Giving either list replaces the whole dataset, as in the SPARQL protocol."""
+    """Graphs are N-Triples text. Giving either list replaces the whole dataset, as in the SPARQL protocol.
+
+    Reading the results raises what a function raised, unless the caller has the scope `watched` itself.
+    """
     prefixes = prefixes_in(text, scope.prefixes)
+    request = _Request(text, tuple(prefixes.items()), base_iri)
     options: dict[str, Any] = {"prefixes": prefixes, "base_iri": base_iri}
+    given = None if default_graphs is None and named_graphs is None else tuple(default_graphs or ())
     try:
-        plan = _plan(text, prefixes, base_iri)
-        running = plan.text
-        if plan.needs.functions:
-            options |= _functions(scope, plan.needs)
+        plan = _plan(request, statements_graph, given)
+        needs, watching = plan.needs, None
+        if needs.functions:
+            if not isinstance(scope, WatchedScope):
+                scope = watching = WatchedScope(scope)
+            options |= _functions(scope, needs)
         if not allow_network and "service" in text.lower():
-            refuse_network(text, Prologue(prefixes, base_iri), check_query)
-        if default_graphs is not None or named_graphs is not None:
-            options["default_graph"] = [_graph(graph) for graph in default_graphs or ()]
-            options["named_graphs"] = [_graph(graph) for graph in named_graphs or ()]
-        elif not plan.needs.has_dataset:
-            # WITH puts one of the user's graphs in the place of the statements, with its own annotations.
-            annotated = plan.needs.annotations and v.is_computed(statements_graph)
-            options["default_graph"] = _default_graph(statements_graph, annotated)
-            if plan.needs.has_graph_variable:  # otherwise it can only reach the graphs that it names
-                options["named_graphs"] = [*scope.user_graphs(), *map(_graph, sorted(plan.needs.graphs))]
-            if annotated and plan.annotated_text != running:
-                check_query(text, Prologue(prefixes, base_iri))  # the rewrite could hide a fault
-                running = plan.annotated_text
+            refuse_network(text, request.prologue(), check_query)
+        if given is not None or not needs.has_dataset:
+            options["default_graph"] = list(map(_graph, plan.default_graphs))
+        if given is not None:
+            options["named_graphs"] = list(map(_graph, named_graphs or ()))
+        elif (
+            needs.has_graph_variable and not needs.has_dataset
+        ):  # or it reaches only the graphs that it names
+            options["named_graphs"] = [*scope.user_graphs(), *map(_graph, plan.named_graphs)]
         if substitutions:
             options["substitutions"] = dict(substitutions)
-        return scope.store.query(running, **options)
+        results = scope.store.query(plan.text, **options)
+        # The model has no snapshots, so it must be asked before the next write.
+        asks_model = watching and not NEEDS_MODEL.isdisjoint(needs.functions)
+        if asks_model or (needs.describes and may_overlap(plan.default_graphs)):
+            results = finished(results)
+        return checked(results, watching.calls.check) if watching else results
     except SyntaxError:
-        list(tokenize(text, Prologue(dict(prefixes), base_iri)))  # it knows better about prefixes
-        raise syntax_error(text, Prologue(prefixes, base_iri), check_query, text) from None
+        list(tokenize(text, request.prologue()))  # it knows better about prefixes
+        raise syntax_error(text, request.prologue(), check_query, text) from None
     except InputError:
         raise
     except (RuntimeError, ValueError) as error:
@@ -88,24 +108,56 @@ def run_query(
 
 def functions_called(text: str, prefixes: Mapping[str, str], base_iri: str | None = None) -> set[str]:
     """The IRIs of the ob: functions that a query calls."""
-    return _plan(text, prefixes_in(text, prefixes), base_iri).needs.functions
+    request = _Request(text, tuple(prefixes_in(text, prefixes).items()), base_iri)
+    return set() if _plain_needs(request) else _tokens(request)[1].functions
 
 
-def _plan(text: str, prefixes: Mapping[str, str], base_iri: str | None) -> _Plan:
-    lowered = " ".join([text, base_iri or "", *prefixes.values()]).lower()
+def _plain_needs(request: _Request) -> Needs | None:
+    """Those of a short query that clearly reads only the statements and the user's graphs."""
+    text, prefixes, base_iri = request
+    lowered = " ".join([text, base_iri or "", *(iri for _, iri in prefixes)]).lower()
     is_small = len(text) <= MAX_PARTS and sum(map(text.count, "{([")) <= MAX_NESTING
     if is_small and not any(map(lowered.__contains__, _SIGNS)) and not _FROM.search(lowered):
-        return _Plan(text, text, _GRAPHS if _GRAPH_VARIABLE.search(lowered) else _STATEMENTS)
-    read = _read if len(text) < _CACHED_LENGTH else _read.__wrapped__
-    return read(text, tuple(prefixes.items()), base_iri)
+        return _GRAPHS if _GRAPH_VARIABLE.search(lowered) else _STATEMENTS
+    return None
+
+
+def _plan(request: _Request, statements_graph: str, given: tuple[str, ...] | None) -> _Plan:
+    if not may_overlap(given or ()) and (needs := _plain_needs(request)):
+        return _Plan(request.text, needs, (statements_graph,) if given is None else given)
+    rewrite = _rewrite if len(request.text) < _CACHED_LENGTH else _rewrite.__wrapped__
+    return rewrite(request, statements_graph, given)
+
+
+def _tokens(request: _Request) -> tuple[list[Token], Needs]:
+    return (_read if len(request.text) < _CACHED_LENGTH else _read.__wrapped__)(request)
+
+
+@lru_cache(maxsize=64)
+def _read(request: _Request) -> tuple[list[Token], Needs]:
+    tokens = list(tokenize(request.text, request.prologue()))
+    return tokens, find_needs(tokens)
 
 
 @lru_cache(maxsize=512)
-def _read(text: str, prefixes: tuple[tuple[str, str], ...], base_iri: str | None) -> _Plan:
-    tokens = list(tokenize(text, Prologue(dict(prefixes), base_iri)))
-    needs = find_needs(tokens)
-    carried, lateral = list(carriers(tokens)), lookups(text, tokens) if needs.annotations else []
-    return _Plan(spliced(text, carried), spliced(text, carried + lateral), needs)
+def _rewrite(request: _Request, statements_graph: str, given: tuple[str, ...] | None) -> _Plan:
+    tokens, needs = _tokens(request)
+    splices, named = list(carriers(tokens)), set(needs.graphs)
+
+    def outline() -> Outline:
+        check_query(request.text, request.prologue())  # which the outline relies on
+        return Outline(request.text, tokens)
+
+    graphs: Sequence[str] = (statements_graph,)
+    if given is not None or needs.has_dataset:
+        graphs = needs.default_graphs if given is None else given
+        if may_overlap(graphs):
+            splices += merged(outline())
+    # WITH puts one of the user's graphs in the place of the statements, with its own annotations.
+    elif needs.annotations and v.is_computed(statements_graph):
+        more, graphs, also_named = layered(outline(), needs, statements_graph)
+        splices, named = splices + more, named | also_named
+    return _Plan(spliced(request.text, splices), needs, graphs, sorted(named))
 
 
 def _functions(scope: Scope, needs: Needs) -> dict[str, Any]:
@@ -115,9 +167,3 @@ def _functions(scope: Scope, needs: Needs) -> dict[str, Any]:
         "custom_functions": {name: functions[name] for name in called if name in functions},
         "custom_aggregate_functions": {name: aggregates[name] for name in called if name in aggregates},
     }
-
-
-@lru_cache(maxsize=64)
-def _default_graph(statements_graph: str, annotated: bool) -> list[Any]:
-    annotations = [graph for graph in v.ANNOTATED_GRAPHS if annotated and graph != v.STATEMENTS]
-    return [to_graph(graph) for graph in (statements_graph, *annotations)]

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, Protocol
 
 from pyoxigraph import BlankNode, NamedNode, Store
 
 from oxibelief import vocabulary as v
-from oxibelief.errors import OxibeliefError
 from oxibelief.rdf.terms import to_graph
+from oxibelief.sparql.calls import Calls
 
 
 class Scope(Protocol):
@@ -34,45 +33,23 @@ def has_graph(store: Store, graph: str) -> bool:
 @contextmanager
 def watched(scope: Scope) -> Iterator[Scope]:
     """The same scope, but the block fails if a function did. Oxigraph would carry on with it unbound."""
-    watcher = _Watcher(scope)
-    yield watcher
-    if watcher.failure is None:
-        return
-    name, error = watcher.failure
-    if not isinstance(error, Exception) or isinstance(error, OxibeliefError):
-        raise error
-    raise OxibeliefError(f"The function {name} failed: {error!r}") from error
+    careful = WatchedScope(scope)
+    yield careful
+    careful.calls.check()
 
 
-class _Watcher:
+class WatchedScope:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self.store, self.prefixes, self.user_graphs = scope.store, scope.prefixes, scope.user_graphs
-        self.failure: tuple[NamedNode, BaseException] | None = None
+        self.calls = Calls()
 
     @property
     def functions(self) -> dict[NamedNode, Callable[..., Any]]:
-        return {name: self._watch(name, function) for name, function in self._scope.functions.items()}
+        return {name: self.calls.watch(name, function) for name, function in self._scope.functions.items()}
 
     @property
     def aggregates(self) -> dict[NamedNode, Callable[[], Any]]:
         return {
-            name: self._watch(name, partial(_Accumulator, start, partial(self._watch, name)))
-            for name, start in self._scope.aggregates.items()
+            name: self.calls.watch_aggregate(name, start) for name, start in self._scope.aggregates.items()
         }
-
-    def _watch(self, name: NamedNode, function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            try:
-                return None if self.failure else function(*arguments)
-            except BaseException as error:  # Ctrl-C is swallowed like any other
-                self.failure = (name, error)
-                return None
-
-        return call
-
-
-class _Accumulator:
-    def __init__(self, start: Callable[[], Any], watch: Callable[[Any], Any]) -> None:
-        inner = start()
-        self.accumulate, self.finish = watch(inner.accumulate), watch(inner.finish)

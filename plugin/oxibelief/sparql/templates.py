@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from pyoxigraph import BlankNode, DefaultGraph, NamedNode, QuerySolution, Store, Triple
+from pyoxigraph import BlankNode, QuerySolution, Store
 
-from oxibelief import vocabulary as v
 from oxibelief.rdf.quads import QuadText
 from oxibelief.sparql.syntax import FAILING_START, check_update, refuse_network
 from oxibelief.sparql.tokens import Prologue, Token
+from oxibelief.sparql.triples import Node, Pattern, TripleReader, leaves
 from oxibelief_functions.identity import term_text
-
-_VARIABLE = f"{v.OB}variable:"
 
 # N-Triples text, a variable as "?name", or the three parts of a triple term.
 Slot = str | tuple["Slot", "Slot", "Slot"]
@@ -24,18 +21,21 @@ class Template:
 
     @staticmethod
     def read(text: str, block: Sequence[Token], prologue: Prologue, default_graph: str) -> "Template":
-        """Let Oxigraph parse the block as data, with an IRI standing in for each variable."""
-        pieces, done = ["INSERT DATA "], block[0].start
-        for token in block:
-            if token.kind == "variable":
-                pieces += [text[done : token.start], f"<{_VARIABLE}{token.value[1:].encode().hex()}>"]
-                done = token.end
-        update = "".join([*pieces, text[done : block[-1].end]])
-        refuse_network(FAILING_START + update, prologue, check_update)
+        """`block` is known to be valid."""
+        quads = list(_quads(TripleReader(text, block, paths=False)))
+        nodes = {leaf for triple, graph in quads for leaf in leaves([*triple, *([graph] if graph else [])])}
+        constants = _spelled([node for node in nodes if node.kind in ("iri", "literal")], prologue)
+
+        def slot(node: Node) -> Slot:
+            if node.kind == "triple":
+                subject, predicate, object_ = map(slot, node.parts)
+                return subject, predicate, object_
+            return constants.get(node, node.value)
+
         return Template(
             [
-                (_slot(s), _slot(p), _slot(o), default_graph if isinstance(g, DefaultGraph) else _slot(g))
-                for s, p, o, g in scratch_store(update, prologue)
+                (slot(s), slot(p), slot(o), slot(graph) if graph else default_graph)
+                for (s, p, o), graph in quads
             ]
         )
 
@@ -71,9 +71,21 @@ def scratch_store(update: str, prologue: Prologue) -> Store:
     return store
 
 
-def _slot(term: Any) -> Slot:
-    if isinstance(term, Triple):
-        return _slot(term.subject), _slot(term.predicate), _slot(term.object)
-    if isinstance(term, NamedNode) and term.value.startswith(_VARIABLE):
-        return f"?{bytes.fromhex(term.value.removeprefix(_VARIABLE)).decode()}"
-    return str(term)
+def _quads(reader: TripleReader) -> Iterator[tuple[Pattern, Node | None]]:
+    graph = None
+    while reader.next.kind:
+        if reader.accept("GRAPH"):
+            graph = reader.term()
+        elif reader.accept("}"):
+            graph = None
+        elif not reader.accept("{", "."):
+            yield from ((triple, graph) for triple in reader.triples())
+
+
+def _spelled(constants: Sequence[Node], prologue: Prologue) -> dict[Node, str]:
+    """Each as N-Triples. Oxigraph reads them as objects, since data allows no literal elsewhere."""
+    triples = "".join(f"<a:{at}> <a:> {node.written()} . " for at, node in enumerate(constants))
+    update = f"INSERT DATA {{ {triples} }}"
+    refuse_network(FAILING_START + update, prologue, check_update)
+    read = scratch_store(update, prologue)
+    return {constants[int(str(quad.subject)[3:-1])]: term_text(quad.object) for quad in read}

@@ -15,23 +15,26 @@ MAX_PARTS = 2_500
 
 # Oxigraph needs no space round a keyword, so neither does this. These are the ones that shape a request.
 _KEYWORDS = (
-    "ADD|ALL|ASK|BASE|BIND|CLEAR|CONSTRUCT|COPY|CREATE|DATA|DEFAULT|DELETE|DESCRIBE|DISTINCT|DROP|FALSE|"
-    "FILTER|FROM|GRAPH|INSERT|INTO|IN|LOAD|MOVE|NAMED|NOT|OPTIONAL|PREFIX|SELECT|SERVICE|SILENT|TO|TRUE|"
-    "USING|VALUES|VERSION|WHERE|WITH"
+    "ADD|ALL|ASK|AS|BASE|BIND|CLEAR|CONSTRUCT|COPY|CREATE|DATA|DEFAULT|DELETE|DESCRIBE|DISTINCT|DROP|EXISTS|"
+    "FALSE|FILTER|FROM|GRAPH|INSERT|INTO|IN|LATERAL|LOAD|MINUS|MOVE|NAMED|NOT|OPTIONAL|PREFIX|SELECT|SERVICE|"
+    "SILENT|TO|TRUE|UNION|USING|VALUES|VERSION|WHERE|WITH"
 )
 _KEYWORD = re.compile(_KEYWORDS, re.I | re.A)
 _LETTER = r"A-Za-z0-9_\u00b7\u00c0-\U000effff"
-_LOCAL = rf"(?:[{_LETTER}:%-]|\\.)"
+_LABEL = rf"[{_LETTER}-]++(?:\.++[{_LETTER}-]++)*"
+_LOCAL = rf"(?:[{_LETTER}:%-]++|\\.)"
+# Only single characters repeat possessively: before Python 3.11.5, a group that does can match wrongly.
 _TOKEN = re.compile(
-    rf"""(?:[ \t\r\n]++|\#[^\r\n]*+)*+(?:
+    rf"""(?>(?:[ \t\r\n]++|\#[^\r\n]*+)*)(?:
       (?P<variable>[?$][{_LETTER}]++)
-    | (?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]++|\\[uU])*+>)
+    | (?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]++|\\[uU])*>)
     | (?P<number>(?:[0-9]*\.[0-9]++|[0-9]++(?:\.(?=[eE][+-]?[0-9]))?)(?:[eE][+-]?[0-9]++)?)
-    | (?P<blank>_:[{_LETTER}-]++(?:\.++[{_LETTER}-]++)*+)
-    | (?P<name>(?:(?!-)[{_LETTER}-]++(?:\.++[{_LETTER}-]++)*+)?:(?:(?!-){_LOCAL}++(?:\.++{_LOCAL}++)*+)?)
+    | (?P<blank>_:{_LABEL})
+    | (?P<name>(?:(?!-){_LABEL})?:(?:(?!-){_LOCAL}(?:\.*+{_LOCAL})*)?)
     | (?P<word>(?ai:{_KEYWORDS})|[{_LETTER}]++)
-    | (?P<string>(?:\"\"\"(?:"{{0,2}}(?:[^"\\]++|\\.))*+\"\"\"|'''(?:'{{0,2}}(?:[^'\\]++|\\.))*+'''
-                  |"(?:[^"\\\r\n]++|\\.)*+"|'(?:[^'\\\r\n]++|\\.)*+')(?:\s*@[A-Za-z0-9-]++)?)
+    | (?P<string>\"\"\"(?:"{{0,2}}(?:[^"\\]++|\\.))*\"\"\"|\'\'\'(?:'{{0,2}}(?:[^'\\]++|\\.))*\'\'\'
+                |"(?:[^"\\\r\n]++|\\.)*"|'(?:[^'\\\r\n]++|\\.)*')
+    | (?P<language>@[A-Za-z]++(?:-[A-Za-z0-9]++)*(?:--[A-Za-z]++)?)
     | (?P<mark><<\(|\)>>|<<|>>|\{{\||\|\}}|\|\||&&|\^\^|!=|.)
     | (?P<end>\Z))""",
     re.X | re.S,
@@ -48,7 +51,7 @@ CLAUSES, PATTERN, COLLECTION, EXPRESSION, ARGUMENT, VALUES, TEMPLATE = range(7)
 
 
 class Token(NamedTuple):
-    kind: str  # variable, iri, number, blank, word, string or mark
+    kind: str  # variable, iri, number, blank, word, string, language or mark
     value: str  # an IRI in full, a word in upper case, anything else as written
     start: int
     end: int
@@ -92,34 +95,46 @@ def position(text: str, offset: int) -> str:
 
 def tokenize(text: str, prologue: Prologue) -> Iterator[Token]:
     """The tokens of a query or update. Refuses unknown prefixes, and shapes that would crash Oxigraph."""
-    places = [CLAUSES]
+    places, openers = [CLAUSES], [""]
     coming = None  # what the last keyword says that the next bracket holds
     kind = value = declaring = ""
     offset = parts = 0
+    unknown = Token("name", "", 0, 0, 0, CLAUSES)  # the last name that was taken apart to find keywords in it
     while (match := _TOKEN.match(text, offset)) and match.lastgroup != "end":
         before, previous, place = kind, value, places[-1]
         kind = match.lastgroup or ""
         start, offset = match.span(kind)
         value = match[kind]
-        if kind == "name":
+        is_a = value[0] == "a" and place in (PATTERN, TEMPLATE)
+        if value[0] == "<" and place == EXPRESSION and _ends_operand(before, previous):
+            kind, value, offset = "mark", "<", start + 1
+        elif kind == "mark" and value == ")>>" and openers[-1] != "<<(":
+            value, offset = ")", start + 1
+        elif kind == "mark" and value in "'\"":
+            raise InputError(f"Syntax error: the string at {position(text, start)} is not closed")
+        elif kind == "word" and is_a:
+            value, offset = "a", start + 1
+        elif kind == "name":
             prefix, _, local = value.partition(":")
             if previous == "PREFIX":
                 declaring = value
             elif prefix in prologue.prefixes:
                 kind, value = "iri", prologue.prefixes[prefix] + local.replace("\\", "")
-            elif glued := _KEYWORD.match(value):
-                kind, value, offset = "word", glued[0], start + glued.end()
             else:
-                raise InputError(f"The prefix '{prefix}:' at {position(text, start)} is not declared")
+                if start >= unknown.end:
+                    unknown = unknown._replace(value=prefix, start=start, end=start + len(prefix))
+                glued = _KEYWORD.match(value)
+                if not glued and not is_a:
+                    where = position(text, unknown.start)
+                    raise InputError(f"The prefix '{unknown.value}:' at {where} is not declared")
+                kind, value = "word", glued[0] if glued and not is_a else "a"
+                offset = start + len(value)
         elif kind == "iri":
-            if place == EXPRESSION and _ends_operand(before, previous):
-                kind, value, offset = "mark", "<", start + 1
-            else:
-                value = prologue.resolve(value)
-                if declaring:
-                    prologue.prefixes[declaring[:-1]], declaring = value, ""
-                elif previous == "BASE":
-                    prologue.base = value
+            value = prologue.resolve(value)
+            if declaring:
+                prologue.prefixes[declaring[:-1]], declaring = value, ""
+            elif previous == "BASE":
+                prologue.base = value
 
         depth = len(places) - 1
         if kind == "word":
@@ -130,11 +145,12 @@ def tokenize(text: str, prologue: Prologue) -> Iterator[Token]:
         elif kind == "mark":
             if value in OPENERS:
                 places.append(_inside(value, place, coming))
+                openers.append(value)
                 coming = coming if value == "(" and coming == VALUES else None
                 if depth >= MAX_NESTING:
                     raise LimitError(f"Nested more than {MAX_NESTING} deep at {position(text, start)}")
             elif value in CLOSERS and depth:
-                places.pop()
+                del places[-1], openers[-1]
                 depth, place = depth - 1, places[-1]
             elif value == ";" and not depth:
                 parts = 0

@@ -11,6 +11,7 @@ from oxibelief.rdf.change import ANY, Change
 from oxibelief.rdf.quads import Quads
 from oxibelief.sparql.needs import find_needs
 from oxibelief.sparql.operations import Data, Load, Manage, Modify, Operation
+from oxibelief.sparql.splicing import spliced
 from oxibelief.sparql.syntax import (
     FAILING_START,
     check_update,
@@ -36,7 +37,8 @@ def parse_update(
 ) -> list[Operation]:
     """Check the whole request, and run none of it. Graphs are N-Triples text.
 
-    `with_graph` stands in for the default graph in every INSERT and DELETE that has no WITH.
+    `with_graph` stands in for the default graph in every operation that has no WITH. If it is the default
+    graph itself, a DELETE leaves the other graphs alone.
     """
     prologue = Prologue(prefixes_in(text, prefixes), base_iri)
     request = _Request(text, prologue, using_graphs, using_named_graphs, with_graph, allow_network)
@@ -91,8 +93,11 @@ class _Request:
             raise syntax_error(
                 self.text, self.prologue, check_update, FAILING_START + written, start
             ) from None
-        graphs = [_graph(t) for t in outline if t.kind == "iri" or t.symbol in ("DEFAULT", "NAMED", "ALL")]
-        first, second = [*graphs, v.DEFAULT_GRAPH][:2]
+        default = self.with_graph or v.DEFAULT_GRAPH
+        named = [
+            token for token in outline if token.kind == "iri" or token.symbol in ("DEFAULT", "NAMED", "ALL")
+        ]
+        first, second = [*(_graph(token) or default for token in named), default][:2]
         if words[0] != "LOAD":
             return Manage(words[0], first, second, "SILENT" in words)
         if not self.allow_network:
@@ -103,7 +108,7 @@ class _Request:
         update = f"INSERT DATA {block}"
         refuse_network(FAILING_START + update, self.prologue, check_update)
         quads = Quads.from_nquads(scratch_store(update, self.prologue).dump(format=RdfFormat.N_QUADS) or b"")
-        default = self.with_graph or (v.DEFAULT_GRAPH if verb == "INSERT" else ANY)
+        default = ANY if verb == "DELETE" and self.with_graph is None else self.with_graph or v.DEFAULT_GRAPH
         quads = quads.into_graph(default, quads.having(3, [v.DEFAULT_GRAPH]))
         return Data(Change(add=quads) if verb == "INSERT" else Change(remove=quads))
 
@@ -121,12 +126,20 @@ class _Request:
             default_graphs, named_graphs = (list(map(_graph, clauses.get(k, ()))) for k in ("USING", "NAMED"))
 
         where = clauses["WHERE"]
+        target = with_graph or v.DEFAULT_GRAPH
+        # The statements of all graphs are matched as one, and so deleted as one, unless graphs are chosen.
+        is_whole = with_graph is None and not default_graphs and not named_graphs
         delete = insert = Template()
         if "DELETE" in clauses:
-            delete = Template.read(self.text, clauses["DELETE"] or where, self.prologue, with_graph or ANY)
+            delete = Template.read(
+                self.text, clauses["DELETE"] or where, self.prologue, ANY if is_whole else target
+            )
         if "INSERT" in clauses:
-            insert = Template.read(self.text, clauses["INSERT"], self.prologue, with_graph or v.DEFAULT_GRAPH)
-        pattern = self.text[where[0].start : where[-1].end]
+            insert = Template.read(self.text, clauses["INSERT"], self.prologue, target)
+        start = where[0].start
+        # DELETE WHERE has no paths, but a query would read `:p +3` as one.
+        signs = [t.start - start for t in where if t.symbol == "+" and clauses.get("DELETE") == []]
+        pattern = spliced(self.text[start : where[-1].end], ((at, at + 1, " ") for at in signs))
         declared = [
             f"PREFIX {p}: <{iri}> " for p, iri in self.prologue.prefixes.items() if f"{p}:" in pattern
         ]
