@@ -14,6 +14,7 @@ from oxibelief.rdf.change import ANY, Change
 from oxibelief.rdf.feedback import Feedback, Slot
 from oxibelief.rdf.quads import Quads, QuadText
 from oxibelief.rdf.terms import read_triple, read_user
+from oxibelief.rdf.texts import as_texts
 from oxibelief.rdf.values import feedback_literal, feedback_property, time_literal
 from oxibelief.store.evidence.reports import AUTHOR, KIND, REIFIER
 from oxibelief.store.model import Model
@@ -45,10 +46,9 @@ def votes_change(model: Model, votes: Iterable[tuple[Any, Any, Any, Any, Any, st
         seconds = min(max([time(), *(reports.time[earlier] + 0.001)]), _LAST_SECOND)
         rows.append(slot.row(literal, time_literal(_EPOCH + timedelta(seconds=seconds)), v.FEEDBACK))
 
-    cast = Feedback.of(rows)
-    reifiers = cast.reifiers_by_author()
-    add = [cast.quads(reifiers)]
-    remove: list[QuadText] = [(reifier, ANY, ANY, v.FEEDBACK) for reifier in reifiers.to_pylist()]
+    cast = [slot.reifier for slot, literal in says.items() if literal is not None]
+    add = [Feedback.of(rows).quads(as_texts(cast))]
+    remove: list[QuadText] = [(reifier, ANY, ANY, v.FEEDBACK) for reifier in cast]
     others: list[tuple[str, ...]] = []
     for reifier, slots in withdrawn.items():
         cut, cut_off = withdrawal(model, reifier, slots)
