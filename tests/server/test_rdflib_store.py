@@ -1,5 +1,6 @@
 import pytest
-from rdflib import RDF, BNode, Dataset, Graph, Literal, Namespace, URIRef
+from pyoxigraph import DefaultGraph
+from rdflib import RDF, BNode, ConjunctiveGraph, Dataset, Graph, Literal, Namespace, URIRef
 from rdflib.plugins.sparql import prepareQuery
 
 from oxibelief import ForbiddenError, InputError, KnowledgeBase, StoreError
@@ -7,6 +8,8 @@ from oxibelief.rdflib_store import OxibeliefStore
 from tests.server.harness import FLEET
 
 EX, OB = Namespace("http://example.org/"), Namespace("urn:oxibelief:")
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 
 @pytest.fixture
@@ -75,6 +78,12 @@ def test_bindings_and_prepared_queries(graph):
     assert list(graph.query("SELECT ?s ?o { ?s :tows ?o }", initBindings={"s": hull})) == [(hull, EX.wren)]
     for text in ("CONSTRUCT WHERE { ?s :tows ?o }", "CONSTRUCT { ?o :p ?s } { SELECT * { ?s :tows ?o } }"):
         assert len(graph.query(text, initBindings={"s": EX.tern})) == 1
+    for text in (
+        "DESCRIBE ?s",
+        "CONSTRUCT { ?s :p 1 } {}",
+        "SELECT * { VALUES ?x { 1 } ?s ?p ?o } VALUES ?y { 2 }",
+    ):
+        assert len(graph.query(text, initBindings={"s": EX.tern})) == 1
     graph.update("DELETE WHERE { ?s :tows ?o }", initBindings={"s": EX.tern})
     assert set(graph.subjects(EX.tows)) == {hull, EX.wren}
 
@@ -95,6 +104,74 @@ def test_a_dataset_keeps_graphs_as_they_were_loaded():
     assert len(dataset) == 1
     with pytest.raises(ForbiddenError):
         dataset.add((EX.a, EX.b, EX.c, URIRef(OB.beliefs)))
+
+
+@pytest.mark.parametrize("kind", [Graph, Dataset, ConjunctiveGraph])
+def test_parsing_quads_adds_to_what_is_there(kb, kind):
+    kb.update("INSERT DATA { :wren a :Skiff }")
+    graph = kind(OxibeliefStore(kb))
+    graph.parse(data="<a:s> <a:p> <a:o> _:g .\n<a:s> <a:p> <a:default> .\n", format="nquads").commit()
+    assert {quad.object.value for quad in kb.store.quads_for_pattern(None, None, None, DefaultGraph())} == {
+        str(EX.Skiff),
+        "a:default",
+    }
+    assert kb.query("ASK { GRAPH ?g { <a:s> <a:p> <a:o> } }")
+
+
+@pytest.mark.parametrize("kind", [Graph, Dataset, ConjunctiveGraph])
+def test_a_scratch_graph_is_empty_even_if_it_is_used_first(kb, kind):
+    kb.update("INSERT DATA { :wren a :Skiff . GRAPH :fleet { :tern a :Skiff } }")
+    graph = kind(store="Oxibelief")
+    graph.open(kb)
+    scratch = Graph(graph.store)
+    scratch.remove((None, None, None))
+    scratch.update("DELETE WHERE { ?s ?p ?o } ; DROP DEFAULT")
+    with pytest.raises(InputError, match="single graph"):
+        scratch.update("CLEAR ALL")
+    assert len(scratch) == 0 and len(graph) == 2
+
+
+@pytest.mark.parametrize("kind", [Dataset, ConjunctiveGraph])
+def test_a_default_context_changes_only_the_default_graph(kb, kind):
+    kb.update("INSERT DATA { :wren a :Skiff . GRAPH :fleet { :wren a :Skiff . :tern a :Skiff } }")
+    default = kind(OxibeliefStore(kb)).default_context
+    assert len(default) == len(default.query("SELECT * { ?s ?p ?o }")) == 1
+    default.update("INSERT { ?s :floats true } WHERE { ?s a :Skiff }")
+    assert set(default.subjects(EX.floats)) == {EX.wren}
+    default.update("DELETE WHERE { ?s ?p ?o }")
+    assert len(default) == 0 and len(Graph(default.store, EX.fleet)) == 2
+
+
+def test_a_dataset_matches_every_statement_and_deletes_matches_from_its_default_graph():
+    dataset = Dataset(store="Oxibelief").parse(data=FLEET)
+    fleet = dataset.graph(EX.fleet).add((EX.auk, RDF.type, EX.Skiff))
+    dataset.update("DELETE { ?s a :Skiff } INSERT { ?s :floats true } WHERE { ?s a :Boat }")
+    assert set(dataset.subjects(EX.floats)) == {EX.wren, EX.auk}
+    assert (None, RDF.type, None) not in dataset and len(fleet) == 1
+
+
+def test_an_update_adds_to_the_default_context_that_a_conjunctive_graph_was_given():
+    graph = ConjunctiveGraph("Oxibelief", EX.fleet)
+    graph.update("INSERT DATA { <a:s> <a:p> 1 }")
+    assert [context.identifier for context in graph.contexts()] == [EX.fleet]
+
+
+def test_removing_everything_leaves_the_votes(graph):
+    kb = graph.store.knowledge_base
+    kb.vote(EX.wren, EX.tows, EX.tern, False, by=EX.ana)
+    graph.remove((None, None, EX.ana)).remove((None, None, None))
+    assert len(graph) == 0 and kb.query("ASK { ?r ob:vote false ; ob:by ?ana }")
+
+
+def test_a_refused_addition_takes_no_other_with_it(graph):
+    graph.add((EX.auk, EX.berths, Literal(1)))
+    with pytest.raises(InputError, match="maybe"):
+        graph.add((BNode(), OB.vote, Literal("maybe")))
+    Graph(graph.store, OB.settings).add((OB.settings, OB.prior, Literal(7)))
+    graph.add((EX.auk, EX.berths, Literal(2)))
+    with pytest.raises(InputError, match=r"prior.*Of 8 added triples, 1 had"):
+        graph.commit()
+    assert set(graph.objects(EX.auk, EX.berths)) == {Literal(1), Literal(2)}
 
 
 def test_a_graph_on_disk(tmp_path):
