@@ -2,9 +2,11 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from oxibelief.cli import main
 from tests.core.support import HEADER
 
 RANKED = "SELECT ?s ?c { ?s a :B BIND(ob:confidence(?s, rdf:type, :B) AS ?c) } ORDER BY DESC(?c)"
@@ -136,3 +138,20 @@ assert not {"numpy", "numba", "pyarrow", "flask", "rich", "rdflib"} & set(sys.mo
     assert (
         b"demo" in subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.PIPE).stdout
     )
+
+
+def test_on_windows_file_patterns_are_expanded_and_sparql_is_not(tmp_path, monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["oxibelief", *arguments])
+        main(standalone_mode=False)
+        return capsys.readouterr().out
+
+    for module in ("click.core", "oxibelief.cli"):
+        monkeypatch.setattr(f"{module}.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("x", "<a:elsewhere>")
+    for name in "ab":
+        (tmp_path / f"{name}.nt").write_text(f"<a:{name}> <a:p> <a:o> .")
+    run("load", "~/kb", "~/*.nt")
+    shown = run("query", str(tmp_path / "kb"), "SELECT $x { $x ?p ?o } ORDER BY $x", "--format", "csv")
+    assert shown.split() == ["x", "a:a", "a:b"]

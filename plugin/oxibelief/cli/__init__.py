@@ -2,7 +2,10 @@
 
 import os
 import sys
+from collections.abc import Sequence
+from glob import glob
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -31,6 +34,11 @@ _MODULES = {
 
 
 class _Commands(click.Group):
+    def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> Any:
+        if args is None and os.name == "nt":
+            args = _with_paths_expanded(sys.argv[1:])
+        return super().main(args, *others, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -49,6 +57,18 @@ class _Commands(click.Group):
             ctx.exit(141)
         except (OxibeliefError, OSError) as error:
             raise click.ClickException(str(error)) from error
+
+
+def _with_paths_expanded(arguments: Sequence[str]) -> list[str]:
+    """Windows shells leave this to the program. Click would also replace `$x` in SPARQL, and `%x%`."""
+    arguments = [os.path.expanduser(each) if each.startswith(("~/", "~\\")) else each for each in arguments]
+    if arguments[:1] != ["load"]:
+        return arguments
+    return [
+        match
+        for each in arguments
+        for match in (not os.path.exists(each) and sorted(glob(each, recursive=True))) or [each]
+    ]
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
