@@ -13,7 +13,7 @@ def server(tmp_path_factory):
 def client(server):
     """On a store that holds only FLEET, in the graph :fleet."""
     with server.client() as connected:
-        connected.send("DELETE", "/store")
+        connected.update("DROP ALL").json()
         assert (
             connected.send("PUT", "/store?graph=http://example.org/fleet", FLEET, "text/turtle").status == 201
         )

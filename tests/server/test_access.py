@@ -1,3 +1,4 @@
+import re
 import stat
 
 import pytest
@@ -26,6 +27,8 @@ def service(tmp_path_factory):
 @pytest.fixture
 def app_with(service, tmp_path):
     """The application alone, so that no test listens on a public address."""
+    with service.writing() as kb:
+        kb.update("DROP ALL")
     return lambda **options: create_app(
         service, Gate(ServerOptions(**options), Accounts(tmp_path), "t")
     ).test_client()
@@ -152,11 +155,74 @@ def test_secrets_are_hashed_and_can_be_revoked_while_serving(app_with, cli, tmp_
     for name in ("bo", "åsa"):
         cli("accounts", tmp_path, "remove", name)
     assert [status("bo", token), status("åsa", "sjö-häst 7"), app.get(ASK).status_code] == [401] * 3
-    file.write_text("[")
-    assert status("bo", token) == 500
 
 
-@pytest.mark.parametrize("arguments", [["add", "a:b"], ["add"], ["remove", "nobody"]])
+@pytest.mark.parametrize("damage", ["", "[", "null", '{"bo": {"role": "king"}}', "[" * 100_000], ids=len)
+def test_a_damaged_or_lost_accounts_file_lets_nobody_in(app_with, cli, tmp_path, damage):
+    app, file = app_with(), tmp_path / "accounts.json"
+    login = {"Authorization": basic("bo", cli("accounts", tmp_path, "add", "bo").stdout.strip())}
+    file.write_text(damage)
+    refusal = app.get(ASK, headers=login)
+    assert (refusal.status_code, app.get(ASK).status_code, app.get("/health").status_code) == (500, 401, 503)
+    assert "accounts KB clear" in refusal.text and "accounts KB clear" in cli("accounts", tmp_path).stderr
+    assert cli("accounts", tmp_path, "clear").exit_code == 0
+    assert write_statuses(app) == write_statuses(app_with()) == [401] * 4
+    file.unlink()
+    assert write_statuses(app) == [401] * 4
+    token = cli("accounts", tmp_path, "add", "bo").stdout.strip()
+    assert app.get(ASK, headers={"Authorization": basic("bo", token)}).status_code == 200
+
+
+def test_without_a_login_no_route_names_a_voter(app_with, cli, tmp_path):
+    app = app_with()
+    app.post("/votes", json=ballot("urn:s", "a", "urn:o", vote=True, by="zed"))
+    cli("accounts", tmp_path, "add", "bo")
+    answers = {
+        (rule.rule, method): app.open(re.sub("<.*?>", "0.5", rule.rule), method=method)
+        for rule in app.application.url_map.iter_rules()
+        for method in rule.methods
+    }
+    assert {route for (route, _), each in answers.items() if each.status_code not in (401, 403)} == {
+        "/health"
+    }
+    assert not any("zed" in answer.text for answer in answers.values())
+
+
+@pytest.mark.parametrize(("belief", "kept"), [(0.999999999, 0.8), (1e-300, 0.2), (0.7, None)])
+def test_a_voters_belief_cannot_outweigh_a_few_votes(app_with, cli, tmp_path, belief, kept):
+    app, triple = app_with(), (f"urn:s:{belief}", "a", "urn:o")
+    app.post("/update", data={"update": f"INSERT DATA {{ <{triple[0]}> a <urn:o> }}"})
+    app.post("/votes", json=[ballot(*triple, vote=belief < 0.5, by=f"u{belief}-{n}") for n in range(5)])
+    voter, editor = (
+        {"Authorization": f"Bearer {cli('accounts', tmp_path, 'add', role, '--role', role).stdout.strip()}"}
+        for role in ("voter", "editor")
+    )
+    receipt = app.post("/votes", json=ballot(*triple, belief=belief), headers=voter).json
+    assert receipt.get("belief") == kept and (receipt["confidence"] > 0.5) == (belief < 0.5)
+    assert "belief" not in app.post("/votes", json=ballot(*triple, belief=belief), headers=editor).json
+
+
+def test_nor_can_a_voters_beliefs_on_its_consequences(app_with, cli, tmp_path):
+    app = app_with()
+    classes = "".join(f"<urn:c{n}> rdfs:subClassOf <urn:c{n + 1}> ." for n in range(8))
+    app.post("/update", data={"update": f"INSERT DATA {{ <urn:s> a <urn:c0> . {classes} }}"})
+    app.post("/votes", json=[ballot("urn:s", "a", "urn:c0", vote=True, by=f"u{n}") for n in range(20)])
+    voter = {"Authorization": f"Bearer {cli('accounts', tmp_path, 'add', 'ana').stdout.strip()}"}
+
+    def believe(belief):
+        ballots = [ballot("urn:s", "a", f"urn:c{n}", belief=belief) for n in range(8, 0, -1)]
+        return app.post("/votes", json=ballots, headers=voter).json
+
+    def holds(pattern):
+        return app.post("/sparql", data={"query": f"ASK {{ {pattern} }}"}, headers=voter).json["boolean"]
+
+    assert [receipt["vote"] for receipt in believe(0.2)] == [False] * 8
+    assert holds("FILTER(ob:confidence(<urn:s>, rdf:type, <urn:c0>) > 0.5)")
+    assert [receipt["vote"] for receipt in believe(None)] == [None] * 8
+    assert not holds("?r ob:by <urn:oxibelief:user:ana>")
+
+
+@pytest.mark.parametrize("arguments", [["add", "a:b"], ["add"], ["remove", "nobody"], ["clear", "bo"]])
 def test_a_bad_account_command_is_refused(cli, tmp_path, arguments):
     assert cli("accounts", tmp_path, *arguments).exit_code != 0 and not list(tmp_path.iterdir())
 

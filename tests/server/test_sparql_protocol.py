@@ -39,6 +39,8 @@ def test_requests_as_real_clients_send_them(client):
             "application/sparql-results+json;q=0, application/*",
             "application/sparql-results+xml",
         ),
+        ("ASK {}", "text/html, image/gif, *; q=.2, */*; q=.2", "application/sparql-results+json"),
+        ("ASK {}", "text/csv;q=1., */*;q=.2", "text/csv"),
         ("DESCRIBE :wren", "*/*", "text/turtle"),
         ("DESCRIBE :wren", "application/sparql-results+xml, application/rdf+xml", "application/rdf+xml"),
     ],
@@ -160,3 +162,13 @@ def test_a_long_answer_is_streamed(client):
     answer = client.query("SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }")
     assert answer.headers["Transfer-Encoding"] == "chunked"
     assert len(answer.json()["results"]["bindings"]) == 6**4
+
+
+def test_graphs_given_by_parameter_are_merged(client):
+    client.update("INSERT DATA { GRAPH :register { :wren :berths 3 . :auk :berths 4 } }").json()
+    graphs = urlencode([("default-graph-uri", f"{EX}{name}") for name in ("fleet", "register", "fleet")])
+    counted = client.rows("SELECT (COUNT(*) AS ?n) (SUM(?b) AS ?sum) { ?s :berths ?b }", f"/sparql?{graphs}")
+    assert counted == [("2", "7")]
+    update = "INSERT { :fleet :total ?sum } WHERE { SELECT (SUM(?b) AS ?sum) { ?s :berths ?b } }"
+    client.update(update, f"/update?{graphs.replace('default', 'using')}").json()
+    assert client.ask(":fleet :total 7")

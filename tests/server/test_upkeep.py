@@ -1,13 +1,18 @@
+import errno
 import json
 import os
+import shutil
 import socket
 from contextlib import closing
 
 import psutil
+import pytest
 
 from oxibelief import KnowledgeBase
 from oxibelief.server.options import ServerOptions
 from oxibelief.server.service import Service
+from oxibelief.server.snapshot import SnapshotMaker, SnapshotOpener
+from oxibelief.sparql.query import run_query
 from tests.server.harness import FLEET, Server, ballot, eventually
 
 
@@ -27,6 +32,16 @@ def test_commands_work_through_the_server(client, server, cli, tmp_path):
     assert cli("refresh", folder).exit_code == cli("backup", folder, tmp_path / "copy").exit_code == 0
     with KnowledgeBase(tmp_path / "copy") as copy:
         assert copy.status().votes == 1
+
+
+def test_a_command_on_a_copy_of_a_served_folder_changes_only_the_copy(client, server, cli, tmp_path):
+    copy, alias = tmp_path / "copy", tmp_path / "alias"
+    cli("backup", server.folder, copy)
+    shutil.copy(server.folder / "server.json", copy)  # as `cp -r` would
+    assert cli("update", copy, "DROP ALL").exit_code == 0
+    assert client.ask(":wren a :Skiff") and "false" in cli("query", copy, "ASK { ?s ?p ?o }").stdout
+    alias.symlink_to(server.folder)
+    assert cli("update", alias, "DROP ALL").exit_code == 0 and not client.ask("?s ?p ?o")
 
 
 def test_files_are_loaded_through_the_server(client, server, cli, tmp_path):
@@ -51,7 +66,9 @@ def test_old_snapshots_are_deleted(client, server):
     for value in (True, False, None):
         client.vote(ballot(vote=value, by="ana")).json()
         client.ask("")
-    eventually(lambda: sum(path.is_dir() for path in server.folder.glob("oxibelief/snapshots/*")) == 1)
+    eventually(
+        lambda: len(list(server.folder.glob("oxibelief/snapshots/*"))) == 2
+    )  # the last one, and its base
 
 
 def has_ended(process):
@@ -79,6 +96,22 @@ def test_stopping_leaves_nothing_behind(tmp_path):
         assert client.ask("")
     assert server.process.returncode == 0
     assert not list(tmp_path.glob("kb/server.json")) + list(tmp_path.glob("kb/oxibelief/snapshots"))
+
+
+@pytest.mark.parametrize("code", [errno.EPERM, errno.ENOTSUP])
+def test_queries_need_no_hard_links(tmp_path, monkeypatch, code):
+    def refuse(*paths):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(os, "link", refuse)
+    with KnowledgeBase(tmp_path / "kb") as kb, closing(SnapshotMaker(kb.folder)) as maker:
+        kb.update("INSERT DATA { <a:s> <a:p> <a:o> }")
+        snapshot = maker.take(kb, with_model=False)
+        assert run_query(
+            SnapshotOpener().open(snapshot), "ASK { ?s ?p ?o FILTER(ob:confidence(?s, ?p, ?o) > 0) }"
+        )
+        assert snapshot.folder.is_relative_to(kb.folder) == (code == errno.ENOTSUP)
+    assert not snapshot.folder.parent.exists()
 
 
 def test_a_write_is_synced_without_being_asked(tmp_path, monkeypatch):

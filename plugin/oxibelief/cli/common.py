@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from oxibelief.server.address import read_address
+
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
     from oxibelief.server.remote import RemoteKnowledgeBase
@@ -39,7 +41,7 @@ def opened(store: Path | None, *, create: bool = False) -> Iterator["KnowledgeBa
 @contextmanager
 def opened_or_served(store: Path, *, create: bool = False) -> Iterator["KnowledgeBase | RemoteKnowledgeBase"]:
     """The same, or the server that holds the folder."""
-    if (store / "server.json").exists():
+    if read_address(store):
         from oxibelief.server.remote import RemoteKnowledgeBase
 
         if server := RemoteKnowledgeBase.holding(store):

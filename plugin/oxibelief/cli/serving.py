@@ -26,7 +26,7 @@ def _option(flag: str, name: str, help_: str, **settings: Any) -> Callable[[Any]
 @_option("--port", "port", "0 picks a free one.", type=click.IntRange(0, 65535), metavar="PORT")
 @_option("--base-url", "base_url", "The URL or path at which a reverse proxy publishes it.", metavar="URL")
 @_option("--read-only", "read_only", "Refuse every write.", is_flag=True)
-@_option("--anonymous-read", "anonymous_read", "Let people without an account read.", is_flag=True)
+@_option("--anonymous-read", "anonymous_read", "Let anyone read, votes included.", is_flag=True)
 @_option("--allow-host", "allow_hosts", "Also answer to this host name.", multiple=True, metavar="NAME")
 @_option("--allow-origin", "allow_origins", "Let its web pages in.", multiple=True, metavar="ORIGIN")
 @_option("--allow-network", "allow_network", "Allow SERVICE and LOAD.", is_flag=True)
@@ -44,17 +44,18 @@ def _option(flag: str, name: str, help_: str, **settings: Any) -> Callable[[Any]
 @_option("--workers", "workers", "How many queries run at once.", type=click.IntRange(1), metavar="N")
 def serve(store: Path, **chosen: Any) -> None:
     """Serve SPARQL, graphs and votes over HTTP."""
-    from oxibelief.server import running
+    from oxibelief.server import connections, running
 
     options = ServerOptions(**chosen)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    connections.allow_more_files()
     with running.listen(options) as listener, opened(store, create=True) as kb:
         running.serve(kb, listener, options, note)
 
 
 @click.command()
 @store_argument
-@click.argument("action", type=click.Choice(["list", "add", "remove"]), default="list")
+@click.argument("action", type=click.Choice(["list", "add", "remove", "clear"]), default="list")
 @click.argument("name", required=False)
 @click.option("--role", type=click.Choice(["reader", "voter", "editor"]), default="voter", show_default=True)
 @click.option("--password", is_flag=True, help="Ask for a password, in place of making a token.")
@@ -62,6 +63,7 @@ def accounts(store: Path, action: str, name: str | None, role: str, password: bo
     """List, add or remove the server's accounts.
 
     `add` prints the account's token, once. Adding a name again replaces its role and secret.
+    `clear` removes them all, also from a damaged file, and logins stay required.
     """
     from oxibelief.server.accounts import Accounts, Role
 
@@ -70,12 +72,17 @@ def accounts(store: Path, action: str, name: str | None, role: str, password: bo
     known = Accounts(store)
     if action == "list":
         print_table(("name", "role"), ((each.name or "", each.role.name.lower()) for each in known.all()))
+    elif action == "clear":
+        if name is not None:
+            raise click.UsageError(f"`clear` removes every account. To remove one, use `remove {name}`")
+        known.clear()
+        note("Now nobody can log in. Add the accounts again.")
     elif name is None:
         raise click.UsageError(f"Give the NAME of the account to {action}")
     elif action == "remove":
         known.remove(name)
         if not known.all():
-            note(f"Now nobody can log in. To do without accounts, delete {known.path}.")
+            note("Now nobody can log in.")
     elif password:
         chosen = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
         known.add(name, Role[role.upper()], chosen)

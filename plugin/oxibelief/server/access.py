@@ -19,7 +19,7 @@ _ALLOWED_METHODS = "GET, HEAD, POST, PUT, DELETE"
 
 class Gate:
     def __init__(self, options: ServerOptions, accounts: Accounts, owner_token: str) -> None:
-        self._options, self._accounts, self._owner_token = options, accounts, owner_token
+        self._options, self.accounts, self._owner_token = options, accounts, owner_token
         self._public = urlsplit(options.base_url)
         names = {options.bind, *options.allow_hosts, self._public.hostname or "localhost"}
         self.exposed = not all(map(is_loopback, names))
@@ -92,16 +92,16 @@ class Gate:
             account: Account | None = Account(None, Role.EDITOR)
         elif request.path.startswith("/owner/"):
             raise Forbidden("This route is for commands run on the store's own folder")
-        elif not self._accounts.required:
+        elif not self.accounts.required:
             account = Account(None, Role.EDITOR)
             if self.exposed:
                 g.read_only = (
                     "This server can be reached from other machines and has no accounts, so it is read-only"
                 )
         elif token:
-            account = self._accounts.with_token(token)
+            account = self.accounts.with_token(token)
         elif login and login.type == "basic":
-            account = self._accounts.with_password(login.username or "", login.password or "")
+            account = self.accounts.with_password(login.username or "", login.password or "")
         else:
             account = Account(None, Role.READER) if self._options.anonymous_read else None
         if account is None:

@@ -38,7 +38,8 @@ class Account:
 class Accounts:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "accounts.json"
-        self._version: tuple[int, int] | None = None
+        self._version: tuple[int, int, int] | None = None
+        self._required = os.path.lexists(self.path)
         self._entries: dict[str, dict[str, str]] = {}
         self._verified: set[tuple[str, bytes]] = set()
         self._key = secrets.token_bytes(32)
@@ -46,8 +47,9 @@ class Accounts:
 
     @property
     def required(self) -> bool:
-        """Still true once the last account is removed, so that removing it opens no door."""
-        return self.path.exists()
+        """Once true it stays so, so that removing the last account, or losing the file, opens no door."""
+        self._required = self._required or os.path.lexists(self.path)
+        return self._required
 
     def all(self) -> list[Account]:
         return [Account(name, Role[entry["role"].upper()]) for name, entry in self._read().items()]
@@ -70,6 +72,9 @@ class Accounts:
         if entries.pop(name, None) is None:
             raise InputError(f"There is no account {name!r}")
         write_private(self.path, entries)
+
+    def clear(self) -> None:
+        write_private(self.path, {})
 
     def with_token(self, token: str) -> Account | None:
         hashed = _hash_token(token)
@@ -101,15 +106,18 @@ class Accounts:
     def _read(self) -> dict[str, dict[str, str]]:
         try:
             status = self.path.stat()
-            if (version := (status.st_ino, status.st_mtime_ns)) != self._version:
+            if (version := (status.st_ino, status.st_mtime_ns, status.st_size)) != self._version:
                 entries = json.loads(self.path.read_bytes())
                 if not all(Role[e["role"].upper()] and e["hash"].isascii() for e in entries.values()):
                     raise ValueError
                 self._entries, self._version = entries, version
         except FileNotFoundError:
             return {}
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise StoreError(f"{self.path} is damaged; delete it and add the accounts again") from None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise StoreError(
+                f"{self.path.name} is damaged, so nobody can log in. Restore it from a backup, "
+                "or run `oxibelief accounts KB clear` and add the accounts again"
+            ) from None
         return self._entries
 
 

@@ -1,12 +1,17 @@
 """The Flask application."""
 
-from flask import Flask, Response, jsonify
+import logging
+from functools import partial
+
+from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from oxibelief.errors import ForbiddenError, OxibeliefError, StoreError
 from oxibelief.server import graph_store, owner, protocol, votes, workbench
 from oxibelief.server.access import CHALLENGE, Gate
-from oxibelief.server.jobs import NotAcceptableError, NotFoundError
+from oxibelief.server.answers import NotAcceptableError
+from oxibelief.server.handle import UnavailableError
+from oxibelief.server.jobs import NotFoundError
 from oxibelief.server.pool import StoppedError
 from oxibelief.server.service import Service
 
@@ -14,6 +19,7 @@ _STATUSES: dict[type[Exception], int] = {
     ForbiddenError: 403,
     NotFoundError: 404,
     NotAcceptableError: 406,
+    UnavailableError: 503,
     StoreError: 500,
     OSError: 500,
     StoppedError: 503,
@@ -25,17 +31,33 @@ def create_app(service: Service, gate: Gate) -> Flask:
     app.extensions["oxibelief"] = service
     app.url_map.strict_slashes = False
     app.url_map.merge_slashes = False
+    app.before_request(partial(_require_store, service))  # first, since the accounts are in its folder
     app.before_request(gate.admit)
     app.after_request(gate.add_headers)
     for kind in (HTTPException, OxibeliefError, OSError):
         app.register_error_handler(kind, _refusal)
-    app.add_url_rule("/health", "health", lambda: jsonify(status="ok"))
+    app.add_url_rule("/health", "health", partial(_health, service, gate))
     for module in (protocol, graph_store, votes, owner, workbench):
         app.register_blueprint(module.blueprint)
     # The command line uses these, which no other program that took over the port would answer.
     for module in (protocol, votes):
         app.register_blueprint(module.blueprint, name=f"owner_{module.blueprint.name}", url_prefix="/owner")
     return app
+
+
+def _require_store(service: Service) -> None:
+    if request.endpoint != "health":
+        service.store.require_in_place()
+
+
+def _health(service: Service, gate: Gate) -> tuple[Response, int]:
+    try:
+        service.check()
+        gate.accounts.all()
+    except (OxibeliefError, OSError) as error:
+        logging.getLogger(__name__).error("Not healthy: %s", error)  # the route needs no login
+        return jsonify(status="failing"), 503
+    return jsonify(status="ok"), 200
 
 
 def _refusal(error: Exception) -> Response:

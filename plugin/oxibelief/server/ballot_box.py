@@ -64,6 +64,7 @@ class BallotBox:
             began = monotonic()
             self._count(envelopes)
             expected = len(envelopes) + len(self._waiting)
+            envelopes.clear()  # a failure's traceback would keep the store from being opened again
             linger_until = monotonic() + min((monotonic() - began) / 2, _MAX_LINGER_SECONDS)
 
     def _count(self, envelopes: Sequence[_Envelope]) -> None:

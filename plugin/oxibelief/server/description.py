@@ -1,9 +1,12 @@
 """The SPARQL service description."""
 
+from io import BytesIO
+
 from flask import Response, request
-from pyoxigraph import NamedNode, RdfFormat, parse, serialize
+from pyoxigraph import NamedNode, RdfFormat, parse
 
 from oxibelief import vocabulary as v
+from oxibelief.formats.serializing import write_quads
 from oxibelief.server import messages
 from oxibelief.server.access import may
 from oxibelief.server.accounts import Role
@@ -31,7 +34,8 @@ def describe_service(threshold: float | None) -> Response:
     for iri in SIGNATURES:
         facts.append(f"sd:extension{'Aggregate' if NamedNode(iri) in AGGREGATES else 'Function'} <{iri}>")
     turtle = f"PREFIX sd: <{_PREFIXES['sd']}> [] a sd:Service ; {' ; '.join(facts)} ."
-    media_type = messages.accepted(messages.GRAPH_TYPES) or messages.GRAPH_TYPES[0]
-    format_ = RdfFormat.from_media_type(media_type)
-    content = serialize(parse(turtle, RdfFormat.TURTLE), format=format_, prefixes=_PREFIXES)
-    return Response(content, mimetype=media_type)
+    media_type = (messages.accepted(messages.GRAPH_TYPES) or messages.GRAPH_TYPES)[0]
+    format_, content = RdfFormat.from_media_type(media_type), BytesIO()
+    assert format_
+    write_quads(parse(turtle, RdfFormat.TURTLE), content, format_, _PREFIXES)
+    return Response(content.getvalue(), mimetype=media_type)

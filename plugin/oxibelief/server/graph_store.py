@@ -7,16 +7,18 @@ from pathlib import PurePath
 
 from flask import Blueprint, Response, request
 from pyoxigraph import RdfFormat
-from werkzeug.exceptions import NotFound, UnsupportedMediaType
+from werkzeug.exceptions import NotFound, PreconditionFailed, UnsupportedMediaType
 from werkzeug.urls import iri_to_uri
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
+from oxibelief.formats.selections import starting
 from oxibelief.rdf.change import Change
 from oxibelief.server import jobs, messages
 from oxibelief.server.access import require
 from oxibelief.server.accounts import Role
 from oxibelief.server.service import current_service, is_large
+from oxibelief.server.uploads import Upload, read_uploads
 from oxibelief.sparql.scope import has_graph
 
 blueprint = Blueprint("graph_store", __name__)
@@ -34,7 +36,11 @@ def graphs(path: str | None = None) -> Response:
     if request.method in ("GET", "HEAD"):
         offers = messages.DATASET_TYPES if graph is None else messages.GRAPH_TYPES
         job = partial(jobs.dump_graph, graph, messages.accepted(offers))
-        return messages.streamed(service.read(job, service.patience()))
+        response = messages.streamed(service.read(job, service.patience()))
+        if (status := _failed_precondition(exists=True)) is None:
+            return response
+        response.close()
+        return Response(status=status)
     require(Role.EDITOR)
     if request.method == "DELETE":
         return _write(graph, Change())
@@ -47,9 +53,8 @@ def graphs(path: str | None = None) -> Response:
         headers["Location"] = iri_to_uri(f"{request.base_url.rstrip('/')}/{uuid.uuid4().hex}")
         graph = messages.graph_named(headers["Location"])
     base = graph[1:-1] if graph else request.base_url
-    response = _write(
-        graph, service.call(partial(jobs.read_uploads, uploads, graph, base), service.patience())
-    )
+    read = partial(read_uploads, uploads, graph, base, request.method == "PUT")
+    response = _write(graph, service.call(read, service.patience()))
     response.headers.update(headers)
     return response
 
@@ -64,35 +69,54 @@ def _target(path: str | None) -> str | None:
     ]
     if len(named) > 1:
         raise InputError("The URL names more than one graph")
-    if not named and given and request.method in ("PUT", "DELETE"):  # a misspelling must not empty the store
-        raise InputError(f"The parameter {next(iter(given))!r} is not known; use ?graph=IRI or ?default")
+    if not named and request.method in ("PUT", "DELETE"):
+        # A misspelling, or a script's empty variable, must not empty the store.
+        if given:
+            raise InputError(f"The parameter {next(iter(given))!r} is not known; use ?graph=IRI or ?default")
+        if request.path.endswith("/") or "?" in request.environ.get("REQUEST_URI", ""):
+            whole = request.path.rstrip("/")
+            raise InputError(f"The graph's name is empty. Give one, or use {whole} alone for every graph")
     return named[0] if named else None
 
 
+def _failed_precondition(*, exists: bool) -> int | None:
+    """The status of RFC 9110, section 13.2.2. Graphs have no entity tags, so only `*` can match."""
+    if "If-Match" in request.headers and not (exists and request.if_match.star_tag):
+        return 412
+    if exists and request.if_none_match.star_tag:
+        return 304 if request.method in ("GET", "HEAD") else 412
+    return None
+
+
 def _write(graph: str | None, change: Change) -> Response:
+    from oxibelief.store.transfer.replacing import with_known_blank_nodes  # it loads numba
+
     replaces = request.method != "POST"
     with current_service().writing(long=replaces or is_large(change)) as kb:
         existed = graph is None or has_graph(kb.reader().store, graph)
         if request.method == "DELETE" and not existed:
             raise NotFound(f"The graph {graph} does not exist")
-        if replaces and graph is not None:
-            change = replace(change, drop=(graph,))
-        elif replaces:
-            # A dump of the store leaves the feedback out, so putting one back must not erase it.
-            feedback = [v.FEEDBACK] if request.method == "DELETE" else []
-            change = replace(change, drop=(v.DEFAULT_GRAPH, *map(str, kb.reader().user_graphs()), *feedback))
+        if _failed_precondition(exists=existed):
+            state = "exists, and has no entity tag" if existed else "does not exist"
+            raise PreconditionFailed(f"The request's condition does not hold: the graph {state}")
+        if replaces:
+            # A dump of the store leaves the feedback out, so no request for the whole store erases it.
+            graphs = (v.DEFAULT_GRAPH, *map(str, kb.reader().user_graphs())) if graph is None else (graph,)
+            if any(starting(change.add, position, "_:").any() for position in (0, 2)):
+                change = replace(change, add=with_known_blank_nodes(kb.model, graphs, change.add))
+            change = replace(change, drop=graphs)
         kb.apply(replace(change, create=(graph,)) if graph and request.method != "DELETE" else change)
     return Response(status=204 if existed else 201)
 
 
-def _uploads() -> list[jobs.Upload]:
+def _uploads() -> list[Upload]:
     if request.mimetype != "multipart/form-data":
-        return [jobs.Upload("The request", _format(request.mimetype).media_type, request.get_data())]
+        return [Upload("The request", _format(request.mimetype).media_type, request.get_data())]
     uploads = []
     for _, file in request.files.items(multi=True):
         name = file.filename or "A part"
         format_ = RdfFormat.from_extension(PurePath(name).suffix[1:]) or _format(file.mimetype)
-        uploads.append(jobs.Upload(name, format_.media_type, file.read()))
+        uploads.append(Upload(name, format_.media_type, file.read()))
     if not uploads or request.form:
         raise InputError("Every part of the form must be a file")
     return uploads

@@ -1,5 +1,6 @@
 """Reading requests and writing responses, for both protocols."""
 
+import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import lru_cache
@@ -36,21 +37,30 @@ GRAPH_TYPES = (
     "text/plain",
 )
 
+# Werkzeug drops a wish with `q=.2`, which is Java's default, or with `q=1.`, which RFC 9110 allows.
+_SHORT_QUALITY = re.compile(r"\bq=(\.[0-9]+|[01]\.(?![0-9]))", re.I)
+
 
 class CutOffError(Exception):
     """Raised at the HTTP server, so that it drops the connection without ending the response."""
 
 
-def accepted(offers: tuple[str, ...]) -> str | None:
-    """The offer that the client likes best."""
-    return _best_offer(request.headers.get("Accept", ""), offers)
+def accepted(offers: tuple[str, ...]) -> tuple[str, ...]:
+    """The offers that the client takes, best first."""
+    return _ranked(request.headers.get("Accept", ""), offers)
 
 
 @lru_cache(maxsize=64)  # it would be a third of a small query's time
-def _best_offer(header: str, offers: tuple[str, ...]) -> str | None:
+def _ranked(header: str, offers: tuple[str, ...]) -> tuple[str, ...]:
+    header = _SHORT_QUALITY.sub(lambda short: f"q={float(short[1]):f}", header)
     # Parameters such as `charset` do not count against an offer.
     wishes = MIMEAccept([(wish.partition(";")[0], quality) for wish, quality in parse_accept_header(header)])
-    return wishes.best_match(offers) if wishes else offers[0]
+    if not wishes:
+        return offers
+    ranked: list[str] = []
+    while best := wishes.best_match([offer for offer in offers if offer not in ranked]):
+        ranked.append(best)
+    return tuple(ranked)
 
 
 def body_text() -> str:

@@ -61,6 +61,10 @@ class Pool:
         self._closed = False
         self._top_up()
 
+    @property
+    def is_full(self) -> bool:
+        return len(self._busy) >= self._options.workers
+
     def run(self, job: Job, snapshot: Snapshot | None, patience: Patience) -> Generator[Reply, None, None]:
         """The job's replies. Closing the generator early stops the work."""
         worker = self._take()

@@ -1,7 +1,4 @@
-"""A knowledge base that a running server holds, for commands that are run on its folder.
-
-The server leaves its address and a token in the folder, so whoever can read that file acts as the owner.
-"""
+"""A knowledge base that a running server holds, for commands that are run on its folder."""
 
 import json
 from collections.abc import Mapping
@@ -17,6 +14,7 @@ from psutil import pid_exists
 from pyoxigraph import QueryResultsFormat, RdfFormat, Store, parse, parse_query_results
 
 from oxibelief.errors import ForbiddenError, InputError, StoreError
+from oxibelief.server.address import read_address
 from oxibelief.server.records import from_json
 from oxibelief.settings import Settings, parse_threshold
 from oxibelief.sparql.query import Results
@@ -27,8 +25,6 @@ if TYPE_CHECKING:
     from oxibelief.curation.review import ReviewItem
     from oxibelief.store.status import Status
     from oxibelief.store.transfer.loading import LoadReport
-
-ADDRESS_FILE = "server.json"
 
 _ERRORS = {400: InputError, 403: ForbiddenError, 404: InputError}
 _OWN_STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/self/")
@@ -50,10 +46,10 @@ class RemoteKnowledgeBase:
     @staticmethod
     def holding(folder: Path) -> "RemoteKnowledgeBase | None":
         """The server that holds this folder, if one does and answers."""
-        with suppress(OSError, ValueError, KeyError, StoreError, ForbiddenError):
-            address = json.loads((folder / ADDRESS_FILE).read_bytes())
-            remote = RemoteKnowledgeBase(address["url"], address["token"])
-            return remote if pid_exists(address["pid"]) and remote.prefixes else None
+        if (address := read_address(folder)) and pid_exists(address.pid):
+            remote = RemoteKnowledgeBase(address.url, address.token)
+            with suppress(ValueError, KeyError, StoreError, ForbiddenError):
+                return remote if remote.prefixes else None
         return None
 
     @cached_property

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from waitress import create_server
-from waitress.channel import HTTPChannel
 
 from oxibelief.errors import InputError
 from oxibelief.server.access import Gate
 from oxibelief.server.accounts import Accounts, write_private
+from oxibelief.server.address import ADDRESS_FILE, Address, folder_identity
 from oxibelief.server.app import create_app
+from oxibelief.server.connections import Channel, connection_limit
 from oxibelief.server.messages import CutOffError
 from oxibelief.server.options import ServerOptions
-from oxibelief.server.remote import ADDRESS_FILE
 from oxibelief.server.service import Service
 
 if TYPE_CHECKING:
@@ -27,13 +27,6 @@ if TYPE_CHECKING:
 # They mostly wait, for a worker or for a group of votes.
 _THREADS = 48
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
-
-class _Channel(HTTPChannel):  # type: ignore[misc]
-    def writable(self) -> bool:
-        # Otherwise waitress's loop spins on the GIL for as long as a request's thread is sending.
-        with self.outbuf_lock:
-            return bool(super().writable())
 
 
 def listen(options: ServerOptions) -> socket.socket:
@@ -72,20 +65,25 @@ def serve(
             ident="Oxibelief",
             url_prefix=prefix,
             max_request_body_size=options.max_request_mb * 2**20,
-            connection_limit=500,
+            connection_limit=connection_limit(options.workers),
             asyncore_use_poll=True,
             channel_request_lookahead=1,  # which lets it notice that a client has gone
             outbuf_high_watermark=2**30,  # a slow client fills a temporary file, and holds up no worker
         )
-        server.channel_class = _Channel
-        write_private(kb.folder / ADDRESS_FILE, {"url": url, "pid": os.getpid(), "token": token})
+        server.channel_class = Channel
+        address = Address(url, os.getpid(), token, folder_identity(kb.folder))
+        write_private(kb.folder / ADDRESS_FILE, address._asdict())
         stack.callback((kb.folder / ADDRESS_FILE).unlink, missing_ok=True)
         note(f"Serving {kb.folder} at {url}/ (SPARQL endpoint: {url}/sparql). Ctrl-C stops it.")
         if gate.exposed and not accounts.required:
             note(f"Other machines can read it. Writing needs `oxibelief accounts {kb.folder} add NAME`.")
         elif accounts.required and not names:
-            note(f"Nobody can log in: add an account, or delete {accounts.path} to do without.")
+            note(f"Nobody can log in until `oxibelief accounts {kb.folder} add NAME`.")
         server.run()
+        if not service.store.is_in_place:
+            # Closing writes by path, where another store may be by now. A kill loses no acknowledged write.
+            note(f"{kb.folder} has been moved or deleted, so nothing more is written there.")
+            os._exit(1)
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -11,6 +11,7 @@ from flask import current_app, request
 from oxibelief.rdf.change import Change
 from oxibelief.server import jobs
 from oxibelief.server.ballot_box import BallotBox
+from oxibelief.server.handle import StoreHandle
 from oxibelief.server.options import ServerOptions
 from oxibelief.server.pool import Patience, Pool
 from oxibelief.server.snapshot import Snapshot, SnapshotMaker
@@ -28,31 +29,40 @@ _LONG_WRITE_QUADS = 5_000
 class Service:
     def __init__(self, kb: "KnowledgeBase", options: ServerOptions) -> None:
         self.options = options
-        self._kb = kb
+        self.store = StoreHandle(kb)
         self._pool = Pool(options)
-        self._maker = SnapshotMaker(kb)
+        self._maker = SnapshotMaker(self.store.folder)
         self._writes = 0  # each is counted before it is acknowledged
         self._shared: tuple[int, Snapshot] | None = None
         self._one_reader = threading.Lock()
         self.configuration = kb.reader().configuration
         self.ballot_box = BallotBox(self.writing)
-        self._syncer = Syncer(kb.flush, lambda: self._writes)
+        self._syncer = Syncer(self.store.flush, lambda: self._writes)
 
     @contextmanager
     def reading(self) -> Iterator["KnowledgeBase"]:
         """The knowledge base, to this thread alone. Writes wait, so keep it short."""
-        with self._kb.lock:
-            yield self._kb
+        with self._held() as kb:
+            yield kb
 
     @contextmanager
     def writing(self, *, long: bool = False) -> Iterator["KnowledgeBase"]:
         """The same, for one change or batch. With `long`, queries go on meanwhile on the state before it."""
-        with self._kb.lock:
+        with self._held() as kb:
             if long:
-                self._share(with_model=False)
-            yield self._kb
-            self._writes += 1
-            self.configuration = self._kb.reader().configuration
+                self._share(kb, with_model=False)
+            yield kb
+            self._count_write(kb)
+
+    def check(self) -> None:
+        """Raise what a request would meet. A server that is only busy passes."""
+        self.store.require_in_place()
+        if self.store.has_failed:
+            with self._held():
+                pass
+        snapshot = self._snapshot(with_model=False)
+        if not self._pool.is_full:
+            self.call(jobs.probe, self.patience(), snapshot)
 
     def patience(self) -> Patience:
         return Patience(
@@ -78,9 +88,9 @@ class Service:
                     take = self._maker.take if earlier else self._share
                     job = partial(jobs.evaluate, operation)
                     try:
-                        change = self.call(job, patience, take(with_model=False))
+                        change = self.call(job, patience, take(kb, with_model=False))
                     except ModelNeededError:
-                        change = self.call(job, patience, take(with_model=True))
+                        change = self.call(job, patience, take(kb, with_model=True))
                 else:
                     change = operation.fixed if isinstance(operation, Data) else operation.change(kb.reader())
                 kb.apply(change)
@@ -90,9 +100,23 @@ class Service:
         self._pool.close()
         self.ballot_box.close()
         self._syncer.close()
-        with self._kb.lock:
+        with self.store.lock:
             self._shared = None
             self._maker.close()
+            self.store.close()
+
+    @contextmanager
+    def _held(self) -> Iterator["KnowledgeBase"]:
+        with self.store.lock:
+            had_failed = self.store.has_failed
+            with self.store.held() as kb:
+                if had_failed:  # opening it again finishes the write that failed
+                    self._count_write(kb)
+                yield kb
+
+    def _count_write(self, kb: "KnowledgeBase") -> None:
+        self._writes += 1
+        self.configuration = kb.reader().configuration
 
     def _snapshot(self, *, with_model: bool) -> Snapshot:
         writes = self._writes
@@ -101,19 +125,26 @@ class Service:
         # One reader makes it for all. Meanwhile a long write may get in first, and share one itself.
         with self._one_reader:
             while not (snapshot := self._shared_since(writes, with_model)):
-                if self._kb.lock.acquire(timeout=0.1):
+                if self.store.lock.acquire(timeout=0.1):
                     try:
-                        self._share(with_model=with_model)
+                        with self._held() as kb:
+                            return self._share(kb, with_model=with_model)
                     finally:
-                        self._kb.lock.release()
+                        self.store.lock.release()
         return snapshot
 
     def _shared_since(self, writes: int, with_model: bool) -> Snapshot | None:
-        shared = self._shared
-        return shared[1] if shared and shared[0] >= writes and shared[1].has_model >= with_model else None
+        if not (shared := self._shared):
+            return None
+        taken_at, snapshot = shared
+        return (
+            snapshot
+            if taken_at >= writes and snapshot.has_model >= with_model and snapshot.exists()
+            else None
+        )
 
-    def _share(self, *, with_model: bool) -> Snapshot:
-        snapshot = self._shared_since(self._writes, with_model) or self._maker.take(with_model=with_model)
+    def _share(self, kb: "KnowledgeBase", *, with_model: bool) -> Snapshot:
+        snapshot = self._shared_since(self._writes, with_model) or self._maker.take(kb, with_model=with_model)
         self._shared = (self._writes, snapshot)
         return snapshot
 

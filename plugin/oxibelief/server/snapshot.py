@@ -1,9 +1,10 @@
 """One generation on disk, for other processes to read while this one goes on writing.
 
 Opening the live store read-only beside a writer is undefined behaviour. A checkpoint is safe, and cheap,
-since it is made of hard links.
+since it is made of hard links. Where there are none, RocksDB copies the files instead.
 """
 
+import errno
 import os
 import shutil
 import weakref
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING
 
 from pyoxigraph import Store
@@ -26,45 +28,58 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    """Its files are deleted once the maker's process no longer refers to this object."""
+class _Files:
+    """They are deleted once the maker's process no longer refers to this object."""
 
     folder: Path
-    base_number: int  # snapshots with the same number share the large part of their lookup
+
+
+@dataclass(frozen=True)
+class Snapshot(_Files):
+    base: _Files  # the large part of the lookup, which many snapshots share
     has_model: bool
+
+    def exists(self) -> bool:
+        """Something that tidies temporary files may have taken it."""
+        return self.folder.exists() and self.base.folder.exists()
 
 
 class SnapshotMaker:
-    def __init__(self, kb: "KnowledgeBase") -> None:
-        assert kb.folder
-        self._kb, self._root = kb, kb.folder / "oxibelief" / "snapshots"
-        self._numbers = count()
-        self._base: tuple[Base, int] | None = None
+    def __init__(self, folder: Path) -> None:
+        self._root = folder / "oxibelief" / "snapshots"
         self.close()  # a server that was killed leaves its snapshots behind
+        if not _allows_checkpoints(self._root.parent):
+            self._root = Path(mkdtemp(prefix="oxibelief-snapshots-"))
+        self._numbers = count()
+        self._base: tuple[Base, _Files] | None = None
 
-    def take(self, *, with_model: bool) -> Snapshot:
-        """Call this while holding the knowledge base's lock."""
-        reader, number = self._kb.reader(), next(self._numbers)
-        folder, base = self._root / str(number), reader.lookup.base
+    def take(self, kb: "KnowledgeBase", *, with_model: bool) -> Snapshot:
+        """Nobody else may use the knowledge base meanwhile."""
+        reader = kb.reader()
         try:
-            self._root.mkdir(exist_ok=True)
-            if not self._base or self._base[0] is not base:
-                save(base, self._root / "base")
-                self._base = base, number
-            reader.store.backup(folder)
-            os.link(self._root / "base", folder / "base")
-            save((reader.configuration, reader.lookup.overlay), folder / "recent")
+            self._root.mkdir(mode=0o700, exist_ok=True)
+            base = self._saved(reader.lookup.base)
+            snapshot = Snapshot(self._root / str(next(self._numbers)), base, with_model)
+            weakref.finalize(snapshot, _delete, snapshot.folder)
+            reader.store.backup(snapshot.folder)
+            save((reader.configuration, reader.lookup.overlay), snapshot.folder / "recent")
             if with_model:
-                save(self._kb.model, folder / "model")
+                save(kb.model, snapshot.folder / "model")
         except OSError as error:
-            _delete(folder)
             raise StoreError(f"The store cannot be prepared for queries: {error}") from error
-        snapshot = Snapshot(folder, self._base[1], with_model)
-        weakref.finalize(snapshot, _delete, folder)
         return snapshot
 
     def close(self) -> None:
         _delete(self._root)
+
+    def _saved(self, base: Base) -> _Files:
+        if not self._base or self._base[0] is not base or not self._base[1].folder.exists():
+            files = _Files(self._root / f"base-{next(self._numbers)}")
+            weakref.finalize(files, _delete, files.folder)
+            files.folder.mkdir()
+            save(base, files.folder / "base")
+            self._base = base, files
+        return self._base[1]
 
 
 class SnapshotOpener:
@@ -77,8 +92,10 @@ class SnapshotOpener:
         if self._opened and self._opened[0] == snapshot:
             return self._opened[1]
         folder = snapshot.folder
-        shares_base = self._opened and self._opened[0].base_number == snapshot.base_number
-        base = self._opened[1].lookup.base if self._opened and shares_base else load(folder / "base")
+        if self._opened and self._opened[0].base == snapshot.base:
+            base = self._opened[1].lookup.base
+        else:
+            base = load(snapshot.base.folder / "base")
         configuration, overlay = load(folder / "recent")
         lookup = Lookup(base, overlay)
         model = cache(lambda: (load(folder / "model"), lookup))
@@ -92,6 +109,18 @@ class SnapshotOpener:
         """Open files keep their disk space."""
         if self._opened and not self._opened[0].folder.exists():
             self._opened = None
+
+
+def _allows_checkpoints(folder: Path) -> bool:
+    """RocksDB copies files only where links are unsupported or cross devices. FAT gives another error."""
+    with TemporaryDirectory(dir=folder) as scratch:
+        original = Path(scratch, "original")
+        original.touch()
+        try:
+            os.link(original, Path(scratch, "link"))
+        except OSError as error:
+            return error.errno in (errno.ENOTSUP, errno.EXDEV)
+    return True
 
 
 def _delete(folder: Path) -> None:

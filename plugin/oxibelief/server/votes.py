@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from itertools import accumulate, chain
 from typing import Any
 
 from flask import Blueprint, Response, jsonify, request
@@ -13,6 +14,7 @@ from oxibelief.rdf.terms import read_triple, read_user, to_term
 from oxibelief.server import messages
 from oxibelief.server.access import current_account, may, require
 from oxibelief.server.accounts import Role
+from oxibelief.server.beliefs import tempered
 from oxibelief.server.service import current_service
 
 blueprint = Blueprint("votes", __name__)
@@ -32,15 +34,23 @@ def cast() -> Response:
         raise InputError(f"The request is not JSON: {error}") from None
     service = current_service()
     prefixes = service.configuration.prefixes
-    if not isinstance(body, list):
-        return jsonify(confidence=service.ballot_box.post([_ballot(body, prefixes)]).result()[0])
-    ballots = []
-    for number, item in enumerate(body, 1):
+    is_list = isinstance(body, list)
+    asked = []
+    for number, item in enumerate(body if is_list else [body], 1):
         try:
-            ballots.append(_ballot(item, prefixes))
+            asked.append(_ballot(item, prefixes))
         except InputError as error:
-            raise InputError(f"Item {number}: {error}") from None
-    return jsonify([{"confidence": confidence} for confidence in service.ballot_box.post(ballots).result()])
+            raise InputError(f"Item {number}: {error}" if is_list else str(error)) from None
+    recorded = [[ballot] for ballot in asked]
+    if not may(Role.EDITOR) and any(ballot.kind == "belief" for ballot in asked):
+        with service.reading() as kb:
+            recorded = [tempered(ballot, kb.reader()) for ballot in asked]
+    confidences = service.ballot_box.post(list(chain.from_iterable(recorded))).result()
+    receipts = [
+        {"confidence": confidences[end - 1], **({} if kept == sent else {kept.kind: kept.value})}
+        for sent, (*_, kept), end in zip(asked, recorded, accumulate(map(len, recorded)), strict=True)
+    ]
+    return jsonify(receipts if is_list else receipts[0])
 
 
 def _ballot(item: Any, prefixes: Mapping[str, str]) -> Ballot:

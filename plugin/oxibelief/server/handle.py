@@ -1,0 +1,86 @@
+"""The server's hold on its knowledge base, which must outlast a full disk or a shortage of files."""
+
+import gc
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic
+
+from oxibelief.errors import StoreError
+from oxibelief.knowledge_base import KnowledgeBase
+from oxibelief.server.address import folder_identity
+
+_RETRY_SECONDS = 1
+
+
+class UnavailableError(StoreError):
+    """A store that the server cannot use at present."""
+
+
+class StoreHandle:
+    """After one failed write RocksDB refuses all others, until it is opened again."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        assert kb.folder
+        self.folder = kb.folder
+        self.lock = threading.RLock()
+        self.has_failed = False  # and has not been seen to work since
+        self._identity = folder_identity(self.folder)
+        self._given = self._kb = kb
+        self._retry_at, self._cause = 0.0, ""
+
+    @property
+    def is_in_place(self) -> bool:
+        return folder_identity(self.folder) == self._identity
+
+    def require_in_place(self) -> None:
+        """Files are opened by path, so they would be missing, or another store's."""
+        if not self.is_in_place:
+            raise UnavailableError(
+                "The store's folder has been moved or deleted. Move it back, or start the server again"
+            )
+
+    @contextmanager
+    def held(self) -> Iterator[KnowledgeBase]:
+        """The knowledge base, to this thread alone. Do not keep it past the block."""
+        with self.lock:
+            self.require_in_place()
+            if self.has_failed:
+                self._recover()
+            try:
+                yield self._kb
+            except (StoreError, OSError):
+                self.has_failed = True
+                raise
+
+    def flush(self) -> None:
+        self._kb.flush()
+
+    def close(self) -> None:
+        if self._kb is not self._given:
+            self._kb.close()
+
+    def _recover(self) -> None:
+        if monotonic() >= self._retry_at:
+            try:
+                if not self._takes_writes():
+                    self._reopen()
+                self.has_failed = False
+                return
+            except (StoreError, OSError) as error:
+                self._retry_at, self._cause = monotonic() + _RETRY_SECONDS, str(error)
+        raise UnavailableError(self._cause)
+
+    def _takes_writes(self) -> bool:
+        with suppress(StoreError, OSError):
+            self._kb.reader().store.flush()
+            return True
+        return False
+
+    def _reopen(self) -> None:
+        with suppress(StoreError, OSError):
+            self._kb.close()
+        gc.collect()  # the failure's traceback refers to the store, which keeps the folder locked
+        self._kb = KnowledgeBase(self.folder, create=False)
+        logging.getLogger(__name__).warning("The store was opened again after a failed write")
