@@ -1,7 +1,6 @@
 import resource
 import shutil
 import socket
-import time
 from contextlib import ExitStack
 from functools import partial
 from urllib.parse import urlsplit
@@ -80,7 +79,6 @@ def test_a_moved_folder_is_reported_and_nothing_is_written_in_its_place(tmp_path
         assert client.get("/health").status == 200
         assert client.vote(ballot("urn:s", "a", "urn:o", vote=True)).status == 200
         folder.rename(moved)
-        time.sleep(1)  # for a compaction that RocksDB has begun
         KnowledgeBase(folder).close()
         another_store = contents()
         assert client.vote(ballot("urn:s", "a", "urn:o", vote=False)).status == 503

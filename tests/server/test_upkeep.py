@@ -53,7 +53,10 @@ def test_files_are_loaded_through_the_server(client, server, cli, tmp_path):
 
 def test_other_commands_say_where_the_server_is(server, cli, tmp_path):
     assert server.url in cli("export", server.folder, tmp_path / "out.trig").stderr
-    assert server.url in cli("serve", server.folder, "--port", 0).stderr
+    assert (
+        f"{server.folder} is held by the server at {server.url}"
+        in cli("serve", server.folder, "--port", 0).stderr
+    )
 
 
 def test_a_taken_port_is_reported_before_a_store_is_made(cli, tmp_path):

@@ -44,12 +44,12 @@ def _option(flag: str, name: str, help_: str, **settings: Any) -> Callable[[Any]
 @_option("--workers", "workers", "How many queries run at once.", type=click.IntRange(1), metavar="N")
 def serve(store: Path, **chosen: Any) -> None:
     """Serve SPARQL, graphs and votes over HTTP."""
-    from oxibelief.server import connections, running
+    from oxibelief.server import connections, handle, running
 
     options = ServerOptions(**chosen)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     connections.allow_more_files()
-    with running.listen(options) as listener, opened(store, create=True) as kb:
+    with running.listen(options) as listener, handle.pinned(store) as path, opened(path, create=True) as kb:
         running.serve(kb, listener, options, note)
 
 

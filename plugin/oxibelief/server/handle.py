@@ -2,9 +2,11 @@
 
 import gc
 import logging
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from time import monotonic
 
 from oxibelief.errors import StoreError
@@ -12,10 +14,28 @@ from oxibelief.knowledge_base import KnowledgeBase
 from oxibelief.server.address import folder_identity
 
 _RETRY_SECONDS = 1
+_DESCRIPTORS = "/proc/self/fd"
 
 
 class UnavailableError(StoreError):
     """A store that the server cannot use at present."""
+
+
+@contextmanager
+def pinned(folder: Path) -> Iterator[Path]:
+    """On Linux, a path that follows the folder for the life of this process.
+
+    RocksDB compacts in the background, by path. If the folder were swapped for another, it would damage both.
+    """
+    if not os.path.isdir(_DESCRIPTORS):
+        yield folder
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    path = Path(_DESCRIPTORS, str(os.open(folder, os.O_RDONLY)))
+    try:
+        yield path
+    except StoreError as error:
+        raise type(error)(str(error).replace(str(path), str(folder))) from None
 
 
 class StoreHandle:
@@ -23,7 +43,7 @@ class StoreHandle:
 
     def __init__(self, kb: KnowledgeBase) -> None:
         assert kb.folder
-        self.folder = kb.folder
+        self._path, self.folder = kb.folder, kb.folder.resolve()
         self.lock = threading.RLock()
         self.has_failed = False  # and has not been seen to work since
         self._identity = folder_identity(self.folder)
@@ -82,5 +102,5 @@ class StoreHandle:
         with suppress(StoreError, OSError):
             self._kb.close()
         gc.collect()  # the failure's traceback refers to the store, which keeps the folder locked
-        self._kb = KnowledgeBase(self.folder, create=False)
+        self._kb = KnowledgeBase(self._path, create=False)
         logging.getLogger(__name__).warning("The store was opened again after a failed write")

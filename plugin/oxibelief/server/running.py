@@ -46,7 +46,8 @@ def serve(
 ) -> None:
     """Answer requests until SystemExit or KeyboardInterrupt is raised in this thread."""
     assert kb.folder
-    accounts, token = Accounts(kb.folder), secrets.token_hex(20)
+    folder = kb.folder.resolve()
+    accounts, token = Accounts(folder), secrets.token_hex(20)
     gate = Gate(options, accounts, token)
     names = accounts.all()
     prefix = urlsplit(options.base_url).path.rstrip("/")
@@ -71,18 +72,18 @@ def serve(
             outbuf_high_watermark=2**30,  # a slow client fills a temporary file, and holds up no worker
         )
         server.channel_class = Channel
-        address = Address(url, os.getpid(), token, folder_identity(kb.folder))
-        write_private(kb.folder / ADDRESS_FILE, address._asdict())
-        stack.callback((kb.folder / ADDRESS_FILE).unlink, missing_ok=True)
-        note(f"Serving {kb.folder} at {url}/ (SPARQL endpoint: {url}/sparql). Ctrl-C stops it.")
+        address = Address(url, os.getpid(), token, folder_identity(folder))
+        write_private(folder / ADDRESS_FILE, address._asdict())
+        stack.callback((folder / ADDRESS_FILE).unlink, missing_ok=True)
+        note(f"Serving {folder} at {url}/ (SPARQL endpoint: {url}/sparql). Ctrl-C stops it.")
         if gate.exposed and not accounts.required:
-            note(f"Other machines can read it. Writing needs `oxibelief accounts {kb.folder} add NAME`.")
+            note(f"Other machines can read it. Writing needs `oxibelief accounts {folder} add NAME`.")
         elif accounts.required and not names:
-            note(f"Nobody can log in until `oxibelief accounts {kb.folder} add NAME`.")
+            note(f"Nobody can log in until `oxibelief accounts {folder} add NAME`.")
         server.run()
         if not service.store.is_in_place:
             # Closing writes by path, where another store may be by now. A kill loses no acknowledged write.
-            note(f"{kb.folder} has been moved or deleted, so nothing more is written there.")
+            note(f"{folder} has been moved or deleted, so nothing more is written there.")
             os._exit(1)
 
 
