@@ -147,6 +147,7 @@ def test_the_network_is_refused(text):
         ("INSERT DATA { ?s :p 1 }", "Variables are not allowed"),
         ("DELETE WHERE { [] :p 1 }", "Blank nodes are not allowed"),
         ("DELETE { ?s ?p ?o } WHERE { ?s ?p ?o FILTER(ob:confidence(?s, ?p) < 1) }", "ob:confidence takes"),
+        ("INSERT DATA { _:b :p 1 } ; INSERT DATA { _:b :p 2 }", "_:b cannot be shared"),
         ("SELECT * { }", "line 1"),
     ],
 )

@@ -67,7 +67,9 @@ class _Rewrite:
         self.has_lookups |= bool(found)
         text = self._pattern(rest, layers)
         text += "".join(lookup.lateral(self._pattern(lookup.triples, layers)) for lookup in found)
-        return block.replaced(text) + (block.made_lateral() if block.is_whole_optional and not rest else [])
+        return block.replaced(text) + (
+            block.group.made_lateral() if block.is_whole_optional and not rest else []
+        )
 
     def _units(
         self, triples: Sequence[Pattern], layers: Mapping[Pattern, Layer]

@@ -1,7 +1,7 @@
 """Which layer each triple pattern sees: the one that it asks for, itself or through its subject or object."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from oxibelief import vocabulary as v
 from oxibelief.sparql.needs import STATEMENT_FUNCTION, Layer, layer_named
@@ -10,6 +10,8 @@ from oxibelief.sparql.triples import Node, Pattern
 
 # Their objects are reifiers or triple terms.
 _POINTERS = frozenset(iri[1:-1] for iri in (v.REIFIES, v.CONCLUSION, v.PREMISE))
+# After a variable's name, it marks what the terms that the variable is given ask for, wherever it stands.
+_GIVEN = "="
 
 
 class Layers:
@@ -22,15 +24,14 @@ class Layers:
     def __init__(self, outline: Outline) -> None:
         # By group, term, layer and whether the mark is required there: the inner groups that it came from.
         self._marks: defaultdict[tuple[Group, str, Layer, bool], set[Group | None]] = defaultdict(set)
-        self._values: dict[str, Layer] = {}  # what the terms that a variable is given ask for
         for assignment in outline.assignments:
             self._note_values(assignment)
         for block in outline.blocks:
             for triple in block.triples:
                 self._note_triple(block.group, triple)
-        for group, variables, source in outline.assignments:
-            if len(source) == 1 and source[0].kind == "variable":  # it is only renamed
-                self._mark(group, variables[0], self._marked(group, f"?{source[0].value[1:]}", required=True))
+        for group, variable, _, expression in outline.assignments:
+            if len(expression) == 1 and expression[0].kind == "variable":  # it is only renamed
+                self._mark(group, variable, self._marked(group, f"?{expression[0].value[1:]}", required=True))
 
     def of(self, block: Block) -> dict[Pattern, Layer]:
         layers = {triple: self._of_triple(block.group, triple) for triple in block.triples}
@@ -47,30 +48,27 @@ class Layers:
         of_subject, of_object = (self._marked(group, node.value, required) for node in (subject, object_))
         if predicate.kind != "path":  # which may run backwards
             of_object = min(of_object, Layer.ANNOTATIONS)
-        return max(self._asked(triple), of_subject, of_object)
+        return max(self._asked(group, triple), of_subject, of_object)
 
-    def _asked(self, triple: Pattern) -> Layer:
-        return max(map(self._asked_by, triple))
+    def _asked(self, group: Group, nodes: Iterable[Node]) -> Layer:
+        return max((self._asked_by(group, node) for node in nodes), default=Layer.STATEMENTS)
 
-    def _asked_by(self, node: Node) -> Layer:
-        if node.kind == "path":
-            return Layer.STATEMENTS if node.value == "!" else max(map(self._asked_by, node.parts))
+    def _asked_by(self, group: Group, node: Node) -> Layer:
+        if node.kind == "variable":
+            return self._marked(group, node.value + _GIVEN, required=True)
+        if node.kind == "path" and node.value != "!":
+            return self._asked(group, node.parts)
         if node.kind == "iri":
             return layer_named(node.value)
-        return Layer.ANNOTATIONS if node.kind == "triple" else self._values.get(node.value, Layer.STATEMENTS)
+        return Layer.ANNOTATIONS if node.kind == "triple" else Layer.STATEMENTS
 
     def _note_values(self, assignment: Assignment) -> None:
-        source = assignment.source
-        if source[-1].symbol == "}":
-            asked = [layer_named(token.value) for token in source if token.kind == "iri"]
-            layer = max(asked, default=Layer.STATEMENTS)
-        else:
-            layer = Layer.BELIEFS if source[0].value == STATEMENT_FUNCTION else Layer.STATEMENTS
-        for variable in assignment.variables:
-            self._values[variable] = max(layer, self._values.get(variable, layer))
+        group, variable, values, expression = assignment
+        is_statement = expression and expression[0].value == STATEMENT_FUNCTION
+        self._mark(group, variable + _GIVEN, Layer.BELIEFS if is_statement else self._asked(group, values))
 
     def _note_triple(self, group: Group, triple: Pattern) -> None:
-        layer = self._asked(triple)
+        layer = self._asked(group, triple)
         self._mark(group, triple.subject.value, layer)
         if triple.predicate.kind == "path" or triple.predicate.value in _POINTERS:
             self._mark(group, triple.object.value, layer)
@@ -97,6 +95,10 @@ def _reach(group: Group, term: str) -> Iterator[tuple[Group, Group | None]]:
     inner = None
     for outer in group.outwards():
         yield outer, inner
-        if outer.selected is not None and term.startswith("?") and term not in outer.selected:
+        if (
+            outer.selected is not None
+            and term.startswith("?")
+            and term.removesuffix(_GIVEN) not in outer.selected
+        ):
             return
         inner = outer

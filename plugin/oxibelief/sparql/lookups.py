@@ -41,7 +41,7 @@ def split(block: Block) -> tuple[list[Pattern], list[Lookup]]:
     # Otherwise the group may be evaluated on its own, and each of its rows would cost a scan.
     if block.group.is_correlated or not known:
         known |= block.outside
-    safe = _always_fit(plain)
+    safe, asserted = _always_fit(plain), set(plain)
     rest, lookups = list(plain), []
     for cluster in clusters:
         if not (terms := _terms(cluster)):
@@ -49,8 +49,13 @@ def split(block: Block) -> tuple[list[Pattern], list[Lookup]]:
         tests = sorted({test for term in terms for test in _tests(term, safe)})
         is_bound = all(node.value in known for node in leaves(terms) if node.kind == "variable")
         has_path = any(triple.predicate.kind == "path" for triple in cluster)
-        is_sole = block.is_whole_optional and not plain
-        if is_bound and not has_path and (tests or is_sole or _is_worth_it(block, cluster)):
+        # The planner may do better to start from a given value, and the asserted triple then binds the term.
+        has_start = any(triple.object.kind in ("iri", "literal") for triple in cluster)
+        is_safer = tests and not (has_start and all(term.parts in asserted for term in terms))
+        is_quicker = (block.is_whole_optional and not plain) or (
+            not has_start and _beats_scan(block, cluster)
+        )
+        if is_bound and not has_path and (is_safer or is_quicker):
             lookups.append(Lookup(cluster, tests))
         else:
             rest += cluster
@@ -61,14 +66,11 @@ def _terms(triples: Iterable[Pattern]) -> list[Node]:
     return [triple.object for triple in triples if triple.object.kind == "triple"]
 
 
-def _is_worth_it(block: Block, cluster: Sequence[Pattern]) -> bool:
+def _beats_scan(block: Block, cluster: Sequence[Pattern]) -> bool:
     """The planner would scan every confidence, which is best only if the query reads every statement."""
     others = [triple for triple in block.triples if triple not in cluster] if len(block.triples) < 4 else []
     is_open = len(others) == 1 and all(node.kind == "variable" for node in others[0])
-    is_unselective = all(triple.object.kind in ("variable", "triple") for triple in cluster)
-    return (
-        is_confidence(cluster) and is_unselective and not (is_open and not block.before and not block.outside)
-    )
+    return is_confidence(cluster) and not (is_open and not block.before and not block.outside)
 
 
 def _always_fit(triples: Sequence[Pattern]) -> tuple[set[Node], set[Node]]:

@@ -4,10 +4,11 @@ Oxigraph matches it once in each graph. Over a set of triples, no two solutions 
 on every variable and blank node. So DISTINCT over those removes exactly the repeats.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from oxibelief import vocabulary as v
-from oxibelief.sparql.outline import Outline
+from oxibelief.sparql.outline import Block, Group, Outline
 from oxibelief.sparql.splicing import Splice
 from oxibelief.sparql.triples import nodes_of, written
 
@@ -19,17 +20,35 @@ def may_overlap(graphs: Sequence[str]) -> bool:
 
 def merged(outline: Outline) -> Iterator[Splice]:
     yield from outline.expansion
+    # A subquery must select something, and a variable that it leaves unbound changes no solution.
+    computed = {each.variable for each in outline.assignments if each.expression}
+    spare = min(outline.variables - computed, default="?_")
     for block in outline.blocks:
         blanks = nodes_of("blank", block.triples)
         text = f"{{ SELECT DISTINCT * {{{written(block.triples, blanks)}}} }}"
         if blanks - outline.shared_blanks:
             kept = [*block.variables, *(node.written(blanks) for node in blanks & outline.shared_blanks)]
-            # It must select something, and a variable that it leaves unbound changes no solution.
-            text = f"{{ SELECT {' '.join(kept) or min(outline.variables, default='?_')} {text} }}"
-        # The planner would compute a subquery whole. Paths and triple terms can behave otherwise once bound.
-        is_plain = not any(node.parts for triple in block.triples for node in triple)
-        if is_plain and block.before:
-            text = f"LATERAL {text}"
-        elif is_plain and block.is_whole_optional and block.outside:
-            yield from block.made_lateral()
-        yield from block.replaced(text)
+            text = f"{{ SELECT {' '.join(kept) or spare} {text} }}"
+        yield from block.replaced(f"LATERAL {text}" if block.before and _can_be_bound(block) else text)
+    yield from _lateral_groups(outline)
+
+
+def _lateral_groups(outline: Outline) -> Iterator[Splice]:
+    """The planner would compute each subquery whole, where the rows so far need only a few of its own."""
+    branches: Counter[Group] = Counter()
+    for block in outline.blocks:
+        group = block.group
+        if not (group.elements == 1 and block.outside and _can_be_bound(block)):
+            continue
+        if group.kind == "OPTIONAL":
+            yield from group.made_lateral()
+        elif group.parent and group.parent.kind == "UNION" and not group.has_filter:
+            branches[group.parent] += 1
+    for union, count in branches.items():
+        if count == union.elements:
+            yield from union.made_lateral()
+
+
+def _can_be_bound(block: Block) -> bool:
+    """Oxigraph fails if it builds a triple term with a literal as its subject."""
+    return not any(node.kind == "triple" for triple in block.triples for node in triple)

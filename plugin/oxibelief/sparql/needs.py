@@ -21,6 +21,7 @@ from oxibelief.sparql.tokens import (
 
 _REIFICATION = frozenset(iri[1:-1] for iri in (v.REIFIES, *v.REIFICATION_FORMS[0], *v.REIFICATION_FORMS[1]))
 _REIFIER_SYNTAX = frozenset(("<<", "<<(", "{|", "~"))
+_MATCHED = (PATTERN, COLLECTION, VALUES)
 _WRITTEN_BY_USERS = frozenset(
     (v.VOTE, v.BELIEF, v.VERDICT, v.SCORE, v.PRIOR, v.BY, v.AT, v.SOURCE, v.COVERS)
 ) | {v.SAME_PROPERTY, v.BOTH_ITEMS, v.EVERYTHING}
@@ -73,7 +74,7 @@ def find_needs(tokens: Sequence[Token]) -> Needs:
                     continue
                 if not v.is_user_graph(f"<{value}>"):
                     needs.graphs.add(f"<{value}>")
-            if elsewhere is None and place in (PATTERN, COLLECTION, VALUES) and layer_named(value):
+            if elsewhere is None and place in _MATCHED and layer_named(value):
                 needs.annotations = True
         elif kind == "word":
             if value == "FROM":
@@ -86,7 +87,7 @@ def find_needs(tokens: Sequence[Token]) -> Needs:
         elif kind == "mark":
             if value == "}" and depth == elsewhere:
                 elsewhere = None
-            elif value in _REIFIER_SYNTAX and place in (PATTERN, COLLECTION) and elsewhere is None:
+            elif value in _REIFIER_SYNTAX and place in _MATCHED and elsewhere is None:
                 needs.annotations = True
     return needs
 

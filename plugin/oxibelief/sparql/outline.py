@@ -18,7 +18,8 @@ class Group:
     last: Token
     selected: set[str] | None = None  # the variables that a subquery shares, if not all
     is_correlated: bool = False  # evaluated with the variables around it bound
-    elements: int = 0
+    elements: int = 0  # without its filters; the branches of a UNION
+    has_filter: bool = False
     mentioned: set[str] = field(default_factory=set)  # its variables, as far as it has been read
 
     def outwards(self) -> Iterator["Group"]:
@@ -26,6 +27,11 @@ class Group:
         while group:
             yield group
             group = group.parent
+
+    def made_lateral(self) -> list[Splice]:
+        """It is then evaluated for each solution so far. That changes nothing if it holds only triples."""
+        first, last = self.first, self.last
+        return [(first.start, first.end, f" LATERAL {{ {first.value} "), (last.start, last.end, "} }")]
 
 
 @dataclass(eq=False)
@@ -46,18 +52,14 @@ class Block:
     def replaced(self, text: str) -> list[Splice]:
         return [(*span, " " if at else f" {text} ") for at, span in enumerate(self.spans)]
 
-    def made_lateral(self) -> list[Splice]:
-        """Its OPTIONAL is then evaluated for each solution so far, which means the same for triples alone."""
-        first, last = self.group.first, self.group.last
-        return [(first.start, first.end, " LATERAL { OPTIONAL "), (last.start, last.end, "} }")]
-
 
 class Assignment(NamedTuple):
-    """VALUES, or an expression with AS."""
+    """A column of VALUES, or an expression with AS."""
 
     group: Group
-    variables: list[str]
-    source: Sequence[Token]
+    variable: str
+    values: Sequence[Node] = ()
+    expression: Sequence[Token] = ()
 
 
 class Outline:
@@ -123,13 +125,12 @@ class Outline:
                 continue
             if reader.accept("FILTER"):
                 self._filter(group)
+                group.has_filter = True
             elif reader.next.symbol == "{" or (reader.next.kind == "word" and not _is_boolean(reader.next)):
                 self._element(group)
-                block = None
+                group.elements, block = group.elements + 1, None
             else:
-                group.elements -= block is not None
                 block = self._triples(group, block)
-            group.elements += 1
         group.last = reader.last
         return group
 
@@ -137,6 +138,7 @@ class Outline:
         reader, start = self._reader, self._reader.next.start
         if not block:
             block = Block(group)
+            group.elements += 1
             if not any(outer.kind in ("GRAPH", "SERVICE") for outer in group.outwards()):
                 self.blocks.append(block)
         triples = reader.triples()
@@ -153,10 +155,11 @@ class Outline:
     def _element(self, group: Group) -> None:
         reader, token = self._reader, self._reader.next
         if token.symbol == "{":
-            union = Group(group, "UNION", token, token)
+            union = Group(group, "UNION", token, token, mentioned=group.mentioned)
             mentioned: set[str] = set()  # no branch sees the variables of another
             while reader.next is token or reader.accept("UNION"):
                 mentioned |= self._group(union, "", reader.next).mentioned
+                union.elements, union.last = union.elements + 1, reader.last
             group.mentioned |= mentioned
         elif reader.take().symbol == "VALUES":
             self._values(group)
@@ -196,19 +199,23 @@ class Outline:
             if reader.next.symbol == "{":
                 self._exists(group)
             elif reader.take().symbol == "AS" and reader.next.kind == "variable":
-                self._assign(group, [reader.next], reader.tokens[start : reader.at - 1])
+                self._assign(Assignment(group, _name(reader.next), (), reader.tokens[start : reader.at - 1]))
         reader.expect(")")
 
     def _values(self, group: Group) -> None:
-        reader, start = self._reader, self._reader.at
-        while reader.take().symbol != "}":
-            pass
-        tokens = reader.tokens[start : reader.at]
-        self._assign(group, [token for token in tokens if token.kind == "variable"], tokens)
+        reader, names = self._reader, []
+        cells: list[Node | None] = []
+        while (token := reader.take()).symbol != "{":
+            names += [_name(token)] if token.kind == "variable" else []
+        while not reader.accept("}"):
+            if not reader.accept("(", ")"):
+                cells.append(None if reader.accept("UNDEF") else reader.term())
+        for at, name in enumerate(names):
+            self._assign(Assignment(group, name, [cell for cell in cells[at :: len(names)] if cell]))
 
-    def _assign(self, group: Group, variables: Sequence[Token], source: Sequence[Token]) -> None:
-        self.assignments.append(Assignment(group, list(map(_name, variables)), source))
-        group.mentioned.update(map(_name, variables))
+    def _assign(self, assignment: Assignment) -> None:
+        self.assignments.append(assignment)
+        assignment.group.mentioned.add(assignment.variable)
 
 
 def _name(variable: Token) -> str:

@@ -17,7 +17,7 @@ MAX_PARTS = 2_500
 _KEYWORDS = (
     "ADD|ALL|ASK|AS|BASE|BIND|CLEAR|CONSTRUCT|COPY|CREATE|DATA|DEFAULT|DELETE|DESCRIBE|DISTINCT|DROP|EXISTS|"
     "FALSE|FILTER|FROM|GRAPH|INSERT|INTO|IN|LATERAL|LOAD|MINUS|MOVE|NAMED|NOT|OPTIONAL|PREFIX|SELECT|SERVICE|"
-    "SILENT|TO|TRUE|UNION|USING|VALUES|VERSION|WHERE|WITH"
+    "SILENT|TO|TRUE|UNDEF|UNION|USING|VALUES|VERSION|WHERE|WITH"
 )
 _KEYWORD = re.compile(_KEYWORDS, re.I | re.A)
 _LETTER = r"A-Za-z0-9_\u00b7\u00c0-\U000effff"
@@ -105,7 +105,7 @@ def tokenize(text: str, prologue: Prologue) -> Iterator[Token]:
         kind = match.lastgroup or ""
         start, offset = match.span(kind)
         value = match[kind]
-        is_a = value[0] == "a" and place in (PATTERN, TEMPLATE)
+        is_a = value[0] == "a" and place in (PATTERN, TEMPLATE, VALUES)
         if value[0] == "<" and place == EXPRESSION and _ends_operand(before, previous):
             kind, value, offset = "mark", "<", start + 1
         elif kind == "mark" and value == ")>>" and openers[-1] != "<<(":

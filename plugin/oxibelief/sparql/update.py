@@ -1,7 +1,7 @@
 """Reading an update request into operations."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pyoxigraph import RdfFormat
 
@@ -58,6 +58,7 @@ class _Request:
     using_named_graphs: Sequence[str] | None
     with_graph: str | None
     allow_network: bool
+    labels: set[str] = field(default_factory=set)  # of the blank nodes in the data so far
 
     def split(self, tokens: Iterable[Token]) -> Iterator[list[Token]]:
         """Each operation's tokens, while the prologue is still the one in force for it."""
@@ -87,6 +88,7 @@ class _Request:
             if "WHERE" in words:
                 return self._modify(tokens, written)
             if "DATA" in words:
+                self._claim_labels(tokens)
                 return self._data(words[0], self.text[outline[2].start : tokens[-1].end])
         except SyntaxError:
             start = tokens[0].start - len(FAILING_START)
@@ -103,6 +105,14 @@ class _Request:
         if not self.allow_network:
             raise network_refusal()
         return Load(first, second, "SILENT" in words)
+
+    def _claim_labels(self, tokens: Sequence[Token]) -> None:
+        labels = {token.value for token in tokens if token.kind == "blank"}
+        if shared := labels & self.labels:
+            raise InputError(
+                f"The blank node {min(shared)} cannot be shared by two operations; join them into one"
+            )
+        self.labels.update(labels)
 
     def _data(self, verb: str, block: str) -> Data:
         update = f"INSERT DATA {block}"
