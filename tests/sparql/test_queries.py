@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
@@ -202,6 +203,16 @@ def test_long_lists_are_not_limited():
     numbers = [str(-n) for n in range(5000)]
     assert count(f"VALUES ?n {{ {' '.join(numbers)} }}") == 5000
     assert count(f"?s :berths ?n FILTER(?n IN ({', '.join(map(str, range(5000)))}))") == 1
+
+
+def test_a_long_string_of_escapes_takes_little_memory():
+    text = "ASK { ?s ?p '" + r"\'" * 200_000 + "' }"
+    tracemalloc.start()
+    try:
+        assert not run_query(LaidOut(), text)
+        assert tracemalloc.get_traced_memory()[1] < 20 * len(text)
+    finally:
+        tracemalloc.stop()
 
 
 def test_queries_import_nothing_heavy():

@@ -21,20 +21,34 @@ _KEYWORDS = (
 )
 _KEYWORD = re.compile(_KEYWORDS, re.I | re.A)
 _LETTER = r"A-Za-z0-9_\u00b7\u00c0-\U000effff"
-_LABEL = rf"[{_LETTER}-]++(?:\.++[{_LETTER}-]++)*"
-_LOCAL = rf"(?:[{_LETTER}:%-]++|\\.)"
-# Only single characters repeat possessively: before Python 3.11.5, a group that does can match wrongly.
+
+
+def _many(pattern: str) -> str:
+    """`(?:pattern)*+`, which can match wrongly before Python 3.11.5. The runs bound the matcher's stack."""
+    return f"(?>(?>(?:{pattern}){{1,1000}})*)"
+
+
+def _strings(quote: str) -> str:
+    long = _many(rf"{quote}{{0,2}}(?:[^{quote}\\]++|\\.)")
+    short = _many(rf"[^{quote}\\\r\n]++|\\.")
+    return f"{quote * 3}{long}{quote * 3}|{quote}{short}{quote}"
+
+
+_SPACE = _many(r"[ \t\r\n]++|\#[^\r\n]*+")
+_IRI = _many(r'[^<>"{}|^`\\\x00-\x20]++|\\[uU]')
+_LABEL = rf"[{_LETTER}-]++" + _many(rf"\.++[{_LETTER}-]++")
+_LOCAL = r"(?![.-])" + _many(rf"\.*+(?:[{_LETTER}:%-]++|\\.)")
+_STRING = "|".join(map(_strings, "\"'"))
 _TOKEN = re.compile(
-    rf"""(?>(?:[ \t\r\n]++|\#[^\r\n]*+)*)(?:
+    rf"""{_SPACE}(?:
       (?P<variable>[?$][{_LETTER}]++)
-    | (?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]++|\\[uU])*>)
+    | (?P<iri><{_IRI}>)
     | (?P<number>(?:[0-9]*\.[0-9]++|[0-9]++(?:\.(?=[eE][+-]?[0-9]))?)(?:[eE][+-]?[0-9]++)?)
     | (?P<blank>_:{_LABEL})
-    | (?P<name>(?:(?!-){_LABEL})?:(?:(?!-){_LOCAL}(?:\.*+{_LOCAL})*)?)
+    | (?P<name>(?:(?!-){_LABEL})?:(?:{_LOCAL})?)
     | (?P<word>(?ai:{_KEYWORDS})|[{_LETTER}]++)
-    | (?P<string>\"\"\"(?:"{{0,2}}(?:[^"\\]++|\\.))*\"\"\"|\'\'\'(?:'{{0,2}}(?:[^'\\]++|\\.))*\'\'\'
-                |"(?:[^"\\\r\n]++|\\.)*"|'(?:[^'\\\r\n]++|\\.)*')
-    | (?P<language>@[A-Za-z]++(?:-[A-Za-z0-9]++)*(?:--[A-Za-z]++)?)
+    | (?P<string>{_STRING})
+    | (?P<language>@[A-Za-z][A-Za-z0-9-]*+)
     | (?P<mark><<\(|\)>>|<<|>>|\{{\||\|\}}|\|\||&&|\^\^|!=|.)
     | (?P<end>\Z))""",
     re.X | re.S,
