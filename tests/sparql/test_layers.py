@@ -67,6 +67,11 @@ def test_the_plugins_own_reifiers_do_not_count_as_the_users(boats, reified, also
         ("{ SELECT (?q AS ?r) { ?q rdf:reifies [] ; :source [] } } ?r ?x ?o", [":source", "rdf:reifies"]),
         ("{ ?r ob:vote false } UNION { ?r ?x ?o }", ["rdf:type"] * 3 + ["rdfs:subClassOf"]),
         ("VALUES ?t { <<( :wren a :Skiff )>> } :claim ?x ?t", ["rdf:reifies"]),
+        ("GRAPH ob:derivations { ?d ob:premise ?r } ?r rdf:reifies <<( ?x ?p ?o )>>", [":Skiff", ":wren"]),
+        (
+            "?r ob:vote ?v ; rdf:reifies <<( ?x ?p ?o )>> LATERAL { ?x ?p ?o {| ob:confidence ?c |} }",
+            [":wren"],
+        ),
         ("?r :source ?x OPTIONAL { ?r ob:vote ?v }", [":log"]),
         ("?r rdf:reifies <<( :kite a ?x )>> OPTIONAL { ?r ob:confidence ?c }", [":Boat"]),
         ("<< :kite a :Boat >> ob:confidence ?c ; ?x ?o", ["ob:confidence", "rdf:reifies"]),

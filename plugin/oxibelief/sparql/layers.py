@@ -26,7 +26,7 @@ class Layers:
         self._marks: defaultdict[tuple[Group, str, Layer, bool], set[Group | None]] = defaultdict(set)
         for assignment in outline.assignments:
             self._note_values(assignment)
-        for block in outline.blocks:
+        for block in (*outline.blocks, *outline.named_blocks):
             for triple in block.triples:
                 self._note_triple(block.group, triple)
         for group, variable, _, expression in outline.assignments:
@@ -79,7 +79,7 @@ class Layers:
             self._marks[outer, term, layer, False].add(inner)
             if required:
                 self._marks[outer, term, layer, True].add(inner)
-            required &= outer.kind in ("", "UNION")
+            required &= outer.kind in ("", "UNION", "GRAPH")
 
     def _marked(self, group: Group, term: str, required: bool) -> Layer:
         for layer in (Layer.BELIEFS, Layer.ANNOTATIONS):

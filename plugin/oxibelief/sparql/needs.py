@@ -54,15 +54,14 @@ class Needs:
     default_graphs: list[str] = field(default_factory=list)  # those after FROM
     has_graph_variable: bool = False
     describes: bool = False
-    annotations: bool = False  # a pattern outside GRAPH may ask about them, or DESCRIBE does
+    annotations: bool = False  # a pattern may ask about them, or DESCRIBE does
     graphs: set[str] = field(default_factory=set)  # the ob: graphs that it names
     functions: set[str] = field(default_factory=set)
 
 
 def find_needs(tokens: Sequence[Token]) -> Needs:
     needs = Needs()
-    elsewhere: int | None = None  # the depth of the GRAPH or SERVICE block that we are in
-    for index, (kind, value, _, _, depth, place) in enumerate(tokens):
+    for index, (kind, value, _, _, _, place) in enumerate(tokens):
         if kind == "iri":
             if tokens[index - 1].symbol == "FROM":
                 needs.default_graphs.append(f"<{value}>")
@@ -74,21 +73,17 @@ def find_needs(tokens: Sequence[Token]) -> Needs:
                     continue
                 if not v.is_user_graph(f"<{value}>"):
                     needs.graphs.add(f"<{value}>")
-            if elsewhere is None and place in _MATCHED and layer_named(value):
+            if place in _MATCHED and layer_named(value):
                 needs.annotations = True
         elif kind == "word":
             if value == "FROM":
                 needs.has_dataset = True
             elif value == "DESCRIBE":
                 needs.annotations = needs.describes = True
-            elif value in ("GRAPH", "SERVICE"):
-                elsewhere = depth if elsewhere is None else elsewhere
+            elif value == "GRAPH":
                 needs.has_graph_variable |= any(t.kind == "variable" for t in tokens[index + 1 : index + 2])
-        elif kind == "mark":
-            if value == "}" and depth == elsewhere:
-                elsewhere = None
-            elif value in _REIFIER_SYNTAX and place in _MATCHED and elsewhere is None:
-                needs.annotations = True
+        elif kind == "mark" and value in _REIFIER_SYNTAX and place in _MATCHED:
+            needs.annotations = True
     return needs
 
 

@@ -65,6 +65,7 @@ class Assignment(NamedTuple):
 class Outline:
     def __init__(self, text: str, tokens: Sequence[Token]) -> None:
         self.blocks: list[Block] = []
+        self.named_blocks: list[Block] = []  # those inside GRAPH
         self.assignments: list[Assignment] = []
         self.graph_variables: list[tuple[Group, str]] = []
         self.described: list[str] = []  # the IRIs after DESCRIBE
@@ -139,8 +140,9 @@ class Outline:
         if not block:
             block = Block(group)
             group.elements += 1
-            if not any(outer.kind in ("GRAPH", "SERVICE") for outer in group.outwards()):
-                self.blocks.append(block)
+            around = {outer.kind for outer in group.outwards()}
+            if "SERVICE" not in around:
+                (self.named_blocks if "GRAPH" in around else self.blocks).append(block)
         triples = reader.triples()
         reader.accept(".")
         block.spans.append((start, reader.last.end))
