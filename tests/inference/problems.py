@@ -8,6 +8,10 @@ from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Claims, Origin, Problem, Votes
 
 
+def ids(*statements):
+    return np.array(statements, np.int32)
+
+
 def seeds(count):
     return np.random.default_rng(7).integers(0, 2**64, count, np.uint64)
 

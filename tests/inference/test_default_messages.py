@@ -30,7 +30,7 @@ def test_messages_to_the_truth_and_to_a_voter_match_quadrature(seed):
     fit.parameters[2:] = voters[block.voters - 1].ravel()
 
     to_truth = fit.to_truth(0.0)[0]
-    fit.to_voters(np.array([cavity]), 1.0)
+    fit.to_voters(np.array([cavity]))
     fit.commit()
 
     likelihood = expit((2 * says[:, None] - 1) * (voters[:, :1] * FINE + voters[:, 1:])).prod(axis=0)
@@ -73,7 +73,7 @@ def test_a_voters_parameters_reach_the_mode_of_their_posterior():
 
 def test_extrapolation_solves_a_slow_iteration_in_a_few_steps():
     rates, target = np.array([0.99, 0.9, -0.5]), np.array([1.0, -1.0, 0.5])
-    anderson, guess = Anderson(np.ones(3)), np.zeros(3)
+    anderson, guess = Anderson(), np.zeros(3)
     for _ in range(15):
         guess = anderson.next_guess(guess, target + rates * (guess - target))
     assert guess == pytest.approx(target, abs=1e-4)

@@ -28,7 +28,7 @@ def one_vote(priors, says, chance):
         ExplicitVotes(problem.votes), np.zeros(1, np.int32), np.zeros(1, bool), problem.voter_seed
     )
     fit = model.fit(block, from_scratch=True)
-    fit.to_voters(np.array([logit(chance)]), 1.0)
+    fit.to_voters(np.array([logit(chance)]))
     fit.commit()
     return fit.to_truth(0.0)[0], model.belief[1]
 

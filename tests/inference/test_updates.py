@@ -9,15 +9,12 @@ from oxibelief.inference.problem import Origin
 from tests.inference.problems import (
     cast,
     confidences,
+    ids,
     mean_reliabilities,
     problem_of,
     simulated_crowd,
     solved,
 )
-
-
-def ids(*statements):
-    return np.array(statements, np.int32)
 
 
 def edit(problem, random):

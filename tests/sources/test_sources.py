@@ -219,6 +219,8 @@ def test_too_many_omissions_are_refused(kb, monkeypatch):
     with pytest.raises(LimitError, match="ob:Everything"):
         kb.load(turtle(sources(**{f"s{n}": f":x :in :town{n}" for n in range(10)})))
     assert confidences(kb) == {}
+    kb.load(turtle(sources(**{f"s{n}": f":x :in :town{n}" for n in range(7)})))
+    assert len(implicit_votes(kb)) == 49
 
 
 def test_the_example_ranks_documents_by_the_communitys_confidence(kb):

@@ -1,5 +1,8 @@
 """Anderson acceleration, which finds a fixed point in far fewer steps than plain iteration.
 
+The real and simulated sets of `benchmarks.crowds` and `benchmarks.sources` take 16 sweeps with it, and 66
+without.
+
 Anderson (1965), Iterative Procedures for Nonlinear Integral Equations.
 """
 
@@ -7,27 +10,24 @@ import numpy as np
 
 from oxibelief.arrays.types import Floats
 
-_MEMORY = 6
-_PLAIN_STEPS = 2  # the first steps are too far from linear to extrapolate
-_TRUST_RADIUS = 0.5
-_RIDGE = 1e-6
+_MEMORY = 6  # with 3, those sets take a fifth more sweeps
+_RIDGE = 1e-6  # keeps the least-squares problem regular when residuals repeat
+# The growth of the squared residual that discards the history. Without this restart, or without the one
+# below, one more of 400 random small problems fails to converge.
+_MOST_GROWTH = 4
 
 
 class Anderson:
-    def __init__(self, importance: Floats) -> None:
-        """`importance` weighs each coordinate's squared residual."""
-        self._scale = np.sqrt(importance)
-        self._steps = 0
+    def __init__(self) -> None:
         self._least = np.inf
         self._results: list[Floats] = []
         self._residuals: list[Floats] = []
 
     def next_guess(self, guess: Floats, result: Floats) -> Floats:
         """Given that a step took `guess` to `result`, the mix of recent results that should move least."""
-        residual = (result - guess) * self._scale
+        residual = result - guess
         size = float(residual @ residual)
-        self._steps += 1
-        if self._steps <= _PLAIN_STEPS or size > 4 * self._least:
+        if size > _MOST_GROWTH * self._least:
             self._results, self._residuals, self._least = [], [], size
         self._least = min(self._least, size)
         self._results = [*self._results[1 - _MEMORY :], result]
@@ -40,8 +40,8 @@ class Anderson:
         gram += np.diag(_RIDGE * gram.diagonal() + 1e-30)
         mix = np.linalg.solve(gram, np.einsum("ik,k->i", changes, residual))
         correction = -np.einsum("i,ik->k", mix, np.diff(self._results, axis=0))
-        if (correction * self._scale) @ residual + size < 0:
+        if correction @ residual + size < 0:
             # Going against the plain step leads to fixed points that repel it.
             self._results, self._residuals = [], []
             return result
-        return np.asarray(result + correction / max(1, np.abs(correction).max() / _TRUST_RADIUS))
+        return np.asarray(result + correction)

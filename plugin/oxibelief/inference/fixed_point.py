@@ -11,29 +11,25 @@ from oxibelief.inference.sweep import Sweep
 
 TOLERANCE = 2e-4
 _MOST_SWEEPS = 300
-_STALLED_SWEEPS = 12  # without progress, before steps are damped
 
 
 def solve(sweep: Sweep, region: Region, followers: Ids | None) -> Convergence:
     """`followers` have no feedback, and take the base rate as it is learned. None keeps the rates fixed."""
     position = np.empty(len(sweep.chances.own), np.int32)
     position[sweep.ids] = np.arange(len(sweep.ids))
-    in_region, anderson = position[region.judged], Anderson(sweep.importance())
-    confidence, damping, least, stalled = np.full(len(sweep.ids), np.inf), 1.0, np.inf, 0
+    in_region, anderson = position[region.judged], Anderson()
+    confidence = np.full(len(sweep.ids), np.inf)
 
     sweep.to_rates(np.zeros((2, len(sweep.ids))))  # so that the rates' sums hold only the other statements
     for sweeps in range(1, _MOST_SWEEPS + 1):
         guess, before = sweep.parameters(), confidence
-        confidence, excess = sweep.to_voters(in_region, region.sweep(sweep.chances), damping)
+        confidence, excess = sweep.to_voters(in_region, region.sweep(sweep.chances))
         result = sweep.parameters()
         if followers is not None:
             result[:2] = [rate.implied(part.sum()) for rate, part in zip(sweep.rates, excess, strict=True)]
         residual = min(1, max(np.abs(result - guess).max(), np.abs(confidence - before).max(initial=0)))
-        if residual < TOLERANCE * damping or sweeps == _MOST_SWEEPS:
+        if residual < TOLERANCE or sweeps == _MOST_SWEEPS:
             break
-        least, stalled = (residual, 0) if residual < least else (least, stalled + 1)
-        if stalled == _STALLED_SWEEPS:
-            damping = 0.5
         sweep.set_parameters(anderson.next_guess(guess, result))
         if followers is not None:
             sweep.chances.own[followers] = expit(sweep.rates.base.log_odds)

@@ -74,7 +74,7 @@ class Sweep:
         )
         chances.own[ids], chances.exception[ids], chances.weight[ids] = self._own, exception, self._weight
 
-    def to_voters(self, at: Ids, from_rules: tuple[Floats, Floats], damping: float) -> Posteriors:
+    def to_voters(self, at: Ids, from_rules: tuple[Floats, Floats]) -> Posteriors:
         """The rules give the cavity, and the own variable's posterior, of those `at` these positions."""
         cavity, own_posterior = np.full(len(self.ids), np.nan), np.zeros(len(self.ids))
         cavity[at], own_posterior[at] = from_rules
@@ -87,7 +87,7 @@ class Sweep:
         if_selected = log_odds + selection * self._priors.follows_rate
         own_if_selected = own_posterior / (own_posterior + (1 - own_posterior) * np.exp(-selection))
         for fit, message in zip(self.fits.values(), self._messages, strict=True):
-            fit.to_voters(if_selected[fit.block.at] - message, damping)
+            fit.to_voters(if_selected[fit.block.at] - message)
         excess = self._moves_rates * (np.array([own_posterior, own_if_selected]) - self.rates.base.prior)
         return Posteriors(expit(log_odds), excess)
 
@@ -99,11 +99,6 @@ class Sweep:
         """All that is learned, as one vector. The two rates come first."""
         rates = [rate.log_odds for rate in self.rates]
         return np.concatenate([rates, *(fit.parameters for fit in self.fits.values())])
-
-    def importance(self) -> Floats:
-        """About how many observations rest on each parameter."""
-        of_rates = np.full(2, np.count_nonzero(self._has_feedback))
-        return np.concatenate([of_rates, *(fit.importance for fit in self.fits.values())])
 
     def set_parameters(self, parameters: Floats) -> None:
         self.rates.base.log_odds, self.rates.with_feedback.log_odds = parameters[:2].tolist()

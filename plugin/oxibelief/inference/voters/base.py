@@ -14,16 +14,14 @@ class Fit(ABC):
 
     def __init__(self, block: Block) -> None:
         self.block = block
-        # The numbers that the solver may extrapolate between sweeps, and about how many votes rest on each.
-        self.parameters: Floats = np.empty(0)
-        self.importance: Floats = np.empty(0)
+        self.parameters: Floats = np.empty(0)  # those that the solver may extrapolate between sweeps
 
     @abstractmethod
     def to_truth(self, base_log_odds: float) -> Floats:
         """For each statement, the log-odds of its votes."""
 
     @abstractmethod
-    def to_voters(self, cavity: Floats, damping: float) -> None:
+    def to_voters(self, cavity: Floats) -> None:
         """One step of EM or EP, given each statement's log-odds from everything but these votes."""
 
     @abstractmethod

@@ -70,8 +70,8 @@ class _MessagePassing(Fit):
     def to_truth(self, base_log_odds: float) -> Floats:
         return self._weight.copy()
 
-    def to_voters(self, cavity: Floats, damping: float) -> None:
-        pass_messages(self.block, self._messages, cavity, damping, self._weight)
+    def to_voters(self, cavity: Floats) -> None:
+        pass_messages(self.block, self._messages, cavity, self._weight)
 
     def commit(self) -> None:
         self._model.belief[self.block.voters] = self._messages.belief

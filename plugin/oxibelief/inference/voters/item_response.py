@@ -196,20 +196,17 @@ class _EM(Fit):
         self._likelihoods = Likelihoods.empty(len(block.at), model.layers)
         self.parameters = np.concatenate([model.mean, model.curves[block.voters].ravel()])
         self._mean, self._curves = self.parameters[:2], self.parameters[2:].reshape(-1, 2)
-        votes = np.abs(elsewhere[..., POINTS:]).sum(axis=(1, 2, 3))
-        votes += np.bincount(block.voter, minlength=len(block.voters))
-        self.importance = np.repeat(np.append(len(block.voters), votes + 2), 2)
 
     def to_truth(self, base_log_odds: float) -> Floats:
         self._model.base_log_odds = base_log_odds
         self._model.weigh(self.block, self._curves, self._likelihoods)
         return self._likelihoods.log_odds()
 
-    def to_voters(self, cavity: Floats, damping: float) -> None:
+    def to_voters(self, cavity: Floats) -> None:
         model, curves, counts = self._model, self._curves, self._e_step(cavity)
         if self.block.has_everyone:  # who is no voter, and whose counts are each one's too
             curves, counts = curves[1:], counts[1:] + counts[0]
-        curves += damping * model.m_step(curves, counts, self._mean)
+        curves += model.m_step(curves, counts, self._mean)
         if self._fits_mean:
             terms = response_curve.mean_terms(curves, self._mean, model.population)
             self._mean[:] = response_curve.next_mean(terms.sum(axis=0), model.population)

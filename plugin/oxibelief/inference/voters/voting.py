@@ -38,7 +38,7 @@ class _Count(Fit):
         true, false = (np.add.reduceat(amount * (block.says == side), block.start[:-1]) for side in (1, 0))
         return np.asarray(np.log1p(true) - np.log1p(false))
 
-    def to_voters(self, cavity: Floats, damping: float) -> None:
+    def to_voters(self, cavity: Floats) -> None:
         """There is nothing to learn."""
 
     def commit(self) -> None:

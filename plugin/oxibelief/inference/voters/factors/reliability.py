@@ -67,9 +67,7 @@ def weigh_votes(block: Block, messages: BetaMessages, weight: Floats) -> None:
 
 
 @kernel
-def pass_messages(
-    block: Block, messages: BetaMessages, cavity: Floats, damping: float, weight: Floats
-) -> None:
+def pass_messages(block: Block, messages: BetaMessages, cavity: Floats, weight: Floats) -> None:
     """Update each statement in turn, and then its voters. Writes the log-odds of its votes to `weight`."""
     on_true = messages.belief.shape[1] - 1
     for statement in range(len(cavity)):
@@ -91,8 +89,8 @@ def pass_messages(
                 else:
                     right = true if says else 1 - true
                 new_alpha, new_beta = project(alpha, beta, right)
-                to_alpha = damping * (new_alpha - alpha - messages.to_reliability[vote, side, 0])
-                to_beta = damping * (new_beta - beta - messages.to_reliability[vote, side, 1])
+                to_alpha = new_alpha - alpha - messages.to_reliability[vote, side, 0]
+                to_beta = new_beta - beta - messages.to_reliability[vote, side, 1]
                 messages.to_reliability[vote, side, 0] += to_alpha
                 messages.to_reliability[vote, side, 1] += to_beta
                 messages.belief[voter, side, 0] += to_alpha
