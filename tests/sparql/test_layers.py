@@ -105,6 +105,7 @@ def test_describe_takes_in_annotations(boats, query, properties):
 def test_a_triple_in_two_default_graphs_counts_once(kb):
     kb.load(turtle(":g { :a :p :b, :c } :h { :a :p :b }"))
     assert rows(kb, "SELECT (COUNT(*) AS ?n) FROM :g FROM :h { ?s ?p [] }") == [("2",)]
+    assert rows(kb, "SELECT * FROM :g FROM :h { [] :p [] BIND(1 AS ?x) }") == [("1",), ("1",)]
     assert len(list(kb.query("DESCRIBE :a FROM :g FROM :h"))) == 2
     kb.update("INSERT { :all :n ?n } USING :g USING :h WHERE { SELECT (COUNT(*) AS ?n) { ?s ?p ?o } }")
     assert rows(kb, "SELECT ?n { :all :n ?n }") == [("2",)]

@@ -20,15 +20,15 @@ def may_overlap(graphs: Sequence[str]) -> bool:
 
 def merged(outline: Outline) -> Iterator[Splice]:
     yield from outline.expansion
-    # A subquery must select something, and a variable that it leaves unbound changes no solution.
-    computed = {each.variable for each in outline.assignments if each.expression}
-    spare = min(outline.variables - computed, default="?_")
+    # A subquery must select something, if only a variable that stays unbound. The query should not show it.
+    if outline.star and outline.variables and not all(block.variables for block in outline.blocks):
+        yield outline.star.start, outline.star.end, f" {' '.join(sorted(outline.variables))} "
     for block in outline.blocks:
         blanks = nodes_of("blank", block.triples)
         text = f"{{ SELECT DISTINCT * {{{written(block.triples, blanks)}}} }}"
         if blanks - outline.shared_blanks:
             kept = [*block.variables, *(node.written(blanks) for node in blanks & outline.shared_blanks)]
-            text = f"{{ SELECT {' '.join(kept) or spare} {text} }}"
+            text = f"{{ SELECT {' '.join(kept) or '?_'} {text} }}"
         yield from block.replaced(f"LATERAL {text}" if block.before and _can_be_bound(block) else text)
     yield from _lateral_groups(outline)
 

@@ -70,6 +70,7 @@ class Outline:
         self.graph_variables: list[tuple[Group, str]] = []
         self.described: list[str] = []  # the IRIs after DESCRIBE
         self.expansion: list[Splice] = []  # makes CONSTRUCT WHERE the long form, which holds any pattern
+        self.star: Token | None = None  # of the outermost SELECT or DESCRIBE
         self._reader = TripleReader(text, tokens)
         self._clauses(query := Group(None, "", tokens[0], tokens[-1]))
         self.variables = query.mentioned  # those that the query shows
@@ -97,13 +98,14 @@ class Outline:
             elif token.symbol in ("SELECT", "DESCRIBE", "FROM"):
                 keyword, selected = token.symbol, set() if token.symbol == "SELECT" else selected
             elif token.symbol == "*":
-                selected = None
+                selected, self.star = None, self.star if group.parent else token
             elif token.kind == "variable" and keyword == "SELECT" and selected is not None:
                 selected.add(_name(token))
             elif token.kind == "iri" and keyword == "DESCRIBE":
                 self.described.append(token.value)
         group.selected = selected
-        group.mentioned &= group.mentioned if selected is None else selected
+        if selected is not None:
+            group.mentioned = set(selected)
 
     def _template(self) -> None:
         reader, keyword = self._reader, self._reader.last
@@ -173,6 +175,7 @@ class Outline:
             group.mentioned |= inner.mentioned
             if name.kind == "variable" and not any(outer.kind == "SERVICE" for outer in inner.outwards()):
                 self.graph_variables.append((inner, name.value))
+                group.mentioned.add(name.value)
         else:
             inner = self._group(group, "" if token.symbol == "LATERAL" else token.symbol, token)
             inner.is_correlated = token.symbol == "LATERAL"
