@@ -20,7 +20,7 @@ from tests.rules import shapes
 from tests.rules.enumeration import Worlds
 from tests.rules.support import any_holds, joint, loaded, published
 
-TARGETS = {"simple": (0.001, 0.001), "large": (0.02, 0.1), "family": (0.01, 0.05), "joint": (0.02, 0.02)}
+TARGETS = {"simple": (0.001, 0.001), "large": (0.01, 0.05), "family": (0.01, 0.05), "joint": (0.02, 0.02)}
 CERTAIN_WITHIN = 0.001
 METHODS = ("tangles", "plain")
 GENERATED = (  # name, target, shape, beliefs
@@ -32,24 +32,56 @@ GENERATED = (  # name, target, shape, beliefs
 )
 
 
-def against_reference(path, inference):
-    """Rows of the confidence found and the reference value."""
+DERIVATIONS = """SELECT ?d ?c ?p {
+    GRAPH ob:derivations { ?d ob:conclusion ?conclusion ; ob:premise ?premise }
+    GRAPH ob:beliefs { ?conclusion rdf:reifies ?c . ?premise rdf:reifies ?p }
+    FILTER(!ob:isAsserted(?c))
+}"""
+
+
+def against_reference(path, inference, joints):
+    """Rows of the confidence found and the reference value. Only the exact cases list every statement."""
     with KnowledgeBase() as kb, open(path.with_suffix(".tsv")) as table:
         kb.configure(inference=inference)
         kb.load(path)
-        rows = list(csv.reader(table, delimiter="\t"))[1:]
-        assert kb.status().statements == len(rows), f"{path.name} has another closure"
-        return [(kb.confidence(*triple), float(expected)) for *triple, expected in rows]
+        expected = {
+            tuple(triple): float(value) for *triple, value in list(csv.reader(table, delimiter="\t"))[1:]
+        }
+        assert path.parent.name != "exact" or kb.status().statements == len(expected), (
+            f"{path.name} has another closure"
+        )
+        if inference == METHODS[0] and "ob:verdict" not in path.read_text():
+            joints += implied_events(kb, expected)
+        return [(kb.confidence(*triple), value) for triple, value in expected.items()]
+
+
+def implied_events(kb, expected):
+    """What is only derived is the conjunction of its one proof, or the disjunction of several."""
+    proofs = defaultdict(lambda: defaultdict(list))
+    for derivation, *statements in kb.query(DERIVATIONS):
+        conclusion, premise = (tuple(map(str, triple)) for triple in statements)
+        proofs[conclusion][derivation] += [premise] if kb.confidence(*premise) < 1 else []
+    for conclusion in sorted(proofs.keys() & expected.keys())[:200]:
+        bodies = list(proofs[conclusion].values())
+        if len(bodies) == 1 and len(bodies[0]) > 1:
+            yield joint(kb, *bodies[0]), expected[conclusion]
+            if len(bodies[0]) == 2 and expected.keys() >= set(bodies[0]):
+                yield any_holds(kb, *bodies[0]), sum(map(expected.get, bodies[0])) - expected[conclusion]
+        elif len(bodies) > 1 and all(len(body) == 1 for body in bodies):
+            yield any_holds(kb, *(body[0] for body in bodies)), expected[conclusion]
 
 
 def reference_cases(folder):
-    groups = defaultdict(list)
-    for path in sorted(folder.glob("*.ttl")):
-        groups["simple" if path.stem.startswith("simple") else re.sub(r"-\d+$", "", path.stem)].append(path)
+    groups, joints = defaultdict(list), []
+    for path in sorted([*folder.glob("exact/*.ttl"), *folder.glob("large/*.ttl")]):
+        groups["simple" if path.stem.startswith("simple") else re.sub(r"-\d$", "", path.stem)].append(path)
     for name, paths in groups.items():
         kind = name.partition("-")[0]
-        results = [[row for path in paths for row in against_reference(path, method)] for method in METHODS]
+        results = [
+            [row for path in paths for row in against_reference(path, method, joints)] for method in METHODS
+        ]
         yield name, kind if kind in TARGETS else "family", results
+    yield "joint functions on those", "joint", [joints]
 
 
 def generated_cases(seeds):
@@ -87,7 +119,7 @@ def summary(rows):
 def main(data, quick):
     print(f"{'':36} {'default':>15} {'plain':>15}\n{'':36}", *["   mean   worst"] * 2)
     met = True
-    cases = chain(reference_cases(data / "cases" / "exact"), generated_cases(2 if quick else 10))
+    cases = chain(reference_cases(data / "cases"), generated_cases(2 if quick else 10))
     for name, kind, results in cases:
         summaries = [summary(rows) for rows in results]
         is_met = all(np.less_equal(summaries[0], (*TARGETS[kind], CERTAIN_WITHIN)))

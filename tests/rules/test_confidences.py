@@ -38,20 +38,19 @@ def test_small_ontologies_match_enumeration(family, seed):
 
 
 @pytest.mark.parametrize(("shape", "beliefs", "worst"), [("hierarchy", 3, 0.02), ("clique", 0, 0.01)])
-def test_large_tangles_match_sampled_worlds(shape, beliefs, worst):
+def test_large_graphs_match_sampled_worlds(shape, beliefs, worst):
     case = shapes.case(shape, 0, beliefs=beliefs)
     found = errors(published(loaded(case)), Worlds(case).confidences())
     assert found.max() < worst
     assert found.mean() < 0.02
 
 
-def test_tangles_agree_about_a_declaration_that_they_share():
+def test_clusters_agree_about_a_declaration_that_they_share():
     pieces, expected = under_one_declaration(shapes.pieces_under_one_declaration(0), posterior=0.5)
     assert expected[DECLARATION] == exactly(0.5)
     found = published(loaded(shapes.merged(pieces)))
     assert found[DECLARATION] == pytest.approx(0.5, abs=1e-4)
-    assert errors(found, expected).mean() < 0.001
-    assert errors(found, expected).max() < 0.05  # a statement that spans two tangles is approximate
+    assert errors(found, expected).max() < 1e-4
 
 
 def test_a_statement_with_too_many_proofs_to_list_loses_none_by_being_judged():

@@ -8,7 +8,6 @@ import pytest
 
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.problem import Origin
-from oxibelief.inference.rules import effort
 from oxibelief.store import model
 from tests.core.brute_force import CLASS, DOMAIN, RANGE, TYPE
 from tests.rules import shapes
@@ -65,10 +64,6 @@ def edit(kb, random, draw):
 @pytest.mark.parametrize(("draw", "beliefs"), [(places, 5), (places, 60), (things, 5), (things, 60)])
 @pytest.mark.parametrize("seed", range(1))
 def test_random_edits_leave_what_a_fresh_run_gives(draw, beliefs, seed, monkeypatch):
-    # Tight budgets bring on splitting, thinning and sampling, and changes of effort.
-    monkeypatch.setattr(effort, "_TANGLE_STEPS", ((beliefs, 256),))
-    monkeypatch.setattr(effort, "_LEAST_TANGLE_STEPS", 64)
-    monkeypatch.setattr(effort, "GENEROUS_STEPS", 64)
     random = Random(seed)
     priors = {draw(random): random.choice([0.5, 0.9, 0.9, 1]) for _ in range(80)}
     kb = loaded(shapes.with_feedback(random, priors | {shapes.DECLARATION: 0.9}, beliefs))

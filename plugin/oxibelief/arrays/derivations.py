@@ -27,10 +27,23 @@ class Derivations(Table):
     def add(self, conclusions: Ids, premises: Ids, rule: int = 0) -> Ids:
         """`premises` has a row for each conclusion, in which NO_PREMISE is passed over."""
         used = premises != NO_PREMISE
-        ids, counts = self.append(conclusions[:, None]), used.sum(axis=1, dtype=np.int32)
+        return self._add(conclusions, used.sum(axis=1, dtype=np.int32), premises[used], rule)
+
+    def renumbered(self, ids: Ids, statements: Ids) -> "Derivations":
+        """A table of only these, in which each of these sorted statements goes by its position."""
+        conclusions, premises = (
+            statements.searchsorted(each).astype(np.int32)
+            for each in (self.conclusion[ids], self.premises_of(ids)[1])
+        )
+        part = Derivations()
+        part._add(conclusions, self.count[ids], premises, self.rule[ids])
+        return part
+
+    def _add(self, conclusions: Ids, counts: Ids, premises: Ids, rule: Ids | int) -> Ids:
+        ids = self.append(conclusions[:, None])
         self.rule[ids], self.alive[ids], self.count[ids] = rule, True, counts
         self.first[ids] = len(self.premises) + counts.cumsum() - counts
-        self.premises.append(np.column_stack([premises[used], ids.repeat(counts)]))
+        self.premises.append(np.column_stack([premises, ids.repeat(counts)]))
         return ids
 
     def premises_of(self, ids: Ids) -> tuple[Ids, Ids]:

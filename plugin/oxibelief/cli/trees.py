@@ -49,7 +49,7 @@ def explanation_tree(explanation: Explanation) -> Node:
         )
         listed = list(map(_statement, explanation.consequences))
         parts.append(Node(heading, _with_rest(listed, explanation.consequence_count)))
-    return Node(_statement(statement).text, parts)
+    return Node(_statement(statement).text, [*parts, Node(wording.method(explanation))])
 
 
 def section_tree(section: Section) -> Node:

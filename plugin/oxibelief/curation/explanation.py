@@ -66,6 +66,8 @@ class Explanation:
     consequences: tuple[Statement, ...] = ()  # a few that follow in one step, those with feedback first
     consequence_count: int = 0
     near_matches: tuple[Statement, ...] = ()
+    method: str | None = None  # that gave the confidence: "exact", "messages", "sampling" or "plain"
+    standard_error: float | None = None  # of a sampled confidence
 
     @property
     def confidence(self) -> float | None:
@@ -96,6 +98,8 @@ def explain(publisher: Publisher, triple: TripleText) -> Explanation:
         len(derivations.concluding(ids)),
         namer.statements(_most_telling(publisher, consequences)),
         len(consequences),
+        method=breakdown.method.value,
+        standard_error=breakdown.standard_error,
     )
 
 

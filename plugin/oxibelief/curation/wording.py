@@ -1,6 +1,6 @@
 """The phrases that the terminal and the workbench share."""
 
-from oxibelief.curation.explanation import Account, Feedback
+from oxibelief.curation.explanation import Account, Explanation, Feedback
 from oxibelief.curation.review import ReviewItem
 
 _ORIGINS = {
@@ -10,6 +10,11 @@ _ORIGINS = {
     "graph_prior": "the ob:prior of its graph",
     "schema": "asserted as schema",
     "base_rate": "asserted, at the base rate",
+}
+_METHODS = {
+    "exact": "Worked out exactly",
+    "messages": "Worked out exactly, by messages between clusters",
+    "plain": "Approximated by plain expectation propagation",
 }
 _RULES = {
     "subClassRule": "subclass",
@@ -35,6 +40,12 @@ def origin(account: Account) -> str:
     if account.origin == "derived" and account.prior > 0:
         return "not asserted, but votes support it"
     return _ORIGINS[account.origin]
+
+
+def method(explanation: Explanation) -> str:
+    if explanation.standard_error is not None:
+        return f"Sampled, with a standard error of {max(explanation.standard_error, 0.0001):.4f}"
+    return _METHODS[explanation.method or ""]
 
 
 def rule(name: str) -> str:

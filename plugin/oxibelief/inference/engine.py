@@ -93,11 +93,13 @@ class Engine:
 
     def breakdown(self, problem: Problem, statement: int) -> Breakdown:
         problem, chances = self._as_seen(problem), self.chances(problem)
-        forward, from_consequences, exception = self._reasoner.breakdown(problem, chances, statement)
+        forward, from_consequences, exception, method, error = self._reasoner.breakdown(
+            problem, chances, statement
+        )
         shares = self._voters.shares(problem, statement)
         verdict = bool(problem.verdict[statement] > 0) if problem.verdict[statement] else None
         own, belief = float(chances.own[statement]), float(problem.belief[statement])
-        return Breakdown(own, forward, exception, shares, belief, verdict, from_consequences)
+        return Breakdown(own, forward, exception, shares, belief, verdict, from_consequences, method, error)
 
     def next_vote(self, problem: Problem, ids: Ids) -> Floats:
         """For each statement, the probability that one more typical vote is true if it holds, and if not."""

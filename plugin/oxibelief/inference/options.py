@@ -16,7 +16,7 @@ class ModelOptions:
     model: str = setting("calibrated", "The model of statements and voters", choices=MODELS)
     inference: str = setting("tangles", "How the rules are solved", choices=("tangles", "plain"))
     max_knot_statements: int = setting(
-        512, "The most judged statements that are sampled together where messages are inexact", above=-1
+        4096, "The most judged statements that are solved exactly together; more are sampled", above=-1
     )
     prior: float = setting(0.8, "The chance of a statement before any feedback", above=0, below=1)
     alpha_u: float = setting(4.0, "I1 to D2: imaginary right votes in a reliability's Beta prior", above=0)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from oxibelief.arrays.types import Ids
+from oxibelief.inference.methods import Method
 
 
 class Moved(NamedTuple):
@@ -41,3 +42,5 @@ class Breakdown(NamedTuple):
     belief: float  # log-odds
     verdict: bool | None
     from_consequences: float  # log-odds
+    method: Method
+    standard_error: float | None  # of a sampled confidence

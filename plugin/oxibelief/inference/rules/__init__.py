@@ -1,10 +1,15 @@
-"""Inference under the rules: from each statement's chances and evidence to its confidence.
+"""Inference under the rules: from each atom's priors and evidence to its confidence.
 
-In reading order: `graph` and `cone` find a statement's proofs, and `diagram` compiles them. `lineage` groups
-the evidence into `tangle`s, whose `messages` pass through the `network`. Where that is not exact,
-`knot_finding` finds `knots`, and `knot_sampling` runs `chains` of `metropolis` steps over their `circuit`.
-From the `posterior` that results, `forward` works out every other statement, or else `worlds` samples it.
-`region` drives one round of all this.
+In reading order:
+
+    proof_graph, subgraph     the derivations, and the part of them that some atoms rest on
+    bdd, compilation          knowledge compilation, of atoms and of clusters of factors
+    lineage, planner          the factor graph, and which method solves each of its components
+    messages, clusters        expectation propagation between clusters
+    circuit, target           a component as the sampler sees it
+    metropolis, sampling      the sampler, whose `worlds` are kept
+    queries, forward          every other atom, exactly or else by forward sampling
+    region, solver, reasoner  one round of all this, what is kept between rounds, and the way in
 """
 
 from oxibelief.inference.rules.reasoner import Breakdown, Reasoner, Region

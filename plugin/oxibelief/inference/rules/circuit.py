@@ -1,84 +1,167 @@
-"""A cone as a circuit of AND and OR, which closes many sampled worlds at once."""
+"""A subgraph as a circuit of AND and OR, which closes a batch of worlds at once."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from oxibelief.arrays.kernel import as_int, kernel
-from oxibelief.arrays.types import Flags, Floats, Ids, Words, ids_where
-from oxibelief.inference.rules.bits import FULL, draw_uniforms, toss
-from oxibelief.inference.rules.cone import Cone
-from oxibelief.inference.rules.graph import OWN
+from oxibelief.arrays.kernel import as_int, kernel, subkernel
+from oxibelief.arrays.types import Codes, Flags, Ids, ids_where
+from oxibelief.inference.rules.batches import FULL, WORDS, Bits
+from oxibelief.inference.rules.graphs import components
+from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, PROVED, TRUTH, ProofGraph
+from oxibelief.inference.rules.subgraph import UNLIMITED, Subgraph, gather
+from oxibelief.inference.rules.workspace import workspace
+
+SPARE_ROWS = 2  # at the end of a batch, for sums in the making
+_NARROW = 16  # derivations; more are split into groups, so that one premise's change reads few of them
 
 
 class Circuit(NamedTuple):
-    """Row 0 is every world. The coins come next, and then the gates, premises first where no cycle is."""
+    """Row 0 is every world. A gate is a row that has inputs; premises come first where no cycle is."""
 
-    end: Ids  # row i is the OR of the terms end[i - 1] to end[i]
-    terms: Ids  # each the AND of three rows
-    coins: int
-
-    @property
-    def gates(self) -> Ids:
-        return np.arange(1 + self.coins, len(self.end), dtype=np.int32)
+    end: Ids  # row i has the inputs from end[i - 1] to end[i]
+    inputs: Ids  # an OR of ANDs. The row that ends each AND is complemented
 
 
 class Wiring(NamedTuple):
-    """The rows of each statement of the cone, from position 1 on."""
+    circuit: Circuit
+    gates: Ids
+    atoms: Ids
+    rows: Ids  # by atom and kind of variable, or 0. The row for EXCEPTION has the worlds in which it is none
+    targets: Ids  # the row of each target's truth
 
-    holds: Ids
-    proved: Ids  # some derivation fires; the same as `holds` for a statement that is not excusable
+    def new_batch(self, more_rows: int = 0) -> Bits:
+        holds = np.zeros((len(self.circuit.end) + more_rows + SPARE_ROWS, WORDS), np.uint32)
+        holds[0] = FULL
+        return holds
+
+    def variables(self, chosen: Flags) -> tuple[Ids, Ids]:
+        """The variables that `chosen` marks in `rows`, and their rows."""
+        at, kind = np.nonzero(chosen & (self.rows > 0))
+        return (KINDS * self.atoms[at] + kind).astype(np.int32), self.rows[at, kind]
+
+    def links(self) -> tuple[Ids, Ids]:
+        """Each input, and its gate."""
+        end, inputs = self.circuit
+        return np.maximum(inputs, ~inputs), np.arange(len(end), dtype=np.int32).repeat(
+            np.diff(end, prepend=0)
+        )
+
+    def on_cycle(self) -> Flags:
+        """For each row."""
+        (inputs, gates), size = self.links(), len(self.circuit.end)
+        if (inputs < gates).all():
+            return np.zeros(size, np.bool_)
+        component = components(size, inputs, gates, strong=True)
+        return np.asarray(np.bincount(component)[component] > 1)
 
 
-def wire(cone: Cone, has_own: Flags, excusable: Flags) -> tuple[Circuit, Wiring]:
-    """The coins are the statements' own, and then, for each excusable one, that of being no exception."""
-    counts = np.diff(cone.end[: len(has_own) + 1])
-    owners, excused = ids_where(has_own), ids_where(excusable)
-    own, is_bound = np.split(np.arange(1, 1 + len(owners) + len(excused), dtype=np.int32), [len(owners)])
-    coins, is_gate = len(own) + len(is_bound), (counts > 0) | ~has_own
-    holds = (coins + np.cumsum(is_gate.astype(np.int32) + excusable)).astype(np.int32)
-    rows = 1 + int(holds.max(initial=0))
-    holds[owners] = np.where(is_gate[owners], holds[owners], own)
-    proved = holds - excusable
+def wire(graph: ProofGraph, role: Codes, targets: Ids, *, whole: bool) -> Wiring:
+    subgraph = workspace(graph).subgraph
+    size = gather(graph, role, subgraph, targets, whole, UNLIMITED)
+    premises = int(subgraph.end[size - 1])
+    rows = np.zeros((size, KINDS), np.int32)
+    room = Circuit(
+        np.zeros(KINDS * size + premises, np.int32), np.empty(KINDS * size + 2 * premises, np.int32)
+    )
+    count = _wire(graph, subgraph, rows, room)
+    circuit = Circuit(room.end[:count], room.inputs[: room.end[count - 1]])
+    gates = ids_where(np.diff(circuit.end, prepend=0) > 0)
+    at = subgraph.mark[targets] - subgraph.base[0]
+    return Wiring(circuit, gates, subgraph.atom[1:size].copy(), rows[1:], rows[at, TRUTH])
 
-    premises = np.append(np.int32(0), holds)[cone.premises[: counts.sum(), :3]]
-    own_terms = np.outer(own[is_gate[owners]], [1, 0, 0])
-    bound_terms = np.column_stack([is_bound, proved[excused], np.zeros_like(excused)])
-    outputs = np.concatenate([proved.repeat(counts), holds[owners[is_gate[owners]]], holds[excused]])
-    terms = np.concatenate([premises, own_terms, bound_terms], dtype=np.int32)[outputs.argsort(kind="stable")]
-    end = np.bincount(outputs, minlength=rows).cumsum(dtype=np.int32)
-    return Circuit(end, terms, coins), Wiring(holds, proved)
+
+@subkernel
+def _groups(subgraph: Subgraph, at: int) -> tuple[int, int]:
+    """Into how many groups a position's derivations are split, and how many go in each."""
+    count = 0
+    for premise in subgraph.premises[subgraph.end[at - 1] : subgraph.end[at]]:
+        count += premise < 0
+    each = max(_NARROW, int(math.sqrt(count)))
+    return (count + each - 1) // each if count > each else 0, each
 
 
 @kernel
-def draw_coins(chances: Floats, seeds: Words, first: int, digits: Words, holds: Words) -> None:
-    """Fill row 0, and the rows after it."""
-    holds[0] = FULL
-    for at in range(len(chances)):
-        if 0 < chances[at] < 1:
-            draw_uniforms(seeds[at], as_int(OWN), first, digits)
-        toss(digits, chances[at], holds[at + 1])
+def _wire(graph: ProofGraph, subgraph: Subgraph, rows: Ids, circuit: Circuit) -> int:
+    """Number the rows, fill in the circuit, and return how many rows it has."""
+    count = 1
+    for at in range(1, len(rows)):
+        atom, has_proofs = subgraph.atom[at], subgraph.end[at] > subgraph.end[at - 1]
+        first = count
+        for kind in range(EXCEPTION + 1 if has_proofs or graph.role[atom] != FACTOR else 0):
+            if graph.has_variable[atom, kind]:
+                rows[at, kind] = count
+                count += 1
+        has_variables = count > first
+        if has_proofs:
+            rows[at, PROVED] = count + _groups(subgraph, as_int(at))[0]
+            count = rows[at, PROVED] + 1
+        count += has_proofs == has_variables
+        rows[at, TRUTH] = count - 1
+
+    end, inputs, used = circuit.end, circuit.inputs, 0
+    for at in range(1, len(rows)):
+        for row in range(rows[at - 1, TRUTH] + 1, rows[at, TRUTH] + 1):
+            end[row] = used
+        proved = rows[at, PROVED]
+        if not proved:
+            continue
+        groups, each = _groups(subgraph, as_int(at))
+        done = 0
+        for premise in subgraph.premises[subgraph.end[at - 1] : subgraph.end[at]]:
+            row = rows[max(premise, ~premise), TRUTH]
+            if row or premise < 0:
+                inputs[used] = row if premise >= 0 else ~row
+                used += 1
+            if groups:
+                end[proved - groups + done // each] = used
+            done += premise < 0
+        for row in range(proved - groups, proved):
+            inputs[used] = ~row
+            used += 1
+        end[proved] = used
+        if rows[at, TRUTH] > proved:
+            inputs[used], inputs[used + 1], inputs[used + 2] = rows[at, EXCEPTION], ~proved, ~rows[at, OWN]
+            used += 3 if rows[at, OWN] else 2
+            end[proved + 1] = used
+    return count
 
 
-@kernel
-def close(circuit: Circuit, gates: Ids, holds: Words) -> None:
+@subkernel
+def propagate(circuit: Circuit, gates: Ids, holds: Bits) -> None:
     """The least closure in these rows. A stretch with a cycle in it is repeated until nothing is added."""
-    end, terms, words = circuit.end, circuit.terms, holds.shape[1]
+    words = holds.shape[1]
     for gate in gates:
         for word in range(words):
             holds[gate, word] = 0
     start = 0
     while start < len(gates):
-        at, last, added = start, gates[start], np.uint64(0)
+        at, last, added = start, gates[start], np.uint32(0)
         while at < len(gates) and gates[at] <= last:
-            gate = gates[at]
-            for term in range(end[gate - 1], end[gate]):
-                a, b, c = terms[term, 0], terms[term, 1], terms[term, 2]
-                last = max(last, a, b, c)
-                for word in range(words):
-                    fires = holds[a, word] & holds[b, word] & holds[c, word]
-                    added |= fires & ~holds[gate, word]
-                    holds[gate, word] |= fires
+            out, so_far = holds[gates[at]], 0
+            for entry in circuit.inputs[circuit.end[gates[at] - 1] : circuit.end[gates[at]]]:
+                row = max(entry, ~entry)
+                last = max(last, row)
+                left, right = holds[so_far], holds[row]
+                if entry < 0:
+                    for word in range(words):
+                        fires = np.uint32(left[word] & right[word])
+                        added = np.uint32(added | (fires & ~out[word]))
+                        out[word] |= fires
+                    so_far = 0
+                elif so_far:
+                    so_far = len(holds) - 1 - (so_far == len(holds) - 1)
+                    both = holds[so_far]
+                    for word in range(words):
+                        both[word] = left[word] & right[word]
+                else:
+                    so_far = row
             at += 1
         if at == start + 1 or not added:
             start = at
+
+
+@kernel
+def close(circuit: Circuit, gates: Ids, holds: Bits) -> None:
+    propagate(circuit, gates, holds)

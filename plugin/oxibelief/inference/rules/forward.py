@@ -1,162 +1,193 @@
-"""Exact probabilities of unjudged statements, and of several statements together.
+"""Forward sampling, for the atoms whose diagrams are too large or whose leaves were sampled.
 
-These send no messages back, so each needs only its own diagram, over the leaves of the posterior.
+The leaves are drawn from the posterior itself, so no world needs a weight and strong evidence costs no
+accuracy. A tree is drawn from its root down, each cluster given the variable that it shares with its parent.
 """
 
-from oxibelief.arrays.kernel import as_int, kernel, subkernel
-from oxibelief.arrays.types import Floats, Ids
-from oxibelief.inference.rules.cone import ALL, TOO_LARGE, Scope, gather
-from oxibelief.inference.rules.diagram import (
-    FALSE,
-    HIGH,
-    LOW,
-    STEPS_LEFT,
-    TRUE,
-    VARIABLE,
-    choose,
-    prove,
-    start_afresh,
-)
-from oxibelief.inference.rules.graph import KINDS, Graph
-from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
-from oxibelief.inference.rules.workspace import Workspace
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
-UNSOLVED = -1.0
-_STEPS_PER_DERIVATION = 4
-_VISITS_PER_STEP = 8  # a visit to a tangle's node costs that much less
+import numpy as np
+
+from oxibelief.arrays.kernel import as_int, kernel
+from oxibelief.arrays.types import Flags, Floats, Ids, Words, distinct
+from oxibelief.inference.rules.batches import (
+    FULL,
+    UNIFORM,
+    WORDS,
+    Bits,
+    Singles,
+    below,
+    draw_rows,
+    noise_table,
+    variable_seeds,
+    window,
+)
+from oxibelief.inference.rules.circuit import close, wire
+from oxibelief.inference.rules.clusters import NONE, beliefs
+from oxibelief.inference.rules.messages import FactorGraph, sum_below
+from oxibelief.inference.rules.planner import Plan
+from oxibelief.inference.rules.proof_graph import FACTOR, KINDS, OWN, TRUTH, ProofGraph, leaf_variables
+from oxibelief.inference.rules.queries import Posterior
+from oxibelief.inference.rules.workspace import workspace
+from oxibelief.inference.rules.worlds import Worlds
+
+
+class Forward:
+    """The worlds in which each of some targets holds."""
+
+    def __init__(
+        self,
+        graph: ProofGraph,
+        factors: FactorGraph,
+        plan: Plan,
+        posterior: Posterior,
+        seed: Words,
+        targets: Ids,
+    ) -> None:
+        wiring = self._wiring = wire(graph, posterior.role, targets, whole=False)
+        is_factor = graph.role[wiring.atoms] == FACTOR
+        variables, rows = wiring.variables(np.arange(KINDS) == np.where(is_factor, TRUTH, OWN)[:, None])
+        clusters = _with_ancestors(plan, plan.home[variables // KINDS])
+        separators = plan.separator[clusters]
+        others = np.setdiff1d(leaf_variables(graph, separators[separators != NONE]), variables)
+        self._variables = np.concatenate([variables, others])
+        self._rows = np.concatenate([rows, len(wiring.circuit.end) + np.arange(len(others), dtype=np.int32)])
+        self._holds = wiring.new_batch(len(others))
+        self._leaf, self._seeds = (
+            posterior.leaf[self._variables // KINDS],
+            variable_seeds(seed, self._variables),
+        )
+        self._is_sampled = plan.is_sampled[self._variables // KINDS]
+        self._walk = self._prepare_walk(factors, plan, seed, clusters, graph) if len(clusters) else None
+
+    def batches(self, worlds: Worlds, count: int) -> Iterator[Bits]:
+        holds, rows, is_sampled = self._holds, self._rows, self._is_sampled
+        slots = worlds.find(self._variables[is_sampled])
+        drawn = rows[~is_sampled], self._leaf[~is_sampled], self._seeds[~is_sampled]
+        for batch in range(count):
+            draw_rows(noise_table(), *drawn, batch, holds)
+            if len(slots):
+                holds[rows[is_sampled]] = worlds.bits[slots, batch % worlds.bits.shape[1]]
+            if self._walk:
+                _walk(self._walk, noise_table(), batch, holds)
+            close(self._wiring.circuit, self._wiring.gates, holds)
+            yield holds[self._wiring.targets]
+
+    def extremes(self) -> tuple[Flags, Flags]:
+        """Which targets hold in every possible world, and which in any. The rules are monotone."""
+        self._holds[self._rows, 0], self._holds[self._rows, 1] = (
+            FULL * (self._leaf >= 1),
+            FULL * (self._leaf > 0),
+        )
+        close(self._wiring.circuit, self._wiring.gates, self._holds)
+        return self._holds[self._wiring.targets, 0] > 0, self._holds[self._wiring.targets, 1] > 0
+
+    def _rows_of(self, variables: Ids) -> Ids:
+        """Or 0."""
+        order = self._variables.argsort()
+        at = order[self._variables[order].searchsorted(variables).clip(max=len(order) - 1)]
+        return np.where(self._variables[at] == variables, self._rows[at], np.int32(0))
+
+    def _prepare_walk(
+        self, factors: FactorGraph, plan: Plan, seed: Words, clusters: Ids, graph: ProofGraph
+    ) -> "_Walk":
+        layer_lists, node_lists = plan.clusters.layers, plan.clusters.nodes
+        layers, nodes = (
+            layer_lists.rows[layer_lists.positions(clusters)],
+            node_lists.rows[node_lists.positions(clusters)],
+        )
+        variables, owner = layers["variable"].copy(), clusters.repeat(layer_lists.lengths(clusters))
+        separators = KINDS * plan.separator + OWN
+        walk = _Walk(
+            layer_ends=layer_lists.lengths(clusters).cumsum(dtype=np.int32),
+            given=self._rows_of(separators[clusters]),
+            ends=layers["end"].copy(),
+            seeds=~variable_seeds(seed, variables),
+            rows=self._rows_of(variables) * (plan.home[variables // KINDS] == owner),
+            nodes=nodes,
+            chances=np.empty((2, len(nodes)), np.float32),
+            reaches=np.zeros((node_lists.lengths(clusters).max() + 3, WORDS), np.uint32),
+        )
+        cavities, is_separator = (
+            beliefs(factors, variables) - layers["message"],
+            variables == separators[owner],
+        )
+        for side, certain in enumerate((-np.inf, np.inf)):
+            forced = np.where(is_separator, certain, cavities)
+            _transitions(walk, layers, forced, workspace(graph).numbers[0], walk.chances[side])
+        return walk
+
+
+class _Walk(NamedTuple):
+    """Clusters end to end, parents first."""
+
+    layer_ends: Ids  # by cluster
+    given: Ids  # the row of its separator; for a root, row 0
+    ends: Ids  # by layer, of its nodes within the cluster
+    seeds: Words
+    rows: Ids  # where to put its variable, or 0
+    nodes: Ids
+    chances: Singles  # of going high at each node, if the separator is false, and if it is true
+    reaches: Bits  # room for the worlds that get to each node
+
+
+def _with_ancestors(plan: Plan, clusters: Ids) -> Ids:
+    """Parents first."""
+    depth = np.zeros(len(plan.home), np.int32)
+    found, level = [distinct(clusters[clusters != NONE])], 0
+    while len(found[-1]):
+        depth[found[-1]] = level = level + 1
+        separators = plan.separator[found[-1]]
+        found.append(distinct(plan.home[separators[separators != NONE]]))
+    clusters = distinct(*found)
+    return clusters[np.argsort(-depth[clusters], kind="stable")]
 
 
 @kernel
-def solve(
-    graph: Graph,
-    posterior: Posterior,
-    space: Workspace,
-    questions: Ids,
-    every: bool,
-    steps: int,
-    answers: Floats,
-) -> None:
-    """For each row of statements, the probability that all hold, or else that any does; or UNSOLVED."""
-    cone, diagrams = space.cone, space.diagrams
-    for question in range(len(questions)):
-        targets = questions[question]
-        answers[question] = UNSOLVED
-        size = gather(graph, cone, targets, Scope(False, ALL, ALL, steps // _STEPS_PER_DERIVATION))
-        if size == TOO_LARGE:
-            continue
-        for at in range(size):
-            space.level[at] = at
-        start_afresh(diagrams, steps)
-        prove(graph, cone, size, diagrams, space.level, space.holds)
-        root = as_int(TRUE if every else FALSE)
-        for target in targets:
-            holds = as_int(space.holds[cone.mark[target] - cone.base[0]])
-            root = choose(diagrams, holds, root if every else TRUE, FALSE if every else root)
-        if diagrams.counters[STEPS_LEFT] < 0:
-            continue
-        for target in targets:
-            if len(targets) > 1 and space.holds[cone.mark[target] - cone.base[0]] == root:
-                answers[question] = posterior.confidence[target]  # it implies the others, or they imply it
-        if answers[question] == UNSOLVED:
-            answers[question] = _probability(graph, posterior, space, size, root, _VISITS_PER_STEP * steps)
+def _transitions(walk: _Walk, layers: Floats, cavities: Floats, below: Floats, chances: Singles) -> None:
+    first = base = 0
+    for last in walk.layer_ends:
+        nodes = walk.nodes[base : base + walk.ends[last - 1]]
+        sum_below(layers[first:last], nodes, cavities[first:last], below, first >= 0)
+        for layer in range(first, last):
+            for node in range(walk.ends[layer - 1] if layer > first else 0, walk.ends[layer]):
+                chances[base + node] = math.exp(
+                    below[nodes[node, 1]] + min(cavities[layer], 0.0) - below[node]
+                )
+        first, base = last, base + len(nodes)
 
 
-@subkernel
-def _probability(
-    graph: Graph, posterior: Posterior, space: Workspace, size: int, root: int, visits: int
-) -> float:
-    nodes, chance, paths = space.diagrams.nodes, space.numbers[0], space.numbers[1]
-    chance[FALSE], chance[TRUE], paths[FALSE], paths[TRUE] = 0.0, 1.0, 0.0, 1.0
-    for node in range(TRUE + 1, root + 1):
-        leaf = posterior.leaf[space.cone.statement[nodes[node, VARIABLE] // KINDS]]
-        chance[node] = leaf * chance[nodes[node, HIGH]] + (1 - leaf) * chance[nodes[node, LOW]]
-        paths[node] = paths[nodes[node, HIGH]] + paths[nodes[node, LOW]]
-    has_one_leaf = nodes[root, LOW] <= TRUE and nodes[root, HIGH] <= TRUE
-    if not has_one_leaf and _knotted(posterior, space, size) > 1:
-        return UNSOLVED
-    visits_per_path = 0 if has_one_leaf else _share_out(graph, posterior, space, size, visits)
-    if not visits_per_path:
-        return float(chance[root])
-    if paths[root] * visits_per_path > visits:
-        return UNSOLVED
-    total = 0.0
-    for path in range(int(paths[root])):  # they are disjoint
-        total += _path_probability(graph, posterior, space, size, root, path)
-    return total
-
-
-@subkernel
-def _knotted(posterior: Posterior, space: Workspace, size: int) -> int:
-    count = 0
-    for at in range(1, size):
-        count += posterior.knot[space.cone.statement[at]] > 0
-    return count
-
-
-@subkernel
-def _share_out(graph: Graph, posterior: Posterior, space: Workspace, size: int, visits: int) -> int:
-    """Give leaves that are not independent to a tangle that has them all. Counts those tangles' nodes."""
-    owner, total = space.owner, 0
-    for at in range(size):
-        owner[at] = NO_HOME
-    for at in range(size - 1, 0, -1):
-        home = posterior.home[space.cone.statement[at]]
-        if home == NO_HOME or owner[at] != NO_HOME or posterior.knot[space.cone.statement[at]]:
-            continue
-        first, last = posterior.span[home, 0], posterior.span[home, 1]
-        taken = 0
-        if last - first > visits:  # too large to read, so see only whether that matters
-            for other in range(1, at):
-                taken += posterior.home[space.cone.statement[other]] == home
-        else:
-            start = first
-            while start < last:
-                other = leaf_position(graph, space.cone, posterior.nodes[start]["variable"])
-                if other and other != at and owner[other] == NO_HOME:
-                    owner[other] = home
-                    taken += 1
-                start = first + posterior.nodes[start]["layer_end"]
-        if taken:
-            owner[at] = home
-            total += last - first
-    return total
-
-
-@subkernel
-def _path_probability(
-    graph: Graph, posterior: Posterior, space: Workspace, size: int, root: int, path: int
-) -> float:
-    nodes, paths, owner, side = space.diagrams.nodes, space.numbers[1], space.owner, space.side
-    for at in range(size):
-        side[at] = 0
-    node, rest, chance = root, float(path), 1.0
-    while node != TRUE:
-        at, by_low = nodes[node, VARIABLE] // KINDS, paths[nodes[node, LOW]]
-        side[at], rest = (LOW, rest) if rest < by_low else (HIGH, rest - by_low)
-        node = nodes[node, side[at]]
-    for at in range(1, size):
-        if side[at] and owner[at] == NO_HOME:
-            leaf = posterior.leaf[space.cone.statement[at]]
-            chance *= leaf if side[at] == HIGH else 1 - leaf
-        elif side[at]:
-            chance *= _agreeing(graph, posterior, space, owner[at])
-    return chance
-
-
-@subkernel
-def _agreeing(graph: Graph, posterior: Posterior, space: Workspace, tangle: int) -> float:
-    """The posterior of the worlds in which the tangle's leaves take the path's sides. Ticks those off."""
-    nodes, mass = posterior.nodes[posterior.span[tangle, 0] : posterior.span[tangle, 1]], space.numbers[0]
-    for at in range(len(nodes) + 2):
-        mass[at] = at == 0
-    start = 0
-    while start < len(nodes):
-        position, side = leaf_position(graph, space.cone, nodes[start]["variable"]), 0
-        if space.owner[position] == tangle:
-            side, space.side[position] = space.side[position], 0
-        for at in range(start, nodes[start]["layer_end"]):
-            node = nodes[at]
-            mass[node["low"]] += mass[at] * (1 - node["chance"]) * (side != HIGH)
-            mass[node["high"]] += mass[at] * node["chance"] * (side != LOW)
-        start = nodes[start]["layer_end"]
-    return float(mass[len(nodes)])
+@kernel
+def _walk(walk: _Walk, noise: Singles, batch: int, holds: Bits) -> None:
+    """Send all worlds down each cluster from its root, and note the side that they take at each layer."""
+    words, reaches = holds.shape[1], walk.reaches
+    first, base, high = 0, 0, reaches[-1]
+    for cluster in range(len(walk.layer_ends)):
+        last, given = walk.layer_ends[cluster], holds[walk.given[cluster]]
+        for side in range(walk.given[cluster] == 0, 2):
+            for word in range(words):
+                reaches[0, word] = given[word] if side else ~given[word]
+            for layer in range(first, last):
+                numbers, out = (
+                    window(noise, as_int(UNIFORM), walk.seeds[layer], batch),
+                    holds[walk.rows[layer]],
+                )
+                for node in range(walk.ends[layer - 1] if layer > first else 0, walk.ends[layer]):
+                    here, any_here = reaches[node], np.uint32(0)
+                    for word in range(words):
+                        any_here = np.uint32(any_here | here[word])
+                    if not any_here:
+                        continue
+                    below(numbers, np.float64(walk.chances[side, base + node]), high)
+                    for word in range(words if walk.rows[layer] else 0):
+                        out[word] = (out[word] & ~here[word]) | (high[word] & here[word])
+                    for branch in range(2):
+                        child = walk.nodes[base + node, branch]
+                        there, flip = reaches[child], np.uint32(0) if branch else FULL
+                        for word in range(words if child < walk.ends[last - 1] else 0):
+                            there[word] |= here[word] & (high[word] ^ flip)
+                    for word in range(words):
+                        here[word] = 0
+        first, base = last, base + walk.ends[last - 1]

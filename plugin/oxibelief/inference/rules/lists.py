@@ -1,4 +1,4 @@
-"""A list of rows for each statement, stored end to end so that kernels can read it."""
+"""A list of rows for each atom, stored end to end so that kernels can read it."""
 
 from typing import Any
 
@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import Ids, ids_where
+from oxibelief.arrays.types import Ids, ids_where, ranges
 
 
 class Lists:
-    """Statement s has `rows[span[s, 0] : span[s, 1]]`. Replaced lists are reclaimed in bulk."""
+    """Atom a has `rows[span[a, 0] : span[a, 1]]`. Replaced lists are reclaimed in bulk."""
 
     def __init__(self, no_rows: NDArray[Any]) -> None:
         self.rows = no_rows
@@ -18,36 +18,34 @@ class Lists:
         self.living = 0
         self._used = 0
 
-    def grow(self, statements: int) -> None:
-        self.span = grown(self.span, statements)
+    def grow(self, atoms: int) -> None:
+        self.span = grown(self.span, atoms)
 
-    def lengths(self, statements: Ids) -> Ids:
-        lengths: Ids = self.span[statements, 1] - self.span[statements, 0]
+    def lengths(self, atoms: Ids) -> Ids:
+        lengths: Ids = self.span[atoms, 1] - self.span[atoms, 0]
         return lengths
 
-    def positions(self, statements: Ids) -> Ids:
-        """Where in `rows` the lists of these statements are, one after another."""
-        lengths = self.lengths(statements)
-        shift: Ids = self.span[statements, 1] - lengths.cumsum(dtype=np.int32)
-        return shift.repeat(lengths) + np.arange(lengths.sum(), dtype=np.int32)
+    def positions(self, atoms: Ids) -> Ids:
+        """Where in `rows` the lists of these atoms are, one after another."""
+        return ranges(self.span[atoms, 0], self.lengths(atoms))
 
-    def clear(self, statements: Ids) -> None:
-        self.living -= int(self.lengths(statements).sum())
-        self.span[statements] = 0
+    def clear(self, atoms: Ids) -> None:
+        self.living -= int(self.lengths(atoms).sum())
+        self.span[atoms] = 0
 
-    def put(self, statements: Ids, lengths: Ids, rows: NDArray[Any]) -> None:
-        """Replace the lists of distinct statements."""
-        self.clear(statements)
+    def put(self, atoms: Ids, lengths: Ids, rows: NDArray[Any]) -> None:
+        """Replace the lists of distinct atoms."""
+        self.clear(atoms)
         if self._used > 2 * self.living + len(self.span):
             kept = ids_where(self.span[:, 1] > self.span[:, 0])
             self._used = 0
             self._append(kept, self.lengths(kept), self.rows[self.positions(kept)])
-        self._append(statements, lengths, rows)
+        self._append(atoms, lengths, rows)
         self.living += len(rows)
 
-    def _append(self, statements: Ids, lengths: Ids, rows: NDArray[Any]) -> None:
+    def _append(self, atoms: Ids, lengths: Ids, rows: NDArray[Any]) -> None:
         start, self._used = self._used, self._used + len(rows)
         self.rows = grown(self.rows, self._used)
         self.rows[start : self._used] = rows
         ends = start + lengths.cumsum()
-        self.span[statements, 0], self.span[statements, 1] = ends - lengths, ends
+        self.span[atoms, 0], self.span[atoms, 1] = ends - lengths, ends

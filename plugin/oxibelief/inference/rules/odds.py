@@ -7,6 +7,7 @@ from oxibelief.arrays.types import Floats
 
 VERDICT = 1e6  # outweighs any number of votes
 CERTAIN = 1e8  # a chance of 0 or 1, which outweighs verdicts
+DECIDED = 12.0  # beyond this no change shows in six decimals
 
 
 def chance_odds(chance: Floats) -> Floats:

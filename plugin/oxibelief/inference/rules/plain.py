@@ -4,32 +4,31 @@ It counts a piece of evidence once along every path, and is kept for comparison.
 """
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.types import Floats, Ids, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem
-from oxibelief.inference.rules.graph import as_rows
 from oxibelief.inference.rules.odds import chance_odds, weight_odds
 
 _DAMPING = 0.5
 _TOLERANCE = 1e-6
 _MOST_PASSES = 500
 _TINY = 1e-15
+_IMPOSSIBLE = 800.0  # a logarithm that rounds to a probability of 0, and leaves a sum its other terms
 
 
 class PlainRegion:
     """Every statement, with messages that start afresh."""
 
     def __init__(self, problem: Problem, chances: Chances) -> None:
-        living = as_rows(problem.derivations, ids_where(problem.derivations.alive))
+        living = ids_where(problem.derivations.alive)
         present = problem.origin != Origin.ABSENT
         self.judged = ids_where(chances.judged & present)
         self.converged = False
         self._statements = ids_where(present)
-        self._conclusion, self._premises = living[:, 0], living[:, 1:]
-        self._used = self._premises != NO_PREMISE
+        self._conclusion = problem.derivations.conclusion[living]
+        self._owner, self._premises = problem.derivations.premises_of(living)
         self._to_premise = np.zeros(self._premises.shape)
         self._fires = np.zeros(len(living))  # each derivation's message to its conclusion, as a probability
         self._proved = self._from_consequences = self.confidence = np.zeros(len(present))
@@ -71,8 +70,9 @@ class PlainRegion:
         size, conclusion = len(self._proved), self._conclusion
         below = weight_odds(chances.weight) + self._from_consequences
         cavity = (self._forward(chances) + below)[self._premises] - self._to_premise
-        premise = np.where(self._used, expit(cavity), 1.0)
-        fires_step = premise.prod(axis=1) - self._fires
+        premise = np.maximum(log_expit(cavity), -_IMPOSSIBLE)
+        all_hold = np.bincount(self._owner, premise, len(conclusion))
+        fires_step = np.exp(all_hold) - self._fires
         self._fires += _DAMPING * fires_step
         misses = np.log(np.maximum(1 - self._fires, _TINY))
         all_miss = np.bincount(conclusion, misses, size).astype(np.float64)
@@ -83,11 +83,11 @@ class PlainRegion:
         b = expit(below[conclusion])
         idle = self._holds(chances, -np.expm1(all_miss[conclusion] - misses), conclusion)
         fired = self._holds(chances, np.ones(len(b)), conclusion)
-        if_idle, if_fired = (np.maximum(h * b + (1 - h) * (1 - b), _TINY)[:, None] for h in (idle, fired))
-        fellows = np.roll(premise, 1, axis=1) * np.roll(premise, 2, axis=1)
+        if_idle, if_fired = (np.maximum(h * b + (1 - h) * (1 - b), _TINY)[self._owner] for h in (idle, fired))
+        fellows = np.minimum(np.exp(all_hold[self._owner] - premise), 1)
         message = np.log((fellows * if_fired + (1 - fellows) * if_idle) / if_idle)
-        step = np.where(self._used, message - self._to_premise, 0.0)
+        step = message - self._to_premise
         self._to_premise += _DAMPING * step
-        sums = np.bincount(self._premises[self._used], self._to_premise[self._used], size)
+        sums = np.bincount(self._premises, self._to_premise, size)
         self._from_consequences = sums.astype(np.float64)
         return float(max(np.abs(fires_step).max(initial=0), np.abs(step).max(initial=0)))

@@ -6,16 +6,17 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import expit
 
-from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
+from oxibelief.inference.methods import Method
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Origin, Problem, Votes
+from oxibelief.inference.rules.clusters import beliefs
 from oxibelief.inference.rules.contradictions import against_the_rules
-from oxibelief.inference.rules.graph import EXCEPTION, KINDS, as_rows
 from oxibelief.inference.rules.odds import VERDICT, chance_odds, weight_odds
 from oxibelief.inference.rules.plain import PlainRegion
-from oxibelief.inference.rules.region import TangleRegion
+from oxibelief.inference.rules.proof_graph import EXCEPTION, KINDS
+from oxibelief.inference.rules.region import ClusterRegion
 from oxibelief.inference.rules.solver import Solver
 
 _VISIBLE = 36.0  # log-odds beyond which a probability rounds to 0 or 1
@@ -36,13 +37,15 @@ class Breakdown(NamedTuple):
     forward: float  # the probability from its own coin, its proofs and the evidence on their premises
     from_consequences: float  # the log-odds of all other evidence, apart from its own weight
     exception: float  # the posterior of being an exception
+    method: Method
+    standard_error: float | None  # of a sampled confidence
 
 
 class Reasoner:
     """Questions are answered as of the last `finish`."""
 
     def __init__(self, options: ModelOptions) -> None:
-        self._is_plain, self._most_knotted = options.inference == "plain", options.max_knot_statements
+        self._is_plain, self._most_members = options.inference == "plain", options.max_knot_statements
         self._plain: PlainRegion | None = None
         self._solver: Solver | None = None
 
@@ -52,17 +55,17 @@ class Reasoner:
             self._plain, self._solver = PlainRegion(problem, chances), None
             return self._plain
         if changed is None or self._solver is None:
-            self._solver, changed = Solver(self._most_knotted), None
-        return TangleRegion(self._solver, problem, chances, changed)
+            self._solver, changed = Solver(self._most_members), None
+        return ClusterRegion(self._solver, problem, chances, changed)
 
     def all_hold(self, problem: Problem, chances: Chances, ids: Ids) -> float:
         each = self._confidences(problem, chances)[ids].tolist()
-        chance = self._solved(problem, chances).together(problem.seed, ids, every=True)
+        chance = self._solved(problem, chances).together(chances, problem.seed, ids, every=True)
         return float(min(max(chance, sum(each) - len(each) + 1), min(each)))
 
     def any_holds(self, problem: Problem, chances: Chances, ids: Ids) -> float:
         each = self._confidences(problem, chances)[ids].tolist()
-        chance = self._solved(problem, chances).together(problem.seed, ids, every=False)
+        chance = self._solved(problem, chances).together(chances, problem.seed, ids, every=False)
         return float(max(min(chance, sum(each), 1), max(each)))
 
     def contradictions(self, problem: Problem, chances: Chances) -> Ids:
@@ -78,19 +81,23 @@ class Reasoner:
 
     def breakdown(self, problem: Problem, chances: Chances, statement: int) -> Breakdown:
         solver, ids = self._solved(problem, chances), np.array([statement], np.int32)
-        graph = solver.structure.graph
-        exception = float(expit(solver.network.beliefs(graph, chances, KINDS * ids + EXCEPTION)[0]))
+        exception = float(expit(beliefs(solver.factor_graph(chances), KINDS * ids + EXCEPTION)[0]))
         if self._plain:
-            return Breakdown(*self._plain.breakdown(chances, statement), exception)
-        forward = _from_above(problem, chances, ids, self._most_knotted)
-        is_sampled = solver.knots.number[statement] and 0 < solver.confidence[statement] < 1
+            return Breakdown(*self._plain.breakdown(chances, statement), exception, Method.PLAIN, None)
+        forward = _from_above(problem, chances, ids, self._most_members)
+        is_sampled = solver.plan.is_sampled[statement] and 0 < solver.confidence[statement] < 1
         if chances.judged[statement] and not is_sampled:
             odds = solver.leaf_odds(chances, ids)
         else:
             odds = chance_odds(solver.confidence[ids])
         cavity = odds - weight_odds(chances.weight[ids]) * chances.judged[statement]
         with_them, without = np.append(cavity, chance_odds(forward)).clip(-_VISIBLE, _VISIBLE)
-        return Breakdown(float(forward[0]), float(with_them - without), exception)
+        return Breakdown(
+            float(forward[0]),
+            float(with_them - without),
+            exception,
+            *solver.method(chances, problem.seed, statement),
+        )
 
     def _confidences(self, problem: Problem, chances: Chances) -> Floats:
         return (self._plain or self._solved(problem, chances)).confidence
@@ -98,29 +105,31 @@ class Reasoner:
     def _solved(self, problem: Problem, chances: Chances) -> Solver:
         """Plain messages know nothing of joint events, so questions are always put to a solver."""
         if self._solver is None:
-            self._solver = _solve(problem, chances, self._most_knotted)
+            self._solver = _solve(problem, chances, self._most_members)
         return self._solver
 
 
-def _solve(problem: Problem, chances: Chances, most_knotted: int) -> Solver:
-    solver = Solver(most_knotted)
-    TangleRegion(solver, problem, chances, None).finish(chances)
+def _solve(problem: Problem, chances: Chances, most_members: int) -> Solver:
+    solver = Solver(most_members)
+    ClusterRegion(solver, problem, chances, None).finish(chances)
     return solver
 
 
-def _from_above(problem: Problem, chances: Chances, statement: Ids, most_knotted: int) -> Floats:
-    """The statement's probability in the problem that has only its cone, and no weight on itself."""
-    cone, frontier, found = statement, statement, []
+def _from_above(problem: Problem, chances: Chances, statement: Ids, most_members: int) -> Floats:
+    """The statement's probability in the problem that has only its proofs, and no weight on itself."""
+    atoms, frontier, found = statement, statement, []
     while len(frontier):
-        found.append(as_rows(problem.derivations, problem.derivations.concluding(frontier)))
-        frontier = np.setdiff1d(found[-1][found[-1] != NO_PREMISE], cone)
-        cone = distinct(cone, frontier)
-    rows, derivations = np.concatenate(found), Derivations()
-    rows = np.where(rows == NO_PREMISE, NO_PREMISE, np.searchsorted(cone, rows))
-    derivations.add(rows[:, 0], rows[:, 1:])
+        found.append(problem.derivations.concluding(frontier))
+        frontier = np.setdiff1d(problem.derivations.premises_of(found[-1])[1], atoms)
+        atoms = distinct(atoms, frontier)
+    derivations = problem.derivations.renumbered(np.concatenate(found), atoms)
     above = replace(
-        problem, seed=problem.seed[cone], origin=problem.origin[cone], derivations=derivations, votes=Votes()
+        problem,
+        seed=problem.seed[atoms],
+        origin=problem.origin[atoms],
+        derivations=derivations,
+        votes=Votes(),
     )
-    chances, at = Chances._make(column[cone] for column in chances), np.searchsorted(cone, statement)
+    chances, at = Chances._make(column[atoms] for column in chances), np.searchsorted(atoms, statement)
     chances.weight[at] = 0
-    return _solve(above, chances, most_knotted).confidence[at]
+    return _solve(above, chances, most_members).confidence[at]

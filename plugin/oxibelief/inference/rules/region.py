@@ -6,124 +6,134 @@ from scipy.special import expit
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem
-from oxibelief.inference.rules.effort import effort_for
-from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, TRUTH
-from oxibelief.inference.rules.lineage import MOST_MEMBERS
-from oxibelief.inference.rules.network import WORTH_TELLING
+from oxibelief.inference.rules.clusters import DRIFT, beliefs
+from oxibelief.inference.rules.lineage import HUB
+from oxibelief.inference.rules.messages import pass_messages
 from oxibelief.inference.rules.odds import chance_odds
+from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, TRUTH
+from oxibelief.inference.rules.sampling import unconditional_proofs
 from oxibelief.inference.rules.solver import Solver
+from oxibelief.inference.rules.workspace import workspace
 
 _MOST_PASSES = 200
+_PASSES_ROUND_LOOPS = 10  # messages there may never be still, and only give the sampler its start
 _SETTLED = 1e-4  # steps in a probability
 _INVISIBLE = 2e-5
+_NOISE = 4  # standard errors by which a sampled leaf may move before its consequences follow
 _FEW_NODES = 2048
 
 
-class TangleRegion:
-    """The statements that changed, and the tangles that they are in."""
+class ClusterRegion:
+    """The atoms that changed, and the clusters that they are in."""
 
     def __init__(self, solver: Solver, problem: Problem, chances: Chances, changed: Ids | None) -> None:
-        self._solver, self._problem, self._network = solver, problem, solver.network
+        self._solver, self._problem, self._clusters = solver, problem, solver.plan.clusters
         self._is_whole = changed is None
-        self._changed = (
+        atoms = self._changed = (
             np.arange(len(problem.origin), dtype=np.int32) if changed is None else distinct(changed)
         )
         solver.grow(len(problem.origin))
-        self._tangles, self._remade, self._rewired = self._rewire(chances)
-        self._graph, statements = solver.structure.graph, self._changed
+        structure, clusters = solver.structure, self._clusters
+        stale = self._rewired = structure.update(problem, chances, atoms)
         if not self._is_whole:
-            self._tangles = distinct(self._tangles, self._near(statements))
-            small = self._tangles[self._network.nodes.lengths(self._tangles) <= _FEW_NODES]
-            # A premise that has just lost its tangle has lost that evidence too, and its voters must hear.
-            regrouped = self._remade // KINDS
-            regrouped = regrouped[self._network.lineages.sharers[regrouped] <= MOST_MEMBERS]
-            statements = distinct(statements, regrouped, self._network.variables(small) // KINDS)
-        self._tangles = self._in_order(self._tangles)
-        self.judged = statements[self._graph.role[statements] >= JUDGED]
-        self._observed = ids_where(solver.structure.is_observed(self.judged))
+            stale = structure.consequences(problem.derivations, stale, through_factors=True)
+        self._graph = structure.graph
+        self._replanned = solver.plan.update(self._graph, problem.seed, stale, solver.budget)
+
+        near = self._replanned.clusters
+        if not self._is_whole:
+            # The clusters round a hub wait for `finish`, which solves them if it has moved enough.
+            resting = clusters.lineages.resting_on(self._but_hubs(atoms))
+            near = distinct(near, clusters.containing(np.concatenate([atoms, resting])))
+            small = near[clusters.nodes.lengths(near) <= _FEW_NODES]
+            # A premise that has just lost its cluster has lost that evidence too, and its voters must hear.
+            regrouped = self._but_hubs(self._replanned.variables // KINDS)
+            atoms = distinct(atoms, regrouped, clusters.variables(small) // KINDS)
+        self._near = self._in_order(near)
+        self._opaque = near[clusters.is_opaque[near]]
+        self.judged = atoms[chances.judged[atoms] & (problem.origin[atoms] != Origin.ABSENT)]
+        self._factors = ids_where(self._graph.role[self.judged] == FACTOR)
         self.converged = False
 
     def sweep(self, chances: Chances) -> tuple[Floats, Floats]:
-        self._network.solve(self._graph, chances, self._problem.seed, self._tangles)
-        own = KINDS * self.judged + OWN
-        cavity = chance_odds(chances.own[self.judged]) + self._network.received[own]
-        cavity[self._observed] = self._network.received[KINDS * self.judged[self._observed] + TRUTH]
-        return cavity, expit(self._network.beliefs(self._graph, chances, own))
+        self._pass(chances, self._near)
+        own, received = KINDS * self.judged + OWN, self._clusters.received
+        cavity = chance_odds(chances.own[self.judged]) + received[own]
+        cavity[self._factors] = received[KINDS * self.judged[self._factors] + TRUTH]
+        return cavity, expit(beliefs(self._solver.factor_graph(chances), own))
 
     def finish(self, chances: Chances) -> tuple[Ids, Floats]:
-        solver, touched = self._solver, self._settle(chances)
-        touched = touched if self._is_whole else distinct(touched, self._rewired)
-        knotted = solver.set_leaves(chances, self._problem.seed, touched, is_whole=self._is_whole)
+        solver, seed, touched = self._solver, self._problem.seed, self._settle(chances)
         if self._is_whole:
-            solver.spread[touched], moved = solver.leaf[touched], touched
+            moved = solver.set_leaves(chances, seed, self._replanned.atoms, self._changed)
+            solver.spread[moved] = solver.leaf[moved]
         else:
-            moved = distinct(self._changed, self._spread(touched, knotted))
-        solver.work_out(self._problem.seed, moved)
+            touched = distinct(touched, self._rewired, self._replanned.atoms)
+            moved = self._spread(solver.set_leaves(chances, seed, self._replanned.atoms, touched))
+        solver.work_out(chances, seed, moved)
+        self.converged &= not solver.worlds.is_unsettled.any()
         moved = moved[self._problem.origin[moved] != Origin.ABSENT]
         return moved, solver.confidence[moved]
 
-    def _rewire(self, chances: Chances) -> tuple[Ids, Ids, Ids]:
-        """Returns the new tangles, the variables of the new and the old, and the rewired statements."""
-        solver, problem, structure = self._solver, self._problem, self._solver.structure
-        derivations = problem.derivations
-        if self._is_whole:
-            stale = rewired = structure.update(problem, chances, self._changed, ids_where(derivations.alive))
-        else:
-            rewired = structure.update(problem, chances, self._changed, derivations.concluding(self._changed))
-            stale = structure.consequences(derivations, rewired, through_judged=True)
-        before, solver.effort = solver.effort, effort_for(structure.proofs.living, structure.observed)
-        if solver.effort.tangle_steps != before.tangle_steps:
-            stale = distinct(stale, self._network.lineages.rows[:, 0])
-        if solver.effort.worlds != before.worlds:
-            rewired = np.arange(len(problem.origin), dtype=np.int32)
-        return *self._network.rebuild(structure, problem.seed, stale, solver.effort.tangle_steps), rewired
-
-    def _near(self, statements: Ids) -> Ids:
-        """Their tangles. Those round a hub wait for `finish`, which solves them if it has moved enough."""
-        network, structure = self._network, self._solver.structure
-        near = [self._solver.tangles_of(statements)]
-        if len(network.leaks.thinned):  # a leak depends on coins that are not in its tangle
-            below = structure.consequences(self._problem.derivations, statements, through_judged=True)
-            near.append(below[np.isin(below, network.leaks.thinned)])
-        return distinct(*near)
+    def _pass(self, chances: Chances, clusters: Ids) -> float:
+        """Once over these clusters, in the order given. Returns the largest step in a probability."""
+        if not len(clusters):
+            return 0.0
+        factors = self._solver.factor_graph(chances)
+        if len(opaque := self._opaque):
+            odds = chance_odds(unconditional_proofs(self._graph, factors, self._problem.seed, opaque))
+            self._clusters.set_proved(opaque, odds)
+            self._opaque = opaque[:0]
+        return pass_messages(factors, clusters, workspace(self._graph).numbers)
 
     def _settle(self, chances: Chances) -> Ids:
-        """Pass messages until they are still. Returns the statements whose variables may have moved."""
-        network, tangles = self._network, self._tangles
-        shared = self._changed[network.lineages.sharers[self._changed] > 0]
-        variables = distinct(self._remade, KINDS * shared + OWN, KINDS * shared + EXCEPTION)
+        """Pass messages until they are still. Returns the atoms whose variables may have moved."""
+        clusters, pending, factors = self._clusters, self._near, self._solver.factor_graph(chances)
+        shared = self._changed[clusters.lineages.degree[self._changed] > 0]
+        variables = distinct(self._replanned.variables, KINDS * shared + OWN, KINDS * shared + EXCEPTION)
         touched = [self._changed]
-        self.converged = not len(variables) and not len(tangles)
+        self.converged = not len(variables) and not len(pending)
         for passes in range(0 if self.converged else _MOST_PASSES):
-            step = network.solve(self._graph, chances, self._problem.seed, tangles)
+            step = self._pass(chances, pending)
             variables = (
-                network.variables(tangles) if passes else distinct(variables, network.variables(tangles))
+                clusters.variables(pending) if passes else distinct(variables, clusters.variables(pending))
             )
             touched.append(variables // KINDS)
-            tangles = self._in_order(
-                distinct(network.news(self._graph, chances, variables), network.unfinished(tangles))
+            pending = self._in_order(
+                distinct(clusters.to_update(factors, variables), clusters.unfinished(pending))
             )
-            self.converged = not len(tangles) or (passes > 0 and step < _SETTLED)
+            if passes >= _PASSES_ROUND_LOOPS:
+                pending = pending[~self._solver.plan.is_sampled[pending]]
+            self.converged = not len(pending) or (passes > 0 and step < _SETTLED)
             if self.converged:
                 break
         return distinct(*touched)
 
-    def _spread(self, touched: Ids, knotted: Ids) -> Ids:
+    def _spread(self, touched: Ids) -> Ids:
         """The leaves that have moved enough to matter, with their consequences.
 
         The tolerance is in log-odds, so that the errors along a chain of any length add up to less than it.
         """
         solver = self._solver
-        leaf = solver.leaf[touched]
+        leaf, is_sampled = solver.leaf[touched], solver.plan.is_sampled[touched]
         variance = leaf * (1 - leaf)
-        moved = np.abs(leaf - solver.spread[touched]) > WORTH_TELLING * variance + _INVISIBLE
-        if len(self._remade):  # then leaves may go together differently, even where none has moved
-            is_hub = self._network.lineages.sharers[touched] > MOST_MEMBERS + 1
-            is_regrouped = np.isin(touched, self._remade // KINDS) & ~is_hub
-            moved |= is_regrouped & (variance > WORTH_TELLING / 10)
-        sources = distinct(touched[moved], knotted, self._rewired)
+        tolerance = DRIFT * variance + _INVISIBLE
+        if is_sampled.any():
+            tolerance += is_sampled * _NOISE * np.sqrt(variance / solver.worlds.count)
+        moved = np.abs(leaf - solver.spread[touched]) > tolerance
+        # Leaves that were regrouped may go together differently, even where none has moved.
+        regrouped = self._but_hubs(
+            np.concatenate([self._replanned.variables // KINDS, self._replanned.atoms])
+        )
+        moved |= np.isin(touched, regrouped) & (variance > DRIFT / 10)
+        sources = distinct(touched[moved], self._rewired)
         solver.spread[sources] = solver.leaf[sources]
-        return solver.structure.consequences(self._problem.derivations, sources, through_judged=False)
+        found = solver.structure.consequences(self._problem.derivations, sources, through_factors=False)
+        return distinct(self._changed, found)
 
-    def _in_order(self, tangles: Ids) -> Ids:
-        return tangles[np.argsort(self._problem.seed[tangles])]
+    def _but_hubs(self, atoms: Ids) -> Ids:
+        kept: Ids = atoms[self._clusters.lineages.degree[atoms] <= HUB]
+        return kept
+
+    def _in_order(self, clusters: Ids) -> Ids:
+        return clusters[np.argsort(self._problem.seed[clusters])]

@@ -4,121 +4,146 @@ import numpy as np
 from scipy.special import expit
 
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import Floats, Ids, Words, distinct, ids_where
+from oxibelief.arrays.types import Codes, Flags, Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.chances import Chances
-from oxibelief.inference.rules.effort import GENEROUS_STEPS, effort_for
-from oxibelief.inference.rules.forward import UNSOLVED, solve
-from oxibelief.inference.rules.graph import CERTAIN, JUDGED, KINDS, OWN, TRUTH, Structure
-from oxibelief.inference.rules.knot_finding import KnotSearch
-from oxibelief.inference.rules.knot_sampling import sample_knot
-from oxibelief.inference.rules.knots import Knots
-from oxibelief.inference.rules.lineage import MOST_MEMBERS
-from oxibelief.inference.rules.network import Network
-from oxibelief.inference.rules.posterior import Posterior, mark_saturated
+from oxibelief.inference.methods import Method
+from oxibelief.inference.rules.batches import BATCH, BITS, WORDS, Bits, count_worlds
+from oxibelief.inference.rules.clusters import NONE, beliefs
+from oxibelief.inference.rules.forward import Forward
+from oxibelief.inference.rules.messages import FactorGraph
+from oxibelief.inference.rules.planner import GENEROUS, Budget, Plan, budget_for
+from oxibelief.inference.rules.proof_graph import CERTAIN, FACTOR, Structure, leaf_variables
+from oxibelief.inference.rules.queries import (
+    DEPENDENT,
+    UNSOLVED,
+    Posterior,
+    Trees,
+    prune,
+    solve,
+    solve_in_trees,
+)
+from oxibelief.inference.rules.sampling import Setting, resample
+from oxibelief.inference.rules.subgraph import UNLIMITED, gather
 from oxibelief.inference.rules.workspace import workspace
-from oxibelief.inference.rules.worlds import sample
+from oxibelief.inference.rules.worlds import Worlds
+
+_UNSEEN = 1e-6  # the probability of what is possible, but true in no sampled world
 
 
 class Solver:
-    def __init__(self, most_knotted: int) -> None:
-        self._most_knotted = most_knotted
+    def __init__(self, most_members: int) -> None:
         self.structure = Structure()
-        self.network = Network()
-        self.knots = Knots()
-        self.effort = effort_for(0, 0)
+        self.plan = Plan(most_members)
+        self.worlds = Worlds()
         self.confidence: Floats = np.zeros(0)
         self.leaf: Floats = np.zeros(0)
         self.spread = np.zeros(0, np.float32)  # each leaf as it was when its consequences last followed it
-        self._view()
+        self._role: Codes = np.zeros(0, np.int8)
+
+    @property
+    def budget(self) -> Budget:
+        return budget_for(self.structure.premises.living)
 
     def grow(self, size: int) -> None:
         self.structure.grow(size)
-        self.network.grow(size)
-        self.knots.grow(size)
+        self.plan.grow(size)
         self.confidence, self.leaf = grown(self.confidence, size), grown(self.leaf, size)
-        self.spread = grown(self.spread, size)
+        self.spread, self._role = grown(self.spread, size), grown(self._role, size)
 
-    def leaf_odds(self, chances: Chances, statements: Ids) -> Floats:
-        """The posterior log-odds of the variables that stand for these statements in others' cones."""
-        kinds = np.where(self.structure.is_observed(statements), np.int32(TRUTH), np.int32(OWN))
-        return self.network.beliefs(self.structure.graph, chances, KINDS * statements + kinds)
+    def factor_graph(self, chances: Chances) -> FactorGraph:
+        return self.plan.clusters.factor_graph(self.structure.graph, chances)
 
-    def tangles_of(self, statements: Ids) -> Ids:
-        """Those that they are members of, and those that rest on their coins, unless these are hubs."""
-        network = self.network
-        sharers = network.lineages.sharers[statements]
-        resting = network.holding(statements[(sharers > 0) & (sharers <= MOST_MEMBERS)])
-        return distinct(resting, network.home[statements[self.structure.is_observed(statements)]])
+    def leaf_odds(self, chances: Chances, atoms: Ids) -> Floats:
+        """By the messages."""
+        return beliefs(self.factor_graph(chances), leaf_variables(self.structure.graph, atoms))
 
-    def set_leaves(self, chances: Chances, seed: Words, statements: Ids, *, is_whole: bool) -> Ids:
-        """From the messages or, in a knot, from its worlds. Returns the leaves of knots made or undone."""
-        network, knots = self.network, self.knots
-        untied = knots.untie(statements)
-        statements = distinct(statements, untied) if len(untied) else statements
-        search = KnotSearch(self.structure.graph, network, knots, seed, self._most_knotted)
-        # An edit may have cut a knot down to size at a tangle that is on no loop itself.
-        groups, absorbed = search.around(self.tangles_of(statements), least_shared=2 if is_whole else 1)
-        for ids in statements, absorbed:
-            self.leaf[ids] = expit(self.leaf_odds(chances, ids))
-        sampled = (sample_knot(search, chances, each, self.effort.worlds) for each in groups)
-        made = [knot for knot in sampled if knot]
-        for knot in made:
-            knots.add(knot)
-            self.leaf[knot.leaves] = _corrected(expit(self.leaf_odds(chances, knot.leaves)), knot.worlds)
-        return distinct(untied, absorbed, *(knot.leaves for knot in made))
+    def set_leaves(self, chances: Chances, seed: Words, replanned: Ids, touched: Ids) -> Ids:
+        """Of these atoms, and of any others that have to be sampled again. Returns them all."""
+        graph, factors = self.structure.graph, self.factor_graph(chances)
+        resampled = resample(
+            Setting(self.worlds, self.plan, graph, factors, seed, self.budget.batches), replanned, touched
+        )
+        atoms = distinct(touched, resampled) if len(resampled) else touched
+        self.leaf[atoms] = expit(self.leaf_odds(chances, atoms))
+        if len(sampled := atoms[self.plan.is_sampled[atoms]]):
+            self.leaf[sampled] = self.worlds.estimate(factors, leaf_variables(graph, sampled))
+        prune(graph, self._posterior(), atoms, workspace(graph).seen)
+        return atoms
 
-    def work_out(self, seed: Words, statements: Ids) -> None:
+    def work_out(self, chances: Chances, seed: Words, atoms: Ids) -> None:
         """Set these confidences from the leaves."""
-        self._view()
-        graph, posterior, space = self._graph, self._posterior, workspace(self._graph)
-        mark_saturated(graph, posterior, statements)
-        role, has_proofs = graph.role[statements], self.structure.proofs.lengths(statements) > 0
-        self.confidence[statements] = self.leaf[statements]
-        derived = statements[has_proofs & (role < JUDGED) & (role != CERTAIN)]
+        graph = self.structure.graph
+        prune(graph, self._posterior(), atoms, workspace(graph).seen)
+        self.confidence[atoms] = np.where(self._role[atoms] == CERTAIN, 1, self.leaf[atoms])
+        derived = atoms[self._is_query(atoms)]
         if len(derived):
-            chances = np.empty(len(derived))
-            solve(graph, posterior, space, derived.reshape(-1, 1), True, self.effort.statement_steps, chances)
-            hard = ids_where(chances == UNSOLVED)
-            if len(hard):
-                chances[hard] = self._sample(seed, derived[hard])[:-2]
-            self.confidence[derived] = np.minimum(chances, 1)
+            found = self._exactly(chances, derived.reshape(-1, 1), True, self.budget.query_steps)
+            if len(hard := ids_where(found == UNSOLVED)):
+                forward, batches = self._forward(chances, seed, derived[hard]), self.budget.batches
+                share = sum(map(count_worlds, forward.batches(self.worlds, batches))) / (batches * BATCH)
+                always, ever = forward.extremes()
+                found[hard] = np.where(always | ~ever, ever, np.clip(share, _UNSEEN, 1 - _UNSEEN))
+            self.confidence[derived] = np.minimum(found, 1)
 
-    def together(self, seed: Words, statements: Ids, every: bool) -> float:
-        """The probability that all of the statements hold, or else that any does."""
-        space, answer = workspace(self._graph), np.empty(1)
-        solve(self._graph, self._posterior, space, statements.reshape(1, -1), every, GENEROUS_STEPS, answer)
-        if (exact := answer.item()) != UNSOLVED:
+    def together(self, chances: Chances, seed: Words, atoms: Ids, every: bool) -> float:
+        """The probability that all of the atoms hold, or else that any does."""
+        exact = self._exactly(chances, atoms.reshape(1, -1), every, GENEROUS.query_steps).item()
+        if exact != UNSOLVED:
             return exact
-        shares = self._sample(seed, statements)
+        worlds = np.hstack(
+            list(self._forward(chances, seed, atoms).batches(self.worlds, self.budget.batches))
+        )
         if every:
-            return _part_of_least(self.confidence[statements], shares[:-2], shares[-2])
-        return 1 - _part_of_least(1 - self.confidence[statements], 1 - shares[:-2], 1 - shares[-1])
+            return _part_of_least(self.confidence[atoms], worlds)
+        return 1 - _part_of_least(1 - self.confidence[atoms], ~worlds)
 
-    def _sample(self, seed: Words, targets: Ids) -> Floats:
-        cone = workspace(self._graph).cone
-        return sample(self._graph, self._posterior, self.knots, cone, seed, targets, self.effort.worlds)
+    def method(self, chances: Chances, seed: Words, atom: int) -> tuple[Method, float | None]:
+        """How its confidence is found and, if from samples, the standard error."""
+        graph, plan, atoms = self.structure.graph, self.plan, np.array([atom], np.int32)
+        if self._role[atom] == CERTAIN or self.confidence[atom] == 0:
+            return Method.EXACT, None
+        subgraph = workspace(graph).subgraph
+        leaves = subgraph.atom[1 : gather(graph, self._role, subgraph, atoms, False, UNLIMITED)].copy()
+        is_hard = self._is_query(atoms)[0] and (
+            self._exactly(chances, atoms.reshape(1, 1), True, self.budget.query_steps) == UNSOLVED
+        )
+        if is_hard or plan.is_sampled[leaves].any():
+            # Each word holds chains of its own, so the words' means are independent however the chains mix.
+            batches = list(self._forward(chances, seed, atoms).batches(self.worlds, self.budget.batches))
+            means = np.bitwise_count(batches).mean(axis=0) / BITS
+            return Method.SAMPLING, max(float(means.std(ddof=1) / np.sqrt(WORDS)), 1 / (len(batches) * BATCH))
+        homes = plan.home[leaves[plan.home[leaves] != NONE]]
+        is_tree = np.isin(plan.root[homes], plan.root[plan.separator != NONE] if len(homes) else [])
+        return Method.MESSAGES if is_tree.any() else Method.EXACT, None
 
-    def _view(self) -> None:
-        network, self._graph = self.network, self.structure.graph
-        self._posterior = Posterior(
-            self.leaf,
-            network.home,
-            self.knots.number,
-            network.nodes.span,
-            network.nodes.rows,
-            self.confidence,
+    def _is_query(self, atoms: Ids) -> Flags:
+        role = self._role[atoms]
+        return np.asarray((self.structure.premises.lengths(atoms) > 0) & (role != FACTOR) & (role != CERTAIN))
+
+    def _exactly(self, chances: Chances, questions: Ids, every: bool, steps: int) -> Floats:
+        graph, posterior, answers = self.structure.graph, self._posterior(), np.empty(len(questions))
+        solve(graph, posterior, workspace(graph), questions, every, steps, answers)
+        if DEPENDENT in answers:
+            clusters = self.plan.clusters
+            members = clusters.members
+            trees = Trees(self.factor_graph(chances), members.span, members.rows, clusters.lineages.degree)
+            solve_in_trees(graph, posterior, trees, workspace(graph), questions, every, steps, answers)
+        return answers
+
+    def _forward(self, chances: Chances, seed: Words, targets: Ids) -> Forward:
+        return Forward(
+            self.structure.graph, self.factor_graph(chances), self.plan, self._posterior(), seed, targets
+        )
+
+    def _posterior(self) -> Posterior:
+        plan = self.plan
+        return Posterior(
+            self.leaf, self.confidence, self._role, plan.is_sampled, plan.home, plan.root, plan.separator
         )
 
 
-def _corrected(by_messages: Floats, worlds: Words) -> Floats:
-    """The nearest values within a standard error of the sampled ones, so that what is rare stays possible."""
-    count = 64 * worlds.shape[1]
-    share = np.bitwise_count(worlds).sum(axis=1) / count
-    error = np.sqrt((share * (1 - share) + 1 / count) / count)
-    return np.asarray(by_messages.clip(share - error, share + error))
-
-
-def _part_of_least(each: Floats, sampled: Floats, sampled_together: float) -> float:
+def _part_of_least(each: Floats, worlds: Bits) -> float:
     """A conjunction, scaled to its least probable event. That is exact if this event implies the others."""
     least = each.argmin()
-    return float(each[least] * sampled_together / sampled[least]) if sampled[least] else 0.0
+    alone, together = count_worlds(worlds[least]), count_worlds(np.bitwise_and.reduce(worlds))
+    return float(each[least] * together / alone) if alone else 0.0

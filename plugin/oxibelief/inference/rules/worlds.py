@@ -1,129 +1,97 @@
-"""Sampled worlds, for the statements whose diagrams are too large.
-
-The worlds come from the posterior itself, so none needs a weight and strong evidence costs no accuracy.
-"""
+"""The sampled worlds, which are kept between edits."""
 
 import numpy as np
+from scipy.special import expit, logit
 
-from oxibelief.arrays.kernel import kernel
-from oxibelief.arrays.types import Floats, Ids, Words, distinct, ids_where
-from oxibelief.inference.rules.bits import DIGITS, FULL, draw_uniforms, ones, toss
-from oxibelief.inference.rules.circuit import close, draw_coins, wire
-from oxibelief.inference.rules.cone import ALL, Cone, whole_cone
-from oxibelief.inference.rules.graph import KINDS, UNCERTAIN, Graph
-from oxibelief.inference.rules.knots import Knots
-from oxibelief.inference.rules.posterior import NO_HOME, Posterior, leaf_position
+from oxibelief.arrays.table import Column, Table, grown
+from oxibelief.arrays.types import Flags, Floats, Ids, distinct
+from oxibelief.inference.rules.batches import BATCH, WORDS, Bits, count_worlds
+from oxibelief.inference.rules.clusters import beliefs
+from oxibelief.inference.rules.messages import FactorGraph
+from oxibelief.inference.rules.odds import DECIDED
+from oxibelief.inference.rules.proof_graph import KINDS
 
-_MOST_WORDS = 1 << 23  # held at once
-
-
-def sample(
-    graph: Graph, posterior: Posterior, knots: Knots, cone: Cone, seed: Words, targets: Ids, worlds: int
-) -> Floats:
-    """The shares of worlds in which each target holds; then in which all do, and in which any does."""
-    statements = whole_cone(graph, cone, targets, False, ALL)
-    is_leaf = graph.role[statements] >= UNCERTAIN
-    circuit, wiring = wire(cone, is_leaf, np.zeros_like(is_leaf))
-    leaves, leaf_rows = statements[is_leaf], np.append(0, is_leaf.cumsum()).astype(np.int32)
-    knot = posterior.knot[leaves]
-    home = np.where(knot > 0, NO_HOME, posterior.home[leaves])
-    homes = distinct(home[home != NO_HOME])
-    nodes = int((posterior.span[homes, 1] - posterior.span[homes, 0]).max(initial=0)) + 2
-    chances, seeds = posterior.leaf[leaves] * (home == NO_HOME) * (knot == 0), seed[leaves]
-    knotted = [(knots[number], ids_where(knot == number)) for number in knots.of(leaves)]
-    holds, reaches, digits = _room(len(circuit.end), nodes)
-    counts, rows, words = np.zeros(len(targets) + 2), _rows(cone, wiring.holds, targets), holds.shape[1]
-    for first in range(0, worlds // 64, words):
-        draw_coins(chances, seeds, first, digits, holds)
-        if len(homes):
-            _draw_tangles(graph, posterior, cone, seed, homes, leaf_rows, first, digits, holds, reaches)
-        for each, at in knotted:
-            holds[1 + at] = each.worlds[each.leaves.searchsorted(leaves[at]), first : first + words]
-        close(circuit, circuit.gates, holds)
-        _count(rows, holds, counts)
-    return counts / worlds
+MOST_KEPT, FEWEST_BATCHES = 1 << 20, 2  # batches over all variables, which is 128 MB; and for each
+STALE = 0.005  # how far new evidence may shift a probability before it is sampled again: about its noise
+_STIRRED = 0.02  # and how far its messages may, which overstate a change where they form loops
 
 
-def sample_coins(
-    cone: Cone, own: Floats, exception: Floats, seeds: Words, targets: Ids, worlds: int
-) -> Floats:
-    """The share of worlds in which each target holds, when the coins of its whole cone are independent."""
-    has_own, excusable = own > 0, exception > 0
-    circuit, wiring = wire(cone, has_own, excusable)
-    chances = np.append(own[has_own], 1 - exception[excusable])
-    seeds = np.append(seeds[has_own], ~seeds[excusable])
-    holds, _, digits = _room(len(circuit.end), 0)
-    counts, rows = np.zeros(len(targets) + 2), _rows(cone, wiring.holds, targets)
-    for first in range(0, worlds // 64, holds.shape[1]):
-        draw_coins(chances, seeds, first, digits, holds)
-        close(circuit, circuit.gates, holds)
-        _count(rows, holds, counts)
-    return counts[:-2] / worlds
+class Worlds(Table):
+    """A row for each variable that has been sampled."""
+
+    share = Column(np.float64, np.nan)  # of the worlds in which its bit is set; NaN if they are out of date
+    is_unsettled = Column(np.bool_)  # its chains did not mix, or did not all meet its hard evidence
+    # When it was last sampled, its log-odds by the messages, and without them.
+    belief = Column(np.float64)
+    unary = Column(np.float64)
+
+    def __init__(self) -> None:
+        super().__init__(width=1)
+        self.bits: Bits = np.zeros((0, 0, WORDS), np.uint32)  # by row and batch
+        self.draws = 1 << 32  # worlds that are swept again need random numbers that did not make them
+
+    @property
+    def batches(self) -> int:
+        return int(self.bits.shape[1])
+
+    @property
+    def count(self) -> int:
+        return self.batches * BATCH
+
+    def reserve(self, variables: Ids, batches: int) -> Ids:
+        """Their rows. All variables have as many worlds, which get fewer when there are very many."""
+        rows = self.intern(variables)
+        batches = min(self.batches or batches, max(MOST_KEPT >> (self.size - 1).bit_length(), FEWEST_BATCHES))
+        if batches != self.batches:
+            self.bits = (
+                self.bits[:, :batches].copy() if self.batches else np.zeros((0, batches, WORDS), np.uint32)
+            )
+        self.bits = grown(self.bits, self.size)
+        return rows
+
+    def of_atoms(self, atoms: Ids) -> tuple[Ids, Ids]:
+        """Their variables that have a row, and those rows."""
+        variables = np.add.outer(KINDS * atoms, np.arange(KINDS), dtype=np.int32).ravel()
+        rows = self.find(variables)
+        return variables[rows >= 0], rows[rows >= 0]
+
+    def forget(self, atoms: Ids) -> None:
+        rows = self.of_atoms(atoms)[1]
+        self.share[rows], self.is_unsettled[rows] = np.nan, False
+
+    def note(self, factors: FactorGraph, rows: Ids, is_moved: Flags) -> None:
+        """Count these rows' new worlds, and remember under what evidence some were moved."""
+        self.share[rows] = count_worlds(self.bits[rows]).sum(axis=1) / self.count
+        rows = rows[is_moved]
+        self.belief[rows], self.unary[rows] = _odds(factors, self.rows[rows, 0])
+
+    def outdated(self, factors: FactorGraph, atoms: Ids) -> Ids:
+        """Those of these atoms whose evidence or messages have moved since they were sampled."""
+        variables, rows = self.of_atoms(atoms)
+        if not len(rows):
+            return rows
+        belief, unary = _odds(factors, variables)
+        share = self.share[rows].clip(1 / self.count, 1 - 1 / self.count)
+        moved = np.abs(expit(logit(share) + unary - self.unary[rows]) - share) > STALE
+        moved |= np.abs(expit(belief) - expit(self.belief[rows])) > _STIRRED
+        return distinct(variables[moved] // KINDS)
+
+    def beliefs(self, factors: FactorGraph, variables: Ids) -> tuple[Floats, Floats]:
+        """Each one's log-odds by the messages: now, and when it was sampled."""
+        return _odds(factors, variables)[0], self.belief[self.find(variables)]
+
+    def estimate(self, factors: FactorGraph, variables: Ids) -> Floats:
+        """The messages' value has no noise, so it stands where the worlds cannot tell it from their own."""
+        share, by_messages = self.share[self.find(variables)], expit(beliefs(factors, variables))
+        error = np.sqrt((share * (1 - share) + 1 / self.count) / self.count)
+        is_hard = (
+            np.isinf(factors.chances.weight[variables // KINDS]) & factors.chances.judged[variables // KINDS]
+        )
+        stands = (np.abs(by_messages - share) <= error) | is_hard
+        return np.where(stands, by_messages, share.clip(0.5 / self.count, 1 - 0.5 / self.count))
 
 
-def _rows(cone: Cone, holds: Ids, statements: Ids) -> Ids:
-    rows: Ids = np.append(np.int32(0), holds)[cone.mark[statements] - cone.base[0]]
-    return rows
-
-
-def _room(rows: int, nodes: int) -> list[Words]:
-    """A batch of worlds for each row, for each node, and for each digit and one toss."""
-    words = 64
-    while words > 8 and words * max(rows, nodes) > _MOST_WORDS:
-        words //= 2
-    return [np.empty((count, words), np.uint64) for count in (rows, nodes, DIGITS + 1)]
-
-
-@kernel
-def _draw_tangles(
-    graph: Graph,
-    posterior: Posterior,
-    cone: Cone,
-    seed: Words,
-    homes: Ids,
-    leaf_rows: Ids,
-    first: int,
-    digits: Words,
-    holds: Words,
-    reaches: Words,
-) -> None:
-    """Send all worlds down each tangle from its root, and note the sides that they take at its leaves."""
-    words, heads = holds.shape[1], digits[DIGITS]
-    for home in homes:
-        nodes = posterior.nodes[posterior.span[home, 0] : posterior.span[home, 1]]
-        reaches[: len(nodes) + 2] = 0
-        reaches[0], start = FULL, 0
-        while start < len(nodes):
-            statement, kind = divmod(nodes[start]["variable"], KINDS)
-            position = leaf_position(graph, cone, nodes[start]["variable"])
-            is_leaf = position > 0 and posterior.home[statement] == home
-            draw_uniforms(seed[statement], kind, first, digits)
-            for at in range(start, nodes[start]["layer_end"]):
-                low, high = nodes[at]["low"], nodes[at]["high"]
-                toss(digits, nodes[at]["chance"], heads)
-                for word in range(words):
-                    heads[word] &= reaches[at, word]
-                for word in range(words):
-                    reaches[low, word] |= reaches[at, word] ^ heads[word]
-                for word in range(words):
-                    reaches[high, word] |= heads[word]
-                for word in range(words if is_leaf else 0):
-                    holds[leaf_rows[position], word] |= heads[word]
-            start = nodes[start]["layer_end"]
-
-
-@kernel
-def _count(rows: Ids, holds: Words, counts: Floats) -> None:
-    words = holds.shape[1]
-    every, some = np.full(words, FULL), np.full(words, np.uint64(0))
-    for at in range(len(rows)):
-        count = 0
-        for word in range(words):
-            bits = holds[rows[at], word]
-            every[word] &= bits
-            some[word] |= bits
-            count += ones(bits)
-        counts[at] += count
-    for word in range(words):
-        counts[-2] += ones(every[word])
-        counts[-1] += ones(some[word])
+def _odds(factors: FactorGraph, variables: Ids) -> tuple[Floats, Floats]:
+    belief = beliefs(factors, variables)
+    unary = belief - factors.received[variables]
+    return belief.clip(-DECIDED, DECIDED), unary.clip(-DECIDED, DECIDED)

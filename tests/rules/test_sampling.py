@@ -1,4 +1,4 @@
-"""Where tangles are thinned or form loops, sampling gives what enumeration does."""
+"""Where clusters do not compile, or form loops, sampling gives what enumeration does."""
 
 from dataclasses import replace
 from random import Random
@@ -31,17 +31,16 @@ def test_so_it_does_where_the_cycle_is_too_large_to_trace():
 
 @pytest.mark.parametrize("shape", shapes.CROWDED)
 @pytest.mark.parametrize(("seed", "verdicts"), [(1, 0), (0, 2)])
-def test_more_feedback_than_one_tangle_holds(shape, seed, verdicts):
+def test_more_feedback_than_a_few_messages_can_reconcile(shape, seed, verdicts):
     case = shapes.case(shape, seed, beliefs=60, verdicts=verdicts)
     expected = Worlds(case).confidences()
     assert errors(published(loaded(case)), expected).max() < 0.02
-    by_messages = published(loaded(case, max_knot_statements=0))
-    assert max(abs(by_messages[triple] - expected[triple]) for triple in expected) > 0.1
+    assert errors(published(loaded(case, max_knot_statements=0)), expected).max() < 0.02
 
 
 def test_joint_functions_and_explanations_use_the_same_worlds():
     case = shapes.case("crowded-hierarchy", 1, beliefs=60)
-    kb, worlds = loaded(case), Worlds(case)
+    kb, worlds = loaded(case, max_knot_statements=0), Worlds(case)
     found, parts = published(kb), breakdowns(kb)
     uncertain = sorted(triple for triple, confidence in found.items() if 0.05 < confidence < 0.95)
     for pair in zip(uncertain, uncertain[3:], strict=False):
@@ -57,10 +56,14 @@ def test_joint_functions_and_explanations_use_the_same_worlds():
 def test_the_order_of_the_input_does_not_matter():
     case = shapes.case("crowded-cycles", 2, beliefs=60)
     backwards = Case(*(dict(reversed(part.items())) for part in vars(case).values()))
-    assert published(loaded(backwards)) == published(loaded(case))
+    assert published(loaded(backwards, max_knot_statements=0)) == published(
+        loaded(case, max_knot_statements=0)
+    )
 
 
-def test_a_certainty_that_no_chain_can_reach_is_still_met():
+def test_a_certainty_that_no_chain_can_reach_is_met_and_reported():
     refuted = ":n0", WITHIN, ":n8"
     case = replace(Case(ring_of(16, 0.99)), beliefs={refuted: 0})
-    assert published(loaded(case))[refuted] == 0
+    kb = loaded(case)
+    assert published(kb)[refuted] == 0
+    assert not kb.status().converged

@@ -1,7 +1,7 @@
-"""Binary decision diagrams (Bryant 1986): for each statement of a cone, the worlds in which it holds.
+"""Binary decision diagrams (Bryant 1986): for each atom of a subgraph, the worlds in which it holds.
 
-A diagram is canonical. So certain premises fold away, statements that imply each other get the same node,
-a subsumed proof leaves no trace, and no coin is counted twice however many paths it lies on.
+A diagram is canonical. So certain premises fold away, atoms that imply each other get the same node, a
+subsumed proof leaves no trace, and no variable is counted twice however many paths it lies on.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from oxibelief.arrays.kernel import as_int, subkernel
 from oxibelief.arrays.types import Ids
-from oxibelief.inference.rules.cone import Cone
-from oxibelief.inference.rules.graph import EXCEPTION, JUDGED, KINDS, OWN, Graph
+from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, PROVED, TRUTH, ProofGraph
+from oxibelief.inference.rules.subgraph import Subgraph
 
 FALSE, TRUE = 0, 1
 VARIABLE, LOW, HIGH = range(3)  # the columns of a node; higher variables are nearer the root
-MOST_STEPS = 1 << 19
+MOST_STEPS = 1 << 20  # some tenths of a second
+# For one operation. A diagram that is too wide for that doubles again and again, so it is given up early.
+WIDEST = 1 << 14
 
 SIZE, STEPS_LEFT, BASE, MASK = range(4)  # the counters
 _UNIQUE, _QUESTION, _ANSWER = range(3)  # the columns of the hash table
@@ -38,7 +40,7 @@ def empty_diagrams() -> Diagrams:
 
 
 @subkernel
-def start_afresh(diagrams: Diagrams, steps: int) -> None:
+def reset(diagrams: Diagrams, steps: int) -> None:
     """Forget all nodes. Once the steps are spent, STEPS_LEFT is negative and results mean nothing."""
     counters = diagrams.counters
     counters[BASE] += counters[SIZE]
@@ -80,8 +82,8 @@ def branch(diagrams: Diagrams, variable: int, low: int, high: int) -> int:
 def choose(diagrams: Diagrams, f: int, g: int, h: int) -> int:
     """If f then g else h, by Shannon expansion on the top variable. Diagrams are too deep for recursion."""
     nodes, table, counters, stack = diagrams
-    depth, result = 0, FALSE
-    while depth <= counters[STEPS_LEFT]:
+    depth, result, floor = 0, FALSE, max(counters[STEPS_LEFT] - WIDEST, 0)
+    while depth + floor <= counters[STEPS_LEFT]:
         g, h = TRUE if g == f else g, FALSE if h == f else h
         if f == TRUE or g == h:
             result = g
@@ -118,37 +120,44 @@ def choose(diagrams: Diagrams, f: int, g: int, h: int) -> int:
 
 
 @subkernel
-def prove(graph: Graph, cone: Cone, size: int, diagrams: Diagrams, level: Ids, holds: Ids) -> None:
-    """Set `holds` to each position's diagram: own coin, or else no exception and some derivation.
+def literal(diagrams: Diagrams, level: int, kind: int) -> int:
+    return branch(diagrams, KINDS * level + kind, as_int(FALSE), as_int(TRUE))
 
-    Position i has the variables KINDS * level[i] + kind. Every diagram starts as FALSE, and a stretch of
-    positions with a cycle in it is repeated until none grows: the least closure, so nothing supports itself.
+
+@subkernel
+def prove(
+    graph: ProofGraph, subgraph: Subgraph, size: int, diagrams: Diagrams, level: Ids, holds: Ids, opaque: bool
+) -> None:
+    """Set `holds` to each position's diagram: its own variable, or else no exception and some derivation.
+
+    Position i has the variables KINDS * level[i] + kind. A factor whose derivations were left out is its
+    TRUTH or, if `opaque`, has PROVED in their place. Every diagram starts as FALSE, and a stretch of
+    positions with a cycle in it is repeated until none grows: the least closure. Nothing supports itself.
     """
     false, true = as_int(FALSE), as_int(TRUE)
-    holds[:size] = FALSE
-    holds[0] = TRUE
+    for at in range(size):
+        holds[at] = TRUE if at == 0 else FALSE
     start = 1
     while start < size and diagrams.counters[STEPS_LEFT] >= 0:
         at, last, grew = start, start, False
         while at <= last:
-            result = false
-            for derivation in range(cone.end[at - 1], cone.end[at]):
-                fires = true
-                for column in range(3):
-                    premise = cone.premises[derivation, column]
-                    last = max(last, premise)
-                    if premise:
-                        held = as_int(holds[premise])
-                        fires = held if fires == TRUE else choose(diagrams, held, fires, false)
-                result = fires if result == FALSE else choose(diagrams, fires, true, result)
-            statement = cone.statement[at]
-            is_judged_leaf = graph.role[statement] >= JUDGED and cone.end[at - 1] == cone.end[at]
-            if graph.tosses[statement, EXCEPTION] and result != FALSE:
-                exception = branch(diagrams, KINDS * level[at] + EXCEPTION, false, true)
-                result = choose(diagrams, exception, false, result)
-            if graph.tosses[statement, OWN] or is_judged_leaf:
-                own = branch(diagrams, KINDS * level[at] + OWN, false, true)
-                result = own if result == FALSE else choose(diagrams, own, true, result)
+            result, fires = false, true
+            for premise in subgraph.premises[subgraph.end[at - 1] : subgraph.end[at]]:
+                last = max(last, premise, ~premise)
+                held = as_int(holds[max(premise, ~premise)])
+                fires = held if fires == TRUE else choose(diagrams, held, fires, false)
+                if premise < 0:
+                    result, fires = fires if result == FALSE else choose(diagrams, fires, true, result), true
+            atom, height = subgraph.atom[at], as_int(level[at])
+            is_cut = graph.role[atom] == FACTOR and subgraph.end[at - 1] == subgraph.end[at]
+            if is_cut:
+                result = literal(diagrams, height, as_int(PROVED if opaque else TRUTH))
+            if opaque or not is_cut:
+                if graph.has_variable[atom, EXCEPTION] and result != FALSE:
+                    result = choose(diagrams, literal(diagrams, height, as_int(EXCEPTION)), false, result)
+                if graph.has_variable[atom, OWN]:
+                    own = literal(diagrams, height, as_int(OWN))
+                    result = own if result == FALSE else choose(diagrams, own, true, result)
             grew |= result != holds[at]
             holds[at] = result
             at += 1

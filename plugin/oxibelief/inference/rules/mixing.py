@@ -1,0 +1,29 @@
+"""Whether chains have mixed, told from where each one was at two times."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from oxibelief.arrays.types import Flags
+from oxibelief.inference.rules.batches import BITS, Bits, count_worlds
+
+_SIGNIFICANT = 4.5  # standard deviations, which one variable in 150,000 reaches by chance
+_NEGLIGIBLE = 0.01  # a variance that leaves no error worth more sweeps
+
+
+class Mixing(NamedTuple):
+    """For each variable."""
+
+    drifts: Flags  # more chains moved one way than chance allows (McNemar's test)
+    lags: Flags  # most chains are still where they were
+
+
+def mixing(before: Bits, after: Bits) -> Mixing:
+    before, after = (bits.reshape(len(bits), math.prod(bits.shape[1:])) for bits in (before, after))
+    rises, falls, chains = count_worlds(after & ~before), count_worlds(before & ~after), BITS * after.shape[1]
+    share = count_worlds(after) / chains
+    variance = share * (1 - share)
+    # Chains that had forgotten where they were would differ in twice as many.
+    lags = (variance > _NEGLIGIBLE) & (rises + falls < variance * chains)
+    return Mixing(np.abs(rises - falls) > _SIGNIFICANT * np.sqrt(rises + falls), lags)

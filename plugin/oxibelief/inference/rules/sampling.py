@@ -1,0 +1,208 @@
+"""Draws worlds from the posterior of the components that messages cannot solve.
+
+Chains start from the messages' beliefs. A hub moves rarely once its dependants agree with it, so it is held
+for the first sweeps, and then its neighbourhood is swept for as long as it takes to mix.
+
+After an edit in a large component, every kept world is a chain that is nearly right. Only the variables near
+the edit are swept again, given all the others, and the neighbourhood follows any that drift.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, Words, distinct, ids_where
+from oxibelief.inference.rules.batches import (
+    BATCH,
+    FULL,
+    WORDS,
+    count_worlds,
+    draw_rows,
+    noise_table,
+    variable_seeds,
+)
+from oxibelief.inference.rules.circuit import close, wire
+from oxibelief.inference.rules.clusters import NONE, beliefs
+from oxibelief.inference.rules.lineage import HUB
+from oxibelief.inference.rules.messages import FactorGraph
+from oxibelief.inference.rules.metropolis import Chains
+from oxibelief.inference.rules.mixing import mixing
+from oxibelief.inference.rules.odds import VERDICT
+from oxibelief.inference.rules.planner import SMALL_COMPONENT, Plan
+from oxibelief.inference.rules.proof_graph import EXCEPTION, KINDS, OWN, PROVED, TRUTH, ProofGraph
+from oxibelief.inference.rules.subgraph import UNLIMITED
+from oxibelief.inference.rules.target import row_weights
+from oxibelief.inference.rules.worlds import STALE, Worlds
+
+BURN_IN = 32  # sweeps
+# Slow variables get more sweeps, up to so many readings (a quarter of a second) or else so many burn-ins.
+MOST_WORK, _MOST_BURN_INS = 30_000_000, 2
+_LEAST_WORK = 2000  # what it costs to start a sweep
+LOCAL_SWEEPS, LOCAL_ROUNDS = 4, 3
+_INPUTS, _TRUTHS = np.isin(np.arange(KINDS), [OWN, EXCEPTION]), np.arange(KINDS) == TRUTH
+
+
+class Setting(NamedTuple):
+    worlds: Worlds
+    plan: Plan
+    graph: ProofGraph
+    factors: FactorGraph
+    seed: Words
+    batches: int
+
+
+def resample(setting: Setting, replanned: Ids, touched: Ids) -> Ids:
+    """Sample again round these atoms, the `touched` only if they have moved. Returns those sampled."""
+    worlds, clusters, is_sampled = setting.worlds, setting.plan.clusters, setting.plan.is_sampled
+    lineages, done = clusters.lineages, [NO_IDS]
+    if len(worlds):
+        worlds.forget(replanned[~is_sampled[replanned]])
+    moved = distinct(
+        replanned[is_sampled[replanned]], worlds.outdated(setting.factors, touched[is_sampled[touched]])
+    )
+    free = distinct(moved, lineages.edges(moved)[1])
+    while len(free):
+        factors = distinct(lineages.resting_on(free), free[clusters.of[free] != NONE])
+        # A component that is no larger than this costs about as much to sample afresh.
+        as_costly = max(int(lineages.degree[free].sum()), SMALL_COMPONENT)
+        whole = lineages.connected(factors, as_costly if len(done) <= LOCAL_ROUNDS else UNLIMITED)
+        part = _Part(setting, factors, free) if whole is None else _Part(setting, whole, None)
+        drifting = part.sweep_kept_worlds() if whole is None else part.sample_afresh()
+        done.append(part.kept // KINDS)
+        free = _around(setting.plan, drifting)
+    atoms = distinct(*done)
+    return atoms[is_sampled[atoms]]
+
+
+def _around(plan: Plan, atoms: Ids) -> Ids:
+    lineages = plan.clusters.lineages
+    return distinct(lineages.edges(lineages.resting_on(atoms))[1])
+
+
+class _Part:
+    """Some factors as a circuit, in which the variables of the `free` atoms move, or else all of them."""
+
+    def __init__(self, setting: Setting, factors: Ids, free: Ids | None) -> None:
+        self._setting, self._worlds, graph = setting, setting.worlds, setting.graph
+        wiring = self._wiring = wire(graph, graph.role, factors[setting.seed[factors].argsort()], whole=True)
+        weight = self._weight = row_weights(setting.factors, wiring)
+        is_free = np.ones(len(wiring.atoms), np.bool_) if free is None else np.isin(wiring.atoms, free)
+        is_moving = is_free[:, None] & _INPUTS
+        self._moving, self._rows = wiring.variables(is_moving)
+        self.kept, self._kept_rows = wiring.variables(
+            is_moving | np.isin(wiring.atoms, factors)[:, None] & _TRUTHS
+        )
+        self._is_kept_free = np.isin(self.kept // KINDS, wiring.atoms[is_free])
+        self._slots = self._worlds.reserve(self.kept, setting.batches)
+        self._worlds.is_unsettled[self._slots] = False
+
+        self._seeds = variable_seeds(setting.seed, self._moving)
+        self._is_open = np.abs(weight[self._rows]) < VERDICT / 2
+        self._is_hub = setting.plan.clusters.lineages.degree[self._moving // KINDS] > HUB
+        self._sign = np.where(self._moving % KINDS == EXCEPTION, -1, 1)
+        self._start = expit(
+            np.where(self._is_open, self._sign * beliefs(setting.factors, self._moving), weight[self._rows])
+        )
+        self._chains = Chains(wiring, self._rows[self._is_open], self._seeds[self._is_open], weight)
+        self._holds, self._unmet = wiring.new_batch(), np.zeros(len(weight), np.bool_)
+        self._draws = 0
+
+    def sample_afresh(self) -> Ids:
+        holds, everything = self._holds, np.ones(len(self._rows), np.bool_)
+        draw_rows(noise_table(), self._rows, self._start, self._seeds, 0, holds)
+        close(self._wiring.circuit, self._wiring.gates, holds)
+        self._sweep(BURN_IN // 4, ~self._is_hub)
+        self._sweep(BURN_IN // 4, everything)
+        sweeps, active = BURN_IN // 2, everything
+        work = max(MOST_WORK, _MOST_BURN_INS * BURN_IN * self._work(everything))
+        while True:
+            before = holds[self._rows]
+            self._sweep(sweeps, active)
+            drifts, lags = mixing(before, holds[self._rows])
+            slow = self._moving[(drifts | lags) & active]
+            nearby = np.isin(self._moving // KINDS, _around(self._setting.plan, distinct(slow // KINDS)))
+            # As much again is spent between the worlds that are kept, so that slow variables vary there too.
+            if not len(slow) or 8 * sweeps * self._work(nearby) > work:
+                break
+            sweeps, active = 2 * sweeps, nearby
+        self._worlds.is_unsettled[self._worlds.find(slow)] = True
+        is_slow = sweeps > BURN_IN // 2
+        self._sweep(BURN_IN // 4 * is_slow, everything)
+        for batch in range(self._worlds.batches):
+            self._sweep(2 * sweeps // self._worlds.batches * is_slow, active)
+            self._sweep(1, everything)
+            self._keep(batch)
+        self._finish()
+        return NO_IDS
+
+    def sweep_kept_worlds(self) -> Ids:
+        """Returns the atoms whose variables drifted."""
+        worlds, holds, (variables, rows) = self._worlds, self._holds, self._wiring.variables(_INPUTS)
+        stored, moving = worlds.find(variables), worlds.find(self._moving)
+        self._draws = worlds.draws
+        self._shift(moving)
+        before, share = worlds.bits[moving], worlds.share[moving]
+        now, then = worlds.beliefs(self._setting.factors, self._moving)
+        # Hubs are most of the work. One that few worlds doubt is only tried, and followed if it drifts.
+        is_decided = self._is_hub & (share * (1 - share) < STALE) & (np.abs(now - then) < 1)
+        for batch in range(worlds.batches):
+            holds[rows] = worlds.bits[stored, batch]
+            close(self._wiring.circuit, self._wiring.gates, holds)
+            self._sweep(1, ~self._is_hub)
+            self._sweep(LOCAL_SWEEPS - 1, ~is_decided | (batch == 0))
+            self._keep(batch)
+        worlds.draws = self._draws
+        self._finish()
+        return distinct(self._moving[mixing(before, worlds.bits[moving]).drifts & ~np.isnan(share)] // KINDS)
+
+    def _sweep(self, count: int, active: Flags) -> None:
+        self._chains.sweep(
+            self._holds, range(self._draws + 1, self._draws + 1 + count), active[self._is_open]
+        )
+        self._draws += count
+
+    def _work(self, active: Flags) -> int:
+        return self._chains.work(active[self._is_open]) + _LEAST_WORK
+
+    def _keep(self, batch: int) -> None:
+        gates = self._wiring.gates
+        hard = gates[np.abs(self._weight[gates]) > VERDICT / 2]
+        self._unmet[hard] |= (self._holds[hard] != FULL * (self._weight[hard, None] > 0)).any(axis=1)
+        self._worlds.bits[self._slots, batch] = self._holds[self._kept_rows]
+
+    def _finish(self) -> None:
+        self._worlds.note(self._setting.factors, self._slots, self._is_kept_free)
+        unmet = self._wiring.atoms[self._unmet[self._wiring.rows].any(axis=1)]
+        self._worlds.is_unsettled[self._worlds.of_atoms(unmet)[1]] = True
+
+    def _shift(self, slots: Ids) -> None:
+        """Give new variables and constants their first values, and move hubs as far as the messages did."""
+        worlds, share = self._worlds, self._worlds.share[slots]
+        is_new = np.isnan(share) | ~self._is_open
+        worlds.bits[slots[is_new]], share[is_new] = 0, 0
+        now, then = worlds.beliefs(self._setting.factors, self._moving)
+        wanted = np.where(is_new, self._start, (share + self._sign * (expit(now) - expit(then))).clip(0, 1))
+        at = ids_where((wanted != share) & (is_new | self._is_hub & (np.abs(wanted - share) > STALE)))
+        rises = wanted[at] > share[at]
+        flips = np.abs(wanted[at] - share[at]) / np.where(rises, 1 - share[at], share[at])
+        chosen = np.empty((len(at), WORDS), np.uint32)
+        for batch in range(worlds.batches):
+            self._draws += 1
+            draw_rows(
+                noise_table(), np.arange(len(at), dtype=np.int32), flips, self._seeds[at], self._draws, chosen
+            )
+            bits = worlds.bits[slots[at], batch]
+            worlds.bits[slots[at], batch] = np.where(rises[:, None], bits | chosen, bits & ~chosen)
+
+
+def unconditional_proofs(graph: ProofGraph, factors: FactorGraph, seed: Words, targets: Ids) -> Floats:
+    """Roughly how likely each is to be proved, by the priors and the evidence on each premise alone."""
+    wiring = wire(graph, graph.role, targets, whole=True)
+    (variables, rows), holds = wiring.variables(_INPUTS), wiring.new_batch()
+    priors = expit(row_weights(factors, wiring)[rows])
+    draw_rows(noise_table(), rows, priors, variable_seeds(seed, variables), 0, holds)
+    close(wiring.circuit, wiring.gates, holds)
+    order = wiring.atoms.argsort()
+    proved = wiring.rows[order[wiring.atoms[order].searchsorted(targets)], PROVED]
+    return (count_worlds(holds[proved]) + 0.5) / (BATCH + 1)
