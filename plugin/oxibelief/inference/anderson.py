@@ -1,7 +1,6 @@
 """Anderson acceleration, which finds a fixed point in far fewer steps than plain iteration.
 
-The real and simulated sets of `benchmarks.crowds` and `benchmarks.sources` take 16 sweeps with it, and 66
-without.
+The sets of `benchmarks.crowds` and `benchmarks.sources` take a mean of 16 sweeps with it, and 66 without.
 
 Anderson (1965), Iterative Procedures for Nonlinear Integral Equations.
 """

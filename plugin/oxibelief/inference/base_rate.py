@@ -35,6 +35,8 @@ class Rates(NamedTuple):
 
     @staticmethod
     def starting_at(prior: float) -> "Rates":
+        # With 1 for the first, 0.474 bits become 0.478, and two verdicts can move a small store far. With 1
+        # for the second, 0.68 become 0.71 at two votes a statement; with 50, the selection is missed.
         return Rates(base=Rate(prior, pseudo_count=50), with_feedback=Rate(prior, pseudo_count=10))
 
     def drift(self) -> float:

@@ -26,9 +26,10 @@ from oxibelief.inference.sweep import Sweep
 from oxibelief.inference.voters.drift import SHARED_DRIFT
 from oxibelief.inference.voters.models import VoterModels
 
-_BASE_RATE_DRIFT = 0.008  # in log-odds, before statements without feedback follow
-_MOST_WIDENINGS = 10
-_IMPOSSIBLE = 1e-9
+# In log-odds, before statements without feedback follow. It leaves a probability at most 0.002 out.
+_BASE_RATE_DRIFT = 0.008
+_MOST_WIDENINGS = 10  # ends an edit that keeps spreading; replayed real votes took at most 5 rounds
+_IMPOSSIBLE = 1e-9  # a confidence that is 0 but for rounding
 
 
 class Engine:

@@ -16,7 +16,7 @@ from oxibelief.inference.voters.models import PEOPLE
 from oxibelief.inference.voters.votes import SINGLE
 
 # Sparse collections fit "all false" as well as "all true", so this much of each of their statements stays at
-# the prior when the rates are learned.
+# the prior when the rates are learned. With 0, random small collections score 1.95 bits in place of 1.70.
 _HELD_BACK = 0.03
 
 

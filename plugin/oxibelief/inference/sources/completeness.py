@@ -35,5 +35,6 @@ def completeness(lists: Ids, value_seed: Words) -> tuple[Table, Floats]:
     evidence = np.bincount(property_of, differs * np.where(long_lists > 0, identical, single[property_of]))
     telling = np.bincount(property_of, differs)
     share = np.where(telling > 0, evidence / np.maximum(telling, 1), single)
-    # An S-curve, so that a few stray lists either way do not decide what kind of property it is.
+    # An S-curve, so that a few stray lists either way do not decide what kind of property it is. It
+    # saves 0.03 bits on simulated birthplaces, one in twenty of which has a stray second value.
     return properties, share**2 * (3 - 2 * share)

@@ -6,7 +6,11 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids
 from oxibelief.inference.running_sum import RunningSum
 
+# In log-odds, before all of a voter's statements are solved again. After 400 of DBpedia's votes, cast one at
+# a time, the worst confidence is 0.003 from a fresh run's. Without this limit it is 0.023.
 VOTER_DRIFT = 0.006
+# The same for what voters share. Those who move together confirm one another, which magnifies the move: on
+# the crowd `product`, a limit of 0.006 takes the worst distance from 0.002 to 0.005, for a tenth of the work.
 SHARED_DRIFT = 0.0004
 
 

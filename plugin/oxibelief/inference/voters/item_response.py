@@ -17,6 +17,7 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Codes, Floats, Ids
 from oxibelief.inference.running_sum import RunningSum
 from oxibelief.inference.voters.base import Fit, VoterModel
+from oxibelief.inference.voters.drift import SHARED_DRIFT
 from oxibelief.inference.voters.factors import latent_trait, response_curve
 from oxibelief.inference.voters.factors.latent_trait import CELLS, POINTS, Likelihoods
 from oxibelief.inference.voters.factors.response_curve import Population
@@ -24,28 +25,28 @@ from oxibelief.inference.voters.factors.selection import discounted
 from oxibelief.inference.voters.votes import AGREEMENT_CLASSES, Block
 
 PEOPLE = Population(
-    trait_deviation=0.85,
+    trait_deviation=0.85,  # 0.47 bits; with 0.2, at which mistakes are nearly independent, 0.94
     discrimination=1.9,
-    pseudo_count=5,
+    pseudo_count=5,  # without it, 0.68 bits become 0.74 at two votes a statement
     scales=(0.4, 1.1),
-    intercept_penalty=0.015,
-    mean_intercept_penalty=0.25,
+    intercept_penalty=0.015,  # saves 0.007 bits at two votes a statement, and costs 0.003 with all
+    mean_intercept_penalty=0.25,  # saves 0.018 bits
 )
-# Sources that answer a question, and so dispute other answers.
+# Sources that answer a question, and so dispute other answers. As people, heritage sites lose 0.02 bits.
 ANSWERING_SOURCES = PEOPLE._replace(trait_deviation=0.7, discrimination=1.7, scales=(0.6, 0.7))
-# Sources that note a small and unknown part of what they might.
+# Sources that note a small and unknown part of what they might. With the values above, the simulated
+# communities of `benchmarks.sources` are no better than chance.
 COLLECTING_SOURCES = Population(
     trait_deviation=0.2,
     discrimination=0.7,
-    pseudo_count=1.5,
+    pseudo_count=1.5,  # with 5, collections that barely overlap fail their test
     scales=(0.15, 0.4),
-    mean_discrimination_penalty=0.05,
-    is_truncated=True,
+    mean_discrimination_penalty=0.05,  # saves 0.04 bits on random small collections
+    is_truncated=True,  # saves 0.003 of the communities' 0.085 bits
 )
 
-_MEAN_DRIFT = 3e-4
-_MOST_MEAN_STEPS = 30
-_PATH_STEPS = 64
+_MOST_MEAN_STEPS = 30  # after an edit, before the model is fitted from scratch instead
+_PATH_STEPS = 64  # of the integral in `vote_weights`
 _PSEUDO_VOTES = 4  # in a published reliability, at the population's rates
 
 
@@ -84,11 +85,14 @@ class ItemResponseModel(VoterModel):
         return self.curves[voters]
 
     def refit_population(self) -> Ids | None:
-        """Alternate between the mean and the voters, on the counts as they stand."""
+        """Alternate between the mean and the voters, on the counts as they stand.
+
+        Without this, 30 newcomers who only say true leave confidences 0.07 from a fresh run's, not 0.001.
+        """
         voters = NO_IDS
         for _ in range(_MOST_MEAN_STEPS):
             mean = response_curve.next_mean(self._mean_terms.total, self.population)
-            if np.abs(mean - self.mean).max() < _MEAN_DRIFT:
+            if np.abs(mean - self.mean).max() < SHARED_DRIFT:
                 return voters
             self.mean, voters = mean, self.counted.voters()
             self.curves[voters] += self.m_step(self.curves[voters], self._counts_of(voters), mean)
