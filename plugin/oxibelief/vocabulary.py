@@ -25,7 +25,9 @@ PREDICATE = f"<{RDF}predicate>"
 OBJECT = f"<{RDF}object>"
 PROPERTY = f"<{RDF}Property>"
 STATEMENT = f"<{RDF}Statement>"
+FIRST = f"<{RDF}first>"
 REST = f"<{RDF}rest>"
+NIL = f"<{RDF}nil>"
 CLASS = f"<{RDFS}Class>"
 DATATYPE = f"<{RDFS}Datatype>"
 SUBCLASS_OF = f"<{RDFS}subClassOf>"
@@ -66,9 +68,14 @@ SAME_PROPERTY = f"<{OB}SameProperty>"
 BOTH_ITEMS = f"<{OB}BothItems>"
 EVERYTHING = f"<{OB}Everything>"
 PREFIX = f"<{OB}prefix>"
+CONSTRUCT = f"<{OB}construct>"
+FORBID = f"<{OB}forbid>"
+STRENGTH = f"<{OB}strength>"
 
 FEEDBACK_KINDS = {"vote": VOTE, "belief": BELIEF, "verdict": VERDICT}
 FEEDBACK_PROPERTIES = tuple(FEEDBACK_KINDS.values())
+RULE_PROPERTIES = (CONSTRUCT, FORBID)
+USER_PROPERTIES = (*FEEDBACK_PROPERTIES, SCORE, PRIOR, BY, AT, COVERS, *RULE_PROPERTIES, STRENGTH)
 
 # In an RDF 1.1 export, the nodes that stand for an RDF 1.2 reifier or triple term.
 REIFIER = f"<{OB}Reifier>"

@@ -17,9 +17,10 @@ Pattern: TypeAlias = tuple[str, str, str]
 class Rule(NamedTuple):
     name: str
     premises: tuple[Pattern, ...]
-    conclusion: Pattern
+    conclusion: Pattern | None  # a constraint has none
     needs_step: bool = False
     unequal: tuple[tuple[str, str], ...] = ()
+    strength: float | None = None
 
 
 TRANSITIVITY = "transitivityRule"

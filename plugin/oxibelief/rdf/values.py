@@ -53,7 +53,7 @@ def time_literal(moment: datetime) -> str:
 
 
 def parse_value(property_: str, term: str) -> float:
-    """1 or -1 for a truth value, a probability, Unix seconds, or 0 for an author. NaN if it is not valid."""
+    """1 or -1 for a truth value, a probability, Unix seconds, or 0 for an author or rule. NaN if invalid."""
     try:
         return _PARSERS[property_](term)
     except (ValueError, OverflowError):
@@ -82,9 +82,14 @@ def _author(term: str) -> float:
     return nan if term.startswith("<<") or (term.startswith('"') and not _lexical(term)) else 0.0
 
 
+def _text(term: str) -> float:
+    return 0.0 if _lexical(term) else nan
+
+
 _PARSERS: dict[str, Callable[[str], float]] = {
     **dict.fromkeys((v.VOTE, v.VERDICT), _truth),
-    **dict.fromkeys((v.BELIEF, v.SCORE, v.PRIOR), _probability),
+    **dict.fromkeys((v.BELIEF, v.SCORE, v.PRIOR, v.STRENGTH), _probability),
+    **dict.fromkeys(v.RULE_PROPERTIES, _text),
     v.AT: _seconds,
     v.BY: _author,
 }

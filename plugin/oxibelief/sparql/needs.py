@@ -22,9 +22,7 @@ from oxibelief.sparql.tokens import (
 _REIFICATION = frozenset(iri[1:-1] for iri in (v.REIFIES, *v.REIFICATION_FORMS[0], *v.REIFICATION_FORMS[1]))
 _REIFIER_SYNTAX = frozenset(("<<", "<<(", "{|", "~"))
 _MATCHED = (PATTERN, COLLECTION, VALUES)
-_WRITTEN_BY_USERS = frozenset(
-    (v.VOTE, v.BELIEF, v.VERDICT, v.SCORE, v.PRIOR, v.BY, v.AT, v.SOURCE, v.COVERS)
-) | {v.SAME_PROPERTY, v.BOTH_ITEMS, v.EVERYTHING}
+_WRITTEN_BY_USERS = {*v.USER_PROPERTIES, v.SOURCE, v.SAME_PROPERTY, v.BOTH_ITEMS, v.EVERYTHING}
 
 STATEMENT_FUNCTION = f"{v.OB}statement"
 

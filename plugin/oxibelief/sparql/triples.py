@@ -37,8 +37,7 @@ def iri_node(text: str) -> Node:
     return Node("iri", text[1:-1], text)
 
 
-_TYPE, _REIFIES, _REST = map(iri_node, (v.TYPE, v.REIFIES, v.REST))
-_FIRST, _NIL = iri_node(f"<{v.RDF}first>"), iri_node(f"<{v.RDF}nil>")
+_TYPE, _REIFIES, _FIRST, _REST, _NIL = map(iri_node, (v.TYPE, v.REIFIES, v.FIRST, v.REST, v.NIL))
 
 
 def leaves(nodes: Iterable[Node]) -> Iterator[Node]:
