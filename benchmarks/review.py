@@ -129,7 +129,7 @@ def curve(way, make_world, seed):
         ids = [kb.model.find(triple) for triple in world.truth]
         truth, bits, ballots = np.array(list(world.truth.values())), [], []
         while True:
-            confidence = kb.publisher.shown.confidence[ids]
+            confidence = kb.tables.confidence[ids]
             bits.append(score(confidence, truth).bits)
             if len(bits) > ROUNDS:
                 return bits

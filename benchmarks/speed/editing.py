@@ -16,7 +16,7 @@ EDITS = 100
 def sample(kb):
     """Asserted facts of every kind, from all over the store."""
     chance, model = random.Random(1), kb.model
-    asserted = model.closure.statements.asserted.nonzero()[0]
+    asserted = model.closure.facts.asserted.nonzero()[0]
     facts = (model.triple(statement) for statement in chance.choices(asserted, k=20 * EDITS))
     return list(dict.fromkeys(fact for fact in facts if "-" in fact[0].rpartition("/")[2]))
 

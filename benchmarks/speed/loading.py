@@ -44,8 +44,8 @@ def finished_quads(files, folder):
     model.edit(edit := model.quads.resolve(stages.read(files), [], model.terms))
     reasoned = model.reason(edit)
     pieces = quad_pieces(model.as_quads(edit.added)) + publisher.structure(reasoned).add
-    pieces += publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, None)[0].add
-    pieces += publisher.run().add
+    publication = publisher.choose(model.infer(reasoned.statements), reasoned.statements)
+    pieces += publisher.show(publication).add + publisher.run(publication).add
     chunk, count = min(CHUNK_QUADS, sum(piece.size for piece in pieces) // 2 + 1), 0
     for piece in pieces:
         lines = piece.render()

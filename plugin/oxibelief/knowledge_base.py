@@ -23,8 +23,7 @@ from oxibelief.rdf.terms import read_triple, read_user, to_graph
 from oxibelief.reasoning import ModelReasoning
 from oxibelief.settings import Settings, field_named, parse_threshold, setting_triple
 from oxibelief.sparql.query import run_query
-from oxibelief.store.disk.folder import Folder
-from oxibelief.store.keeper import Keeper
+from oxibelief.store.manager import StoreManager
 from oxibelief.store.reader import Reader
 from oxibelief_functions.identity import content_number
 
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     from oxibelief.store.model import Model
     from oxibelief.store.publishing.publisher import Publisher
     from oxibelief.store.status import Status
+    from oxibelief.store.tables import Tables
     from oxibelief.store.transaction import Outcome, Transaction
     from oxibelief.store.transfer.loading import LoadReport
 
@@ -70,12 +70,11 @@ class KnowledgeBase:
         progress: Progress | None = None,
     ) -> None:
         place = location if location is None or isinstance(location, Store) else Path(location).absolute()
-        keeper = self._keeper = Keeper(place, progress or Silent(), create=create)
+        manager = self._manager = StoreManager(place, progress or Silent(), create=create)
         self.lock = RLock()
-        self._is_store_shared = isinstance(location, Store)  # with someone who could write to it directly
         self._reader: Reader | None = None
         self._transaction: Transaction | None = None
-        self._close = weakref.finalize(self, keeper.close)
+        self._close = weakref.finalize(self, manager.close)
 
     def __enter__(self) -> Self:
         return self
@@ -134,7 +133,7 @@ class KnowledgeBase:
         from oxibelief.store.status import status_of
 
         with self.lock:
-            return status_of(self.model)
+            return status_of(self.tables)
 
     def export(self, target: Any, **options: Any) -> Any:
         """Write the knowledge base to a path or a binary file. Options are those of `oxibelief export`."""
@@ -150,28 +149,28 @@ class KnowledgeBase:
         from oxibelief.curation.explanation import explain
 
         with self.lock:
-            return explain(self.publisher, read_triple(subject, predicate, object, self.prefixes))
+            return explain(self.tables, read_triple(subject, predicate, object, self.prefixes))
 
     def review(self, limit: int = 50, *, by: Any = None) -> list[ReviewItem]:
         """The statements on which a vote would teach most, leaving out those that `by` has judged."""
         from oxibelief.curation.review import review
 
         with self.lock:
-            return review(self.publisher, limit, None if by is None else read_user(by, self.prefixes))
+            return review(self.tables, limit, None if by is None else read_user(by, self.prefixes))
 
     def check(self) -> Findings:
         """Contradictions in the evidence, and the axioms and statements that look wrong."""
         from oxibelief.curation.findings import check
 
         with self.lock:
-            return check(self.publisher, self.unnoticed_writes())
+            return check(self.tables, self.unnoticed_writes())
 
     def users(self) -> list[UserReport]:
         """Each user's and source's votes and reliabilities."""
         from oxibelief.curation.users import user_reports
 
         with self.lock:
-            return user_reports(self.model)
+            return user_reports(self.tables)
 
     def evaluate(self, truth: Any, **options: Any) -> Evaluation:
         """Score the confidences against a table of known answers, which is never used as evidence."""
@@ -180,7 +179,7 @@ class KnowledgeBase:
         from oxibelief.formats.truth import read_truth
 
         with self.lock:
-            return evaluate(self.publisher, *read_truth(truth, self.prefixes, ReadOptions(**options)))
+            return evaluate(self.tables, *read_truth(truth, self.prefixes, ReadOptions(**options)))
 
     # Writing. Every change is atomic, and leaves the confidences current.
 
@@ -189,11 +188,11 @@ class KnowledgeBase:
         from oxibelief.store.transfer.loading import LoadOptions, load
 
         with self.lock:
-            self._keeper.progress.stage("Reading")
+            self._manager.progress.stage("Reading")
             try:
                 return load(self, sources, LoadOptions(**options))
             finally:
-                self._keeper.progress.finish()
+                self._manager.progress.finish()
 
     def vote(
         self,
@@ -209,13 +208,13 @@ class KnowledgeBase:
         return self.vote_many([Ballot(subject, predicate, object, value, by, kind)])
 
     def vote_many(self, ballots: Iterable[Ballot]) -> Outcome:
-        from oxibelief.store.ballots import ballots_change
+        from oxibelief.store.voting import votes_change
 
         cast = [Ballot(*ballot) for ballot in ballots]
         with self._changing() as transaction:
             if any(ballot.value is None for ballot in cast):
                 transaction.settle()  # what is to be withdrawn may have been written earlier in the batch
-            transaction.stage(ballots_change(transaction.model, cast))
+            transaction.stage(votes_change(transaction.tables, cast))
         return transaction.outcome
 
     def update(self, text: str, **options: Any) -> Outcome:
@@ -256,17 +255,17 @@ class KnowledgeBase:
         """Recompute everything from the user's graphs. Returns how many computed quads had to change."""
         with self.lock:
             self._require_no_batch("refresh")
-            self._keeper.rebuild()
-            return self._keeper.repaired
+            self._manager.rebuild()
+            return self._manager.repaired
 
     def unnoticed_writes(self) -> tuple[int, int]:
         """How many quads were added to and removed from the store directly, and wait for `refresh`."""
         from oxibelief.store.rebuilding import unnoticed_edit
 
         with self.lock:
-            if not self._is_store_shared:
+            if not self._manager.connection.is_shared:
                 return 0, 0  # which saves reading every quad
-            edit = unnoticed_edit(self._keeper.store, self.model)
+            edit = unnoticed_edit(self._manager.store, self.model)
             return len(edit.added), len(edit.removed)
 
     def backup(self, target: str | PathLike[str]) -> None:
@@ -281,42 +280,42 @@ class KnowledgeBase:
             if copy.exists():
                 raise InputError(f"{copy} exists already. Back up to a new folder")
             copy.parent.mkdir(parents=True, exist_ok=True)
-            self._keeper.back_up(Folder(copy))
+            self._manager.back_up(copy)
             for accounts in self.folder.glob("accounts.json"):
                 shutil.copy(accounts, copy)
 
     def flush(self) -> None:
         """Sync all writes so far to disk. They already survive the death of this process."""
-        self._keeper.sync()
+        self._manager.connection.sync()
 
     # The parts, for the layers that translate to this class
 
     @property
     def store(self) -> Store:
-        self._is_store_shared = True
-        return self._keeper.store
+        with self.lock:
+            return self._manager.connection.share()
 
     @property
     def folder(self) -> Path | None:
-        return self._keeper.folder.path if self._keeper.folder else None
+        return self._manager.folder.path if self._manager.folder else None
 
     @property
     def repaired(self) -> int:
         """How many computed quads the last rebuild had to change. Opening a stale store rebuilds it."""
-        return self._keeper.repaired
+        return self._manager.repaired
 
     @property
     def settings(self) -> Settings:
         with self.lock:
             return (
-                self._transaction.model if self._transaction else self._keeper.published
+                self._transaction.model if self._transaction else self._manager.published
             ).configuration.settings
 
     @property
     def prefixes(self) -> Mapping[str, str]:
         with self.lock:
             return (
-                self._transaction.model if self._transaction else self._keeper.published
+                self._transaction.model if self._transaction else self._manager.published
             ).configuration.prefixes
 
     @property
@@ -324,14 +323,19 @@ class KnowledgeBase:
         """Changes with every write."""
         with self.lock:
             self._settle()
-            return self._keeper.published.generation
+            return self._manager.published.generation
+
+    @property
+    def tables(self) -> Tables:
+        """The results of every stage, to be read while holding `lock`."""
+        return self.publisher.tables()
 
     @property
     def publisher(self) -> Publisher:
-        """The model and what is published of it, to be read while holding `lock`."""
+        """The model and what is published of it, to be saved or examined while holding `lock`."""
         with self.lock:
             self._settle()
-            return self._keeper.publisher
+            return self._manager.publisher
 
     @property
     def model(self) -> Model:
@@ -343,13 +347,11 @@ class KnowledgeBase:
             return self._published()
 
     def _published(self) -> Reader:
-        keeper = self._keeper
-        _, configuration, lookup = keeper.published
+        manager = self._manager
+        _, configuration, lookup = manager.published
         if self._reader is None or self._reader.lookup is not lookup:
-            reasoning = ModelReasoning(
-                lambda: (keeper.publisher.model, keeper.published.lookup), self.lock, lookup
-            )
-            self._reader = Reader(keeper.store, configuration, lookup, reasoning)
+            reasoning = ModelReasoning(lambda: (manager.tables, manager.published.lookup), self.lock, lookup)
+            self._reader = Reader(manager.store, configuration, lookup, reasoning)
         return self._reader
 
     def _settle(self) -> None:
@@ -363,7 +365,7 @@ class KnowledgeBase:
     def _view(self, threshold: float) -> str:
         if graph := self.reader().views.get(threshold):
             return graph
-        if self._keeper.publisher.asked_threshold != threshold:
+        if self._manager.publisher.asked_threshold != threshold:
             with self._changing() as transaction:
                 transaction.ask_for_view(threshold)
         return v.ASKED_VIEW
@@ -377,7 +379,7 @@ class KnowledgeBase:
                 with self._transaction.savepoint():
                     yield self._transaction
                 return
-            transaction = self._transaction = Transaction(self._keeper)
+            transaction = self._transaction = Transaction(self._manager)
             try:
                 yield transaction
                 transaction.commit()

@@ -11,47 +11,45 @@ from oxibelief.errors import StoreError
 from oxibelief.store.publishing.lookup import Lookup
 
 if TYPE_CHECKING:
-    from oxibelief.inference.problem import Problem
-    from oxibelief.store.model import Model
+    from oxibelief.store.tables import Tables
 
 
 class ModelReasoning:
-    """`current` gives a model and its lookup. It is called only once a function needs them.
+    """`current` gives the model's tables and their lookup. It is called only once a function needs them.
 
     There is only one model, so with `lookup` it refuses to answer once that is no longer the current one.
     """
 
     def __init__(
         self,
-        current: Callable[[], tuple["Model", Lookup]],
+        current: Callable[[], tuple["Tables", Lookup]],
         lock: AbstractContextManager[Any] | None = None,
         lookup: Lookup | None = None,
     ) -> None:
         self._current = current
         self._lock = lock or nullcontext()
         self._lookup = lookup
-        self._problem: Problem | None = None
 
     def all_hold(self, keys: Sequence[int]) -> float:
         with self._lock:
-            model, problem, ids = self._resolve(keys)
-            return round(model.engine.all_hold(problem, ids), 6)
+            tables, ids = self._resolve(keys)
+            return round(tables.posteriors.all_hold(ids), 6)
 
     def any_holds(self, keys: Sequence[int]) -> float:
         with self._lock:
-            model, problem, ids = self._resolve(keys)
-            return round(model.engine.any_holds(problem, ids), 6)
+            tables, ids = self._resolve(keys)
+            return round(tables.posteriors.any_holds(ids), 6)
 
     def review_value(self, key: int) -> float:
         from oxibelief.curation.review import review_value
 
         with self._lock:
-            model, _, ids = self._resolve([key])
-            return review_value(model, int(ids[0]))
+            tables, ids = self._resolve([key])
+            return review_value(tables, int(ids[0]))
 
-    def _resolve(self, keys: Sequence[int]) -> tuple["Model", "Problem", Ids]:
-        model, lookup = self._current()
+    def _resolve(self, keys: Sequence[int]) -> tuple["Tables", Ids]:
+        tables, lookup = self._current()
         if self._lookup not in (None, lookup):
             raise StoreError("The knowledge base has changed since the query began. Run it again")
-        self._lookup, self._problem = lookup, self._problem or model.problem()
-        return model, self._problem, np.array([lookup.statement(key) for key in keys], np.int32)
+        self._lookup = lookup
+        return tables, np.array([lookup.statement(key) for key in keys], np.int32)

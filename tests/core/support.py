@@ -1,3 +1,4 @@
+import shutil
 from io import BytesIO
 
 from pyoxigraph import NamedNode
@@ -49,3 +50,10 @@ def graph(kb, name):
 def contents(store):
     """Every quad but the generation stamp."""
     return {str(quad) for quad in store if str(quad.graph_name) != v.STATE}
+
+
+def as_if_killed(kb, copy, store=None):
+    """A copy of its folder as that would be left if the process died now."""
+    (kb.reader().store if store is None else store).backup(copy)
+    shutil.copytree(kb.folder / "oxibelief", copy / "oxibelief")
+    return copy

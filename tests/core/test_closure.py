@@ -48,8 +48,8 @@ def contents(closure):
         for d in np.flatnonzero(table.alive)
     ]
     assert len(derivations) == len(set(derivations)) == closure.derivation_count
-    assert closure.statements.holds.sum() == closure.statement_count
-    return {triples[statement] for statement in np.flatnonzero(closure.statements.holds)}, set(derivations)
+    assert closure.facts.holds.sum() == closure.statement_count
+    return {triples[statement] for statement in np.flatnonzero(closure.facts.holds)}, set(derivations)
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -1,9 +1,12 @@
 """Whatever happens to the process or the caches, the store opens whole."""
 
+import fcntl
+import gc
 import os
-import pickle
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pyoxigraph import NamedNode, Quad, Store
@@ -11,10 +14,9 @@ from pyoxigraph import NamedNode, Quad, Store
 from oxibelief import KnowledgeBase, StoreError, StoreInUseError
 from oxibelief import vocabulary as v
 from oxibelief.progress import Silent
-from oxibelief.store.disk import cache
 from oxibelief.store.publishing.writer import Writer
 from oxibelief.store.rebuilding import rebuild
-from tests.core.support import confidences, contents, turtle
+from tests.core.support import as_if_killed, confidences, contents, turtle
 
 EX = "http://example.org/"
 FOREIGN = Quad(NamedNode(f"{EX}y"), NamedNode(v.TYPE[1:-1]), NamedNode(f"{EX}A"))
@@ -44,34 +46,25 @@ assert not {{"numba", "pyarrow"}} & set(sys.modules)
         subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("name", ["model", "lookup"])
+@pytest.mark.parametrize("kind", ["tables", "changes", "lookup"])
 @pytest.mark.parametrize("damage", ["missing", "empty", "flipped", "old"])
-def test_a_bad_cache_is_rebuilt(folder, name, damage):
-    file = folder / "oxibelief" / f"{name}.cache"
-    old = file.read_bytes()
+def test_what_was_saved_can_be_damaged(folder, kind, damage):
+    old = next(folder.glob(f"oxibelief/saved/*.{kind}")).read_bytes()
+    with KnowledgeBase(folder) as kb:
+        kb.vote(":x", "a", ":A", True, by="ana")
     with KnowledgeBase(folder) as kb:
         kb.vote(":x", "a", ":A", False, by="ana")
         expected = confidences(kb)
-    flipped = bytearray(file.read_bytes())
-    flipped[len(flipped) // 2] ^= 1
-    file.unlink()
-    if damage != "missing":
-        file.write_bytes({"empty": b"", "flipped": flipped, "old": old}[damage])
-    with KnowledgeBase(folder) as kb:
+        killed = as_if_killed(kb, folder.with_name("killed"))
+    for file in killed.glob(f"oxibelief/saved/*.{kind}"):
+        flipped = bytearray(file.read_bytes())
+        flipped[len(flipped) // 2] ^= 1
+        file.unlink()
+        if damage != "missing":
+            file.write_bytes({"empty": b"", "flipped": flipped, "old": old}[damage])
+    with KnowledgeBase(killed) as kb:
         assert kb.confidence(":x", "a", ":B") == expected[":x rdf:type :B"]
         assert (kb.status().votes, confidences(kb), kb.repaired) == (1, expected, 0)
-
-
-def test_a_cache_cannot_run_code(tmp_path):
-    class Trap:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "sprung"),)
-
-    cache.save(Trap(), tmp_path / "trap")
-    with pytest.raises(cache.DamagedCacheError) as refusal:
-        cache.load(tmp_path / "trap")
-    assert isinstance(refusal.value.__cause__, pickle.UnpicklingError)
-    assert not (tmp_path / "sprung").exists()
 
 
 def test_another_tools_writes_are_noticed_on_opening(folder):
@@ -201,3 +194,115 @@ def test_a_closed_knowledge_base_says_so(folder):
         pass
     with pytest.raises(StoreError, match="closed"):
         kb.query("ASK {}")
+
+
+def test_a_backup_shares_no_file_with_the_original(folder, tmp_path):
+    with KnowledgeBase(folder) as kb:
+        kb.backup(tmp_path / "copy")
+        before, generation = contents(kb.store), kb.generation
+    for file in folder.rglob("*"):
+        if file.is_file():
+            file.write_bytes(b"damaged")
+    with KnowledgeBase(tmp_path / "copy") as copy:
+        assert (contents(copy.store), copy.status().statements, copy.generation) == (before, 3, generation)
+
+
+def test_a_backup_that_fails_leaves_nothing(folder, tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(shutil, "copy", fail)
+    with KnowledgeBase(folder) as kb, pytest.raises(StoreError, match="No space left"):
+        kb.backup(tmp_path / "copy")
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_forked_process_is_refused_and_does_no_harm(folder):
+    script = f"""
+import atexit, gc, multiprocessing, os
+from oxibelief import KnowledgeBase, StoreError
+kb, in_memory = KnowledgeBase({str(folder)!r}), KnowledgeBase()
+in_memory.update("INSERT DATA {{ <a:a> <a:b> <a:c> }}")
+kb.vote(":x", "a", ":A", True, by="ana")
+actions = [
+    lambda: kb.vote(":x", "a", ":A", True, by="child"),
+    lambda: kb.query("ASK {{}}"),
+    lambda: kb.store,
+    kb.refresh,
+    kb.flush,
+    lambda: KnowledgeBase({str(folder)!r}),
+    lambda: in_memory.update("CLEAR ALL"),
+]
+def is_refused(number):
+    assert in_memory.confidence("<a:a>", "<a:b>", "<a:c>") == 0.8
+    try:
+        actions[number]()
+    except StoreError:
+        return True
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert all(pool.map(is_refused, range(len(actions))))
+files = sorted(kb.folder.rglob("[!0-9]*"))
+if not os.fork():
+    atexit._run_exitfuncs()
+    del kb, actions
+    gc.collect()
+    os._exit(0)  # RocksDB's own exit handler would wait for threads that are not there
+assert os.wait()[1] == 0 and files == sorted(kb.folder.rglob("[!0-9]*"))
+kb.vote(":x", "a", ":A", True, by="ben")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+    with KnowledgeBase(folder) as kb:
+        assert (kb.status().votes, kb.refresh()) == (2, 0)
+
+
+@pytest.mark.parametrize("is_supported", [True, False])
+def test_macos_is_asked_to_empty_the_drives_cache(folder, monkeypatch, is_supported):
+    calls = []
+
+    def control(descriptor, command):
+        if not is_supported:
+            raise OSError("Operation not supported")
+        calls.append(command)
+
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", "full", raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", control)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: calls.append("plain"))
+    monkeypatch.setattr("oxibelief.store.publishing.writer.ATOMIC_QUADS", 1)
+    with KnowledgeBase(folder) as kb:
+        kb.vote(":x", "a", ":A", True, by="ana")
+        kb.export(folder.with_name("out.nq"))
+    assert set(calls) == {"full" if is_supported else "plain"}
+
+
+def test_no_mapped_file_need_be_replaced_or_deleted(folder, monkeypatch):
+    """Windows refuses both."""
+
+    def unless_mapped(change):
+        def guarded(*paths, **options):
+            mapped = Path("/proc/self/maps").read_text()
+            if any(f"{path}\n" in mapped for path in paths):
+                refused.append(paths)
+                raise PermissionError("The file is in use")
+            return change(*paths, **options)
+
+        return guarded
+
+    refused, generation = [], None
+    monkeypatch.setattr(Path, "unlink", unless_mapped(Path.unlink))
+    monkeypatch.setattr(Path, "replace", unless_mapped(Path.replace))
+    for votes in range(3):
+        with KnowledgeBase(folder) as kb:
+            assert (kb.status().votes, kb.generation) == (votes, generation or kb.generation)
+            kb.vote(":x", "a", ":A", True, by=f"user{votes}")
+            generation = kb.generation
+        gc.collect()
+    assert refused
+    assert len(list(folder.glob("oxibelief/saved/*.tables"))) <= 2
+
+
+def test_a_store_does_not_open_twice_under_two_names(folder):
+    (link := folder.with_name("link")).symlink_to(folder)
+    with KnowledgeBase(folder):
+        for name in (link, folder / ".." / folder.name):
+            with pytest.raises(StoreInUseError):
+                KnowledgeBase(name)

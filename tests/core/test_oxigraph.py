@@ -43,3 +43,22 @@ def test_a_query_reads_the_store_as_it_was_when_it_began(tmp_path):
     solutions = store.query("SELECT * { ?s ?p ?o }")
     store.add(Quad(A, A, Literal(2)))
     assert len(list(solutions)) == 1
+
+
+def test_each_opening_to_write_leaves_a_new_file_of_options_and_nothing_else_does(tmp_path):
+    def newest():
+        return max(file.name for file in (tmp_path / "store").glob("OPTIONS-*"))
+
+    store = Store(tmp_path / "store")
+    first = newest()
+    store.add(Quad(A, A, A))
+    store.bulk_extend([Quad(A, A, Literal(1))])
+    store.optimize()
+    store.backup(tmp_path / "copy")
+    with pytest.raises(OSError, match="lock"):
+        Store(tmp_path / "store")
+    del store
+    Store.read_only(str(tmp_path / "store"))
+    assert newest() == first
+    Store(tmp_path / "store")
+    assert newest() > first

@@ -55,3 +55,18 @@ def test_n_quads_split_as_the_parser_splits_them(term):
     )
     expected = [(*map(term_text, quad.triple), graph_text(quad.graph_name)) for quad in quads]
     assert list(Quads.from_nquads(serialize(quads, format=RdfFormat.N_QUADS))) == expected
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_truncated_table_finds_only_what_is_left(seed):
+    random, table, twin = np.random.default_rng(seed), Table(width=2), []
+    for _ in range(20):
+        rows = random.integers(0, 15, (random.integers(0, 80), 2)).tolist()
+        table.intern(rows)
+        twin = [list(row) for row in dict.fromkeys(map(tuple, twin + rows))]
+        if random.random() < 0.7:
+            table.match((1,), [0])
+        del twin[random.integers(0, len(twin) + 1) :]
+        table.truncate(len(twin))
+        assert table.find(rows).tolist() == [twin.index(row) if row in twin else -1 for row in rows]
+        assert sorted(table.match((1,), [3])[1]) == [at for at, row in enumerate(twin) if row[1] == 3]

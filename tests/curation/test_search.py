@@ -11,7 +11,7 @@ PLACES = r"""
 
 
 def names(kb, query):
-    return [hit.term.in_words for hit in search(kb.publisher, query, 10)[0]]
+    return [hit.term.in_words for hit in search(kb.tables, query, 10)[0]]
 
 
 @pytest.mark.parametrize(

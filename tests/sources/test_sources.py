@@ -40,7 +40,7 @@ def loaded(text):
 def implicit_votes(kb):
     """By statement and source ("*" for all the silent): the amount, negative for a false vote."""
     model, found = kb.model, {}
-    for statement in np.flatnonzero(model.closure.statements.holds):
+    for statement in np.flatnonzero(model.closure.facts.holds):
         for share in model.engine.breakdown(model.problem(), statement).shares:
             name = (
                 "*" if share.voter < 0 else model.terms.text(model.evidence.voters.rows[share.voter, 0])[-2]
@@ -257,6 +257,6 @@ def test_edits_to_sources_and_hierarchies_stay_close_to_a_rebuild(kb, covers, mo
         kb.update(update)
         problem, rebuilt = kb.model.problem(), type(kb.model.engine)(kb.settings.model_options)
         rebuilt.run(problem)
-        holds = np.flatnonzero(kb.model.closure.statements.holds)
+        holds = np.flatnonzero(kb.model.closure.facts.holds)
         assert kb.model.engine.confidence[holds] == pytest.approx(rebuilt.confidence[holds], abs=0.007)
     assert {user.name for user in kb.users()} == {":a", ":d", ":ana"}

@@ -46,6 +46,13 @@ def link_rows(index: Index, rows: Ids, start: int, stop: int) -> None:
 
 
 @kernel
+def unlink_rows(index: Index, rows: Ids, start: int, stop: int) -> None:
+    """Undo `link_rows`. Going backwards leaves no gap in the probes of an older key."""
+    for row in range(stop - 1, start - 1, -1):
+        index.slots[find_slot(index, rows, rows, row, index.columns)] = index.older[row]
+
+
+@kernel
 def intern_rows(index: Index, rows: Ids, size: int, keys: Ids, found: Ids) -> int:
     """Append the keys that are new, note each key's row in `found`, and return the new size."""
     for at in range(len(keys)):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from oxibelief.server.address import read_address
+from oxibelief.store.disk.address import read_address
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from oxibelief.arrays.derivations import Derivations
-from oxibelief.arrays.table import TooManyMatchesError
+from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
-from oxibelief.closure.facts import Kind, Lexicon, Statements, Steps
+from oxibelief.closure.facts import Facts, Kind, Lexicon, Steps
 from oxibelief.closure.join import Round, fire
 from oxibelief.closure.rules import RULES, TRANSITIVITY, Rule
 from oxibelief.vocabulary import SUBPROPERTY_OF
 
 
 class ClosureTooLargeError(Exception):
-    """Leaves the closure half made."""
+    """Leaves the closure half made, for a savepoint to roll back."""
 
     def __init__(self, predicate: int) -> None:
         self.predicate = predicate  # of most of the statements that were still multiplying
@@ -28,9 +28,11 @@ class ClosureChange(NamedTuple):
 
 
 class Closure:
-    def __init__(self, rules: Sequence[Rule] = RULES) -> None:
+    def __init__(self, rules: Sequence[Rule] = RULES, statements: Table | None = None) -> None:
+        """`statements` gives triples their ids. Others may number triples there too, and no row changes."""
         self.rules = list(rules)
-        self.statements = Statements()
+        self.statements = Table(width=3) if statements is None else statements
+        self.facts = Facts()
         self.derivations = Derivations()
         self.asserted_count = 0
         self.statement_count = 0
@@ -39,25 +41,27 @@ class Closure:
         self._linear = True
 
     def update(
-        self, ids: Ids, asserted: Flags, judged: Flags, lexicon: Lexicon, *, linear: bool, most: int
+        self, ids: Ids, asserted: Flags, voted_on: Flags, lexicon: Lexicon, *, linear: bool, most: int
     ) -> ClosureChange:
-        """Set which of these distinct statements are asserted and judged, and follow the consequences.
+        """Set which of these distinct statements are asserted and voted on, and follow the consequences.
 
         Without `linear` every statement is a step, as in the paper. `most` limits the derivations.
         """
-        statements, first_new = self.statements, len(self.derivations)
-        was_asserted, was_judged = statements.asserted[ids], statements.judged[ids]
+        facts, first_new = self.facts, len(self.derivations)
+        facts.size = len(self.statements)
+        was_asserted, was_voted_on = facts.asserted[ids], facts.voted_on[ids]
         self.asserted_count += int(asserted.sum()) - int(was_asserted.sum())
-        reformed = ids_where(statements.holds) if linear != self._linear else NO_IDS
+        reformed = ids_where(facts.holds) if linear != self._linear else NO_IDS
 
         self._linear |= linear
-        statements.asserted[ids], statements.judged[ids] = asserted & was_asserted, judged & was_judged
-        weakened = ids[(was_asserted & ~asserted) | (was_judged & ~judged)]
+        facts.remember(ids)
+        facts.asserted[ids], facts.voted_on[ids] = asserted & was_asserted, voted_on & was_voted_on
+        weakened = ids[(was_asserted & ~asserted) | (was_voted_on & ~voted_on)]
         dropped, lost = self._retract(distinct(weakened, reformed), lexicon)
 
         self._linear = linear
-        statements.asserted[ids], statements.judged[ids] = asserted, judged
-        present = distinct(ids[asserted | statements.holds[ids]], reformed[statements.holds[reformed]])
+        facts.asserted[ids], facts.voted_on[ids] = asserted, voted_on
+        present = distinct(ids[asserted | facts.holds[ids]], reformed[facts.holds[reformed]])
         self._saturate(present, lexicon, most)
 
         added = np.arange(first_new, len(self.derivations), dtype=np.int32)
@@ -65,24 +69,22 @@ class Closure:
         flipped = ids[asserted != was_asserted]
         return ClosureChange(distinct(flipped, lost, conclusion[added], conclusion[dropped]), added, dropped)
 
-    def forget_indexes(self) -> None:
-        self.statements.forget_indexes()
-        self._steps.forget_indexes()
-
     def _saturate(self, present: Ids, lexicon: Lexicon, most: int) -> None:
-        statements = self.statements
+        statements, facts = self.statements, self.facts
         is_first = self.statement_count == 0
         new_statements, new_steps = self._establish(present, NO_IDS)
         while len(new_statements) or len(new_steps):
-            self._steps.add(statements, new_steps)
-            statements.newly_holds[new_statements] = statements.newly_step[new_steps] = True
+            self._steps.add(statements, facts, new_steps)
+            facts.newly_holds[new_statements] = facts.newly_step[new_steps] = True
             first = len(self.derivations)
             try:
-                self._fire(Round(statements, self._steps, lexicon, new_statements, new_steps, is_first, most))
+                self._fire(
+                    Round(statements, facts, self._steps, lexicon, new_statements, new_steps, is_first, most)
+                )
             except TooManyMatchesError:
                 predicates = statements.rows[distinct(new_statements, new_steps), 1]
                 raise ClosureTooLargeError(int(np.bincount(predicates).argmax())) from None
-            statements.newly_holds[new_statements] = statements.newly_step[new_steps] = False
+            facts.newly_holds[new_statements] = facts.newly_step[new_steps] = False
             found = np.arange(first, len(self.derivations), dtype=np.int32)
             new_statements, new_steps = self._conclude(found, lexicon)
             is_first = False
@@ -93,6 +95,7 @@ class Closure:
                 if self.derivation_count + len(triples) > this.most_matches:
                     raise TooManyMatchesError
                 conclusions = self.statements.intern(triples)
+                self.facts.size = len(self.statements)
                 circular = np.zeros(len(conclusions), np.bool_)
                 for premise in premises.T:
                     circular |= premise == conclusions
@@ -112,11 +115,12 @@ class Closure:
         return self._establish(distinct(conclusions), conclusions[gives_step])
 
     def _establish(self, holding: Ids, steps: Ids) -> tuple[Ids, Ids]:
-        statements = self.statements
-        in_own_right = statements.asserted[holding] | statements.judged[holding] | (not self._linear)
+        facts = self.facts
+        in_own_right = facts.asserted[holding] | facts.voted_on[holding] | (not self._linear)
         steps = distinct(steps, holding[in_own_right])
-        holding, steps = holding[~statements.holds[holding]], steps[~statements.is_step[steps]]
-        statements.holds[holding] = statements.is_step[steps] = True
+        holding, steps = holding[~facts.holds[holding]], steps[~facts.is_step[steps]]
+        facts.remember(np.concatenate([holding, steps]))
+        facts.holds[holding] = facts.is_step[steps] = True
         self.statement_count += len(holding)
         return holding, steps
 
@@ -126,10 +130,11 @@ class Closure:
         Doubt everything that rests on `weakened`, then restore what the recorded derivations still reach.
         Counting derivations instead would let a cycle keep itself alive.
         """
-        statements, derivations = self.statements, self.derivations
+        facts, derivations = self.facts, self.derivations
         doubted, frontier = [NO_IDS], weakened
-        while len(frontier := frontier[statements.holds[frontier] & ~statements.asserted[frontier]]):
-            statements.holds[frontier] = statements.is_step[frontier] = False
+        while len(frontier := frontier[facts.holds[frontier] & ~facts.asserted[frontier]]):
+            facts.remember(frontier)
+            facts.holds[frontier] = facts.is_step[frontier] = False
             self.statement_count -= len(frontier)
             doubted.append(frontier)
             frontier = distinct(derivations.conclusion[derivations.using(frontier)])
@@ -144,14 +149,15 @@ class Closure:
 
         suspects = distinct(derivations.using(region))
         dropped = suspects[~self._applies(suspects)]
+        derivations.remember(dropped)
         derivations.alive[dropped] = False
         self.derivation_count -= len(dropped)
-        return dropped, region[~statements.holds[region]]
+        return dropped, region[~facts.holds[region]]
 
     def _applies(self, derivations: Ids) -> Flags:
         needs_step = np.array([rule.needs_step for rule in self.rules])[self.derivations.rule[derivations]]
-        may_step: Flags = self.statements.is_step[self._first_premises(derivations)] | ~needs_step
-        return self.derivations.fire(derivations, self.statements.holds) & may_step
+        may_step: Flags = self.facts.is_step[self._first_premises(derivations)] | ~needs_step
+        return self.derivations.fire(derivations, self.facts.holds) & may_step
 
     def _first_premises(self, derivations: Ids) -> Ids:
         first: Ids = self.derivations.premises.rows[:, 0][self.derivations.first[derivations]]

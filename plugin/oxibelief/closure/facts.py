@@ -24,11 +24,11 @@ class Lexicon(NamedTuple):
     kind: Codes  # of every term
 
 
-class Statements(Table):
-    """Rows of subject, predicate and object. A triple with feedback has one even if it does not hold."""
+class Facts(Table):
+    """What the closure knows of each statement. Its rows match those of the statements."""
 
     asserted = Column(np.bool_)
-    judged = Column(np.bool_)
+    voted_on = Column(np.bool_)
     holds = Column(np.bool_)
     is_step = Column(np.bool_)
     listed = Column(np.bool_)  # has a row in Steps
@@ -37,7 +37,7 @@ class Statements(Table):
     newly_step = Column(np.bool_)
 
     def __init__(self) -> None:
-        super().__init__(width=3)
+        super().__init__(width=0)
 
 
 class Steps(Table):
@@ -46,7 +46,7 @@ class Steps(Table):
     def __init__(self) -> None:
         super().__init__(width=4)  # the triple, then the statement's id
 
-    def add(self, statements: Statements, ids: Ids) -> None:
-        ids = ids[~statements.listed[ids]]
-        statements.listed[ids] = True
+    def add(self, statements: Table, facts: Facts, ids: Ids) -> None:
+        ids = ids[~facts.listed[ids]]
+        facts.listed[ids] = True
         self.append(np.column_stack([statements.rows.take(ids, axis=0), ids]))

@@ -9,13 +9,14 @@ import numpy as np
 from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Flags, Ids, ids_where
-from oxibelief.closure.facts import Kind, Lexicon, Statements, Steps
+from oxibelief.closure.facts import Facts, Kind, Lexicon, Steps
 from oxibelief.closure.rules import Pattern, Rule, is_variable
 
 
 @dataclass(frozen=True)
 class Round:
-    statements: Statements
+    statements: Table
+    facts: Facts
     steps: Steps
     lexicon: Lexicon
     new_statements: Ids
@@ -82,10 +83,10 @@ def _extend(matches: _Matches, rule: Rule, new: int, this: Round) -> _Matches:
     keys = matches.table(tuple(pattern[column] for column in columns), this.lexicon)
     if rule.needs_step and position == 0:
         owners, rows = _match(this.steps, columns, keys, this.most_matches)
-        ids, present, is_new = this.steps.rows[:, 3][rows], statements.is_step, statements.newly_step
+        ids, present, is_new = this.steps.rows[:, 3][rows], this.facts.is_step, this.facts.newly_step
     else:
         owners, ids = _match(statements, columns, keys, this.most_matches)
-        present, is_new = statements.holds, statements.newly_holds
+        present, is_new = this.facts.holds, this.facts.newly_holds
     # A match belongs to the last of its premises that is new.
     keep = present[ids] & ~is_new[ids] if position > new else present[ids]
     return _bind(matches.take(owners[keep]), pattern, position, ids[keep], statements)
@@ -100,7 +101,7 @@ def _match(table: Table, columns: tuple[int, ...], keys: Ids, most: int) -> tupl
     return owners.ravel(), rows.ravel()
 
 
-def _bind(matches: _Matches, pattern: Pattern, position: int, ids: Ids, statements: Statements) -> _Matches:
+def _bind(matches: _Matches, pattern: Pattern, position: int, ids: Ids, statements: Table) -> _Matches:
     found: dict[str, Ids] = {}
     agree = np.ones(len(ids), np.bool_)
     for column, term in enumerate(pattern):

@@ -7,7 +7,7 @@ import numpy as np
 from oxibelief.arrays.types import Flags, ids_where
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.curation.ranking import ranked
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 BANDS = 10
 
@@ -18,29 +18,29 @@ class Listing:
     total: int
 
 
-def with_term(publisher: Publisher, position: int, text: str) -> Flags:
+def with_term(tables: Tables, position: int, text: str) -> Flags:
     """The statements that have this subject (0), predicate (1) or object (2)."""
-    statements = publisher.model.closure.statements
-    chosen: Flags = statements.rows[:, position] == publisher.model.terms.id_of(text)
-    return chosen & statements.holds
+    statements = tables.statements
+    chosen: Flags = statements.rows[:, position] == tables.terms.id_of(text)
+    return chosen & tables.holds
 
 
-def in_band(publisher: Publisher, band: int) -> Flags:
-    confidence = publisher.shown.confidence
+def in_band(tables: Tables, band: int) -> Flags:
+    confidence = tables.confidence
     return (confidence >= band / BANDS) & ((confidence < (band + 1) / BANDS) | (band == BANDS - 1))
 
 
-def histogram(publisher: Publisher) -> list[tuple[int, int]]:
+def histogram(tables: Tables) -> list[tuple[int, int]]:
     """The asserted and the inferred statements in each band of confidence."""
-    asserted = publisher.model.closure.statements.asserted
-    bands = (in_band(publisher, band) for band in range(BANDS))
+    asserted = tables.asserted
+    bands = (in_band(tables, band) for band in range(BANDS))
     return [
         (int(np.count_nonzero(band & asserted)), int(np.count_nonzero(band & ~asserted))) for band in bands
     ]
 
 
-def listing(publisher: Publisher, chosen: Flags, start: int, count: int, *, doubtful_first: bool) -> Listing:
+def listing(tables: Tables, chosen: Flags, start: int, count: int, *, doubtful_first: bool) -> Listing:
     ids = ids_where(chosen)
-    confidence = publisher.shown.confidence[ids]
+    confidence = tables.confidence[ids]
     page = ranked(ids, -confidence if doubtful_first else confidence, start + count)[start:]
-    return Listing(Namer(publisher).statements(page), len(ids))
+    return Listing(Namer(tables).statements(page), len(ids))

@@ -8,7 +8,7 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Flags, Ids, ids_where
 from oxibelief.store.evidence.description import equal_pairs
-from oxibelief.store.model import Model
+from oxibelief.store.tables import Tables
 
 
 class Rivals(NamedTuple):
@@ -18,10 +18,10 @@ class Rivals(NamedTuple):
     group: Ids  # the same for those with one subject and predicate
 
 
-def disjoint_types(model: Model, probable: Flags) -> Ids:
+def disjoint_types(tables: Tables, probable: Flags) -> Ids:
     """Rows of two type statements, and the axiom that keeps their classes apart."""
-    statements = model.closure.statements
-    rows, (kind, disjoint) = statements.rows, model.terms.ids(v.TYPE, v.DISJOINT_WITH)
+    statements = tables.statements
+    rows, (kind, disjoint) = statements.rows, tables.terms.ids(v.TYPE, v.DISJOINT_WITH)
     axioms = ids_where((rows[:, 1] == disjoint) & probable)
     if not len(axioms):
         return np.empty((0, 3), np.int32)
@@ -31,7 +31,7 @@ def disjoint_types(model: Model, probable: Flags) -> Ids:
     types = ids_where((rows[:, 1] == kind) & probable)
     classes = rows[:, 2][types]
     # Start from the side with fewer members, so that the join stays small.
-    members = np.bincount(classes, minlength=len(model.terms))
+    members = np.bincount(classes, minlength=len(tables.terms))
     sides = rows[axioms][:, (0, 2)]
     sides = np.take_along_axis(sides, np.argsort(members[sides], axis=1, kind="stable"), axis=1)
     found, axiom = equal_pairs(classes, sides[:, 0])
@@ -40,21 +40,21 @@ def disjoint_types(model: Model, probable: Flags) -> Ids:
     return np.column_stack([first, second, axioms[axiom]])[(second >= 0) & probable[second]]
 
 
-def rival_values(model: Model, probable: Flags) -> Rivals:
-    statements = model.closure.statements
+def rival_values(tables: Tables, probable: Flags) -> Rivals:
+    statements = tables.statements
     rows, (kind, functional, same) = (
         statements.rows,
-        model.terms.ids(v.TYPE, v.FUNCTIONAL_PROPERTY, v.SAME_AS),
+        tables.terms.ids(v.TYPE, v.FUNCTIONAL_PROPERTY, v.SAME_AS),
     )
     declarations = ids_where((rows[:, 2] == functional) & probable)
-    is_functional = np.zeros(len(model.terms), np.bool_)
+    is_functional = np.zeros(len(tables.terms), np.bool_)
     is_functional[rows[declarations[rows[declarations, 1] == kind], 0]] = True
     uses = ids_where(is_functional[rows[:, 1]] & probable)
     group = Table(width=2).intern(rows[uses, :2])
     is_shared = np.bincount(group)[group] > 1
     uses, group = uses[is_shared], group[is_shared]
     if len(uses):
-        values = _identities(rows[(rows[:, 1] == same) & probable], len(model.terms))[rows[uses, 2]]
+        values = _identities(rows[(rows[:, 1] == same) & probable], len(tables.terms))[rows[uses, 2]]
         different = Table(width=2)
         different.intern(np.column_stack([group, values]))
         is_clash = np.bincount(different.rows[:, 0])[group] > 1

@@ -12,8 +12,7 @@ from oxibelief.errors import InputError
 from oxibelief.inference.engine import Engine
 from oxibelief.rdf.terms import TripleText
 from oxibelief.rdf.texts import as_texts
-from oxibelief.store.model import Model
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 _BAND_EDGES = np.arange(11) / 10
 
@@ -108,9 +107,9 @@ class Evaluation:
         ]
 
 
-def evaluate(publisher: Publisher, triples: Sequence[TripleText], truths: Flags) -> Evaluation:
+def evaluate(tables: Tables, triples: Sequence[TripleText], truths: Flags) -> Evaluation:
     """A triple that is listed several times counts once."""
-    model, standing = publisher.model, publisher.model.evidence.standing
+    summary = tables.summary
     answers: dict[TripleText, bool] = {}
     for triple, truth in zip(triples, truths.tolist(), strict=True):
         if answers.setdefault(triple, truth) != truth:
@@ -118,28 +117,28 @@ def evaluate(publisher: Publisher, triples: Sequence[TripleText], truths: Flags)
     if not answers:
         raise InputError("There are no known answers: no row has true or false in the column truth")
 
-    found = _find(model, list(answers))
+    found = _find(tables, list(answers))
     inside = ids_where(found >= 0)
-    inside = inside[publisher.shown.stated[found[inside]]]
+    inside = inside[tables.holds[found[inside]]]
     if not len(inside):
         raise InputError(
             f"None of the known answers is about a statement of this knowledge base. "
             f"The first is about {' '.join(triples[0])}"
         )
     ids, known = found[inside], np.fromiter(answers.values(), np.bool_)[inside]
-    baseline = Engine(replace(model.configuration.settings.model_options, model="voting"))
-    baseline.run(model.problem())
-    is_claimed = np.isin(ids, model.evidence.claims[:, 0])
+    baseline = Engine(replace(tables.configuration.settings.model_options, model="voting"))
+    baseline.run(tables.posteriors.problem)
+    is_claimed = np.isin(ids, tables.claims[:, 0])
     return Evaluation(
-        model=model.configuration.settings.model,
-        forecast=Forecast(publisher.shown.confidence[ids], known),
+        model=tables.configuration.settings.model,
+        forecast=Forecast(tables.confidence[ids], known),
         voting=Forecast(baseline.confidence[ids], known),
-        has_votes=(standing.true_votes[ids] + standing.false_votes[ids] > 0) | is_claimed,
-        with_verdict=int(np.count_nonzero(standing.verdict[ids])),
+        has_votes=(summary.true_votes[ids] + summary.false_votes[ids] > 0) | is_claimed,
+        with_verdict=int(np.count_nonzero(summary.verdict[ids])),
         outside=len(answers) - len(ids),
     )
 
 
-def _find(model: Model, triples: Sequence[TripleText]) -> Ids:
-    terms = model.terms.lookup(as_texts([term for triple in triples for term in triple]))
-    return model.closure.statements.find(terms)
+def _find(tables: Tables, triples: Sequence[TripleText]) -> Ids:
+    terms = tables.terms.lookup(as_texts([term for triple in triples for term in triple]))
+    return tables.statements.find(terms)

@@ -16,8 +16,7 @@ from oxibelief.inference.results import Breakdown
 from oxibelief.rdf.terms import TripleText
 from oxibelief.store.evidence.reports import AUTHOR, KIND, UNDATED
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
-from oxibelief.store.model import Model
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 _PROOFS = 3
 _CONSEQUENCES = 8
@@ -74,36 +73,36 @@ class Explanation:
         return self.statement.confidence
 
 
-def explain(publisher: Publisher, triple: TripleText) -> Explanation:
-    model, namer = publisher.model, Namer(publisher)
-    statement = model.find(triple)
-    if statement is None or not model.closure.statements.holds[statement]:
+def explain(tables: Tables, triple: TripleText) -> Explanation:
+    namer = Namer(tables)
+    statement = tables.find(triple)
+    if statement is None or not tables.holds[statement]:
         subject, predicate, object_ = map(namer.term, triple)
         return Explanation(
             Statement(subject, predicate, object_, confidence=None, is_asserted=False),
-            feedback=() if statement is None else _feedback(model, namer, statement, None),
-            near_matches=namer.statements(near_matches(publisher, triple, _NEAR_MATCHES)),
+            feedback=() if statement is None else _feedback(tables, namer, statement, None),
+            near_matches=namer.statements(near_matches(tables, triple, _NEAR_MATCHES)),
         )
-    ids, derivations = np.array([statement], np.int32), model.closure.derivations
-    breakdown = model.engine.breakdown(model.problem(), statement)
-    feedback = _feedback(model, namer, statement, breakdown)
-    search = ProofSearch(publisher, namer, ids, model.closure.statements.asserted)
+    ids, derivations = np.array([statement], np.int32), tables.derivations
+    breakdown = tables.posteriors.breakdown(statement)
+    feedback = _feedback(tables, namer, statement, breakdown)
+    search = ProofSearch(tables, namer, ids, tables.asserted)
     consequences = distinct(derivations.conclusion[derivations.using(ids)])
     return Explanation(
         namer.statement(statement),
-        _account(model, statement, breakdown, feedback),
-        tuple(map(namer.term_with_id, _asserting_graphs(model, statement))),
+        _account(tables, statement, breakdown, feedback),
+        tuple(map(namer.term_with_id, _asserting_graphs(tables, statement))),
         feedback,
         tuple(map(search.proof, search.strongest(statement, _PROOFS))),
         len(derivations.concluding(ids)),
-        namer.statements(_most_telling(publisher, consequences)),
+        namer.statements(_most_telling(tables, consequences)),
         len(consequences),
         method=breakdown.method.value,
         standard_error=breakdown.standard_error,
     )
 
 
-def _account(model: Model, statement: int, breakdown: Breakdown, feedback: tuple[Feedback, ...]) -> Account:
+def _account(tables: Tables, statement: int, breakdown: Breakdown, feedback: tuple[Feedback, ...]) -> Account:
     known = breakdown.verdict
     if known is None and np.isinf(breakdown.belief):
         known = breakdown.belief > 0
@@ -111,11 +110,11 @@ def _account(model: Model, statement: int, breakdown: Breakdown, feedback: tuple
     with_proofs, from_consequences = breakdown.forward, float(np.clip(breakdown.from_consequences, -50, 50))
     if not 0 < with_proofs < 1:
         from_consequences = 0.0
-    elif not _has_evidence_below(model, statement):
+    elif not _has_evidence_below(tables, statement):
         # Then the rest is evidence on other conclusions of its premises, which arrives through its proofs.
         with_proofs, from_consequences = float(expit(logit(with_proofs) + from_consequences)), 0.0
     return Account(
-        Origin(model.inputs.origin[statement]).name.lower(),
+        Origin(tables.inputs.origin[statement]).name.lower(),
         breakdown.own,
         with_proofs,
         sum((each.weight or 0.0 for each in feedback), 0.0),
@@ -125,28 +124,28 @@ def _account(model: Model, statement: int, breakdown: Breakdown, feedback: tuple
     )
 
 
-def _has_evidence_below(model: Model, statement: int) -> bool:
-    derivations, standing = model.closure.derivations, model.evidence.standing
-    seen, frontier = np.zeros(len(standing), np.bool_), np.array([statement], np.int32)
+def _has_evidence_below(tables: Tables, statement: int) -> bool:
+    derivations, summary = tables.derivations, tables.summary
+    seen, frontier = np.zeros(len(summary), np.bool_), np.array([statement], np.int32)
     while len(frontier):
         seen[frontier] = True
         frontier = distinct(derivations.conclusion[derivations.using(frontier)])
         frontier = frontier[~seen[frontier]]
-        sources_may_vote = len(model.evidence.claims) and standing.asserted[frontier].any()
-        if sources_may_vote or _has_feedback(model, frontier).any():
+        sources_may_vote = len(tables.claims) and summary.asserted[frontier].any()
+        if sources_may_vote or _has_feedback(tables, frontier).any():
             return True
     return False
 
 
-def _has_feedback(model: Model, ids: Ids) -> Flags:
-    standing = model.evidence.standing
-    return standing.judged(ids) | np.not_equal(standing.belief[ids], 0)
+def _has_feedback(tables: Tables, ids: Ids) -> Flags:
+    summary = tables.summary
+    return summary.voted_on(ids) | np.not_equal(summary.belief[ids], 0)
 
 
 def _feedback(
-    model: Model, namer: Namer, statement: int, breakdown: Breakdown | None
+    tables: Tables, namer: Namer, statement: int, breakdown: Breakdown | None
 ) -> tuple[Feedback, ...]:
-    reports, voters = model.evidence.reports, model.evidence.voters.rows[:, 0]
+    reports, voters = tables.reports, tables.voters
     shares = breakdown.shares if breakdown else []
     weights = {int(voters[share.voter]): share.weight for share in shares if not share.is_implicit}
     feedback = [
@@ -162,7 +161,7 @@ def _feedback(
     ]
     found = reports.on(np.array([statement], np.int32))
     for predicate, kind in _KINDS.items():
-        chosen = found[reports.rows[found, KIND] == model.terms.named[predicate]]
+        chosen = found[reports.rows[found, KIND] == tables.terms.named[predicate]]
         chosen = chosen[np.argsort(reports.time[chosen])]
         latest = dict(zip(reports.rows[chosen, AUTHOR].tolist(), reports.time[chosen].tolist(), strict=True))
         for _, author, value, tied in zip(*(each.tolist() for each in reports.opinions(chosen)), strict=True):
@@ -186,13 +185,13 @@ def _moment(seconds: float) -> str | None:
     return f"{np.datetime64(int(seconds), 's')}Z"
 
 
-def _asserting_graphs(model: Model, statement: int) -> list[int]:
-    triple = model.closure.statements.rows[statement]
-    rows = model.quads.rows[model.quads.living((SUBJECT,), triple[:1])]
+def _asserting_graphs(tables: Tables, statement: int) -> list[int]:
+    triple = tables.statements.rows[statement]
+    rows = tables.quads.rows[tables.quads.living((SUBJECT,), triple[:1])]
     graphs = rows[(rows[:, :GRAPH] == triple).all(axis=1), GRAPH].tolist()
-    return sorted((graph for graph in graphs if model.terms.text(graph)), key=model.terms.text)
+    return sorted((graph for graph in graphs if tables.terms.text(graph)), key=tables.terms.text)
 
 
-def _most_telling(publisher: Publisher, consequences: Ids) -> Ids:
-    has_feedback = _has_feedback(publisher.model, consequences)
-    return ranked(consequences, 2 * has_feedback - publisher.shown.confidence[consequences], _CONSEQUENCES)
+def _most_telling(tables: Tables, consequences: Ids) -> Ids:
+    has_feedback = _has_feedback(tables, consequences)
+    return ranked(consequences, 2 * has_feedback - tables.confidence[consequences], _CONSEQUENCES)

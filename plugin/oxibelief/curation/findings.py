@@ -18,7 +18,7 @@ from oxibelief.inference.problem import Origin
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.evidence.reports import KIND, STATEMENT
 from oxibelief.store.evidence.values import invalid_values
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 MOST_LISTED = 100
 _MOST_RELATED = 5
@@ -83,24 +83,24 @@ _KINDS = {
 }
 
 
-def check(publisher: Publisher, unnoticed: tuple[int, int]) -> Findings:
+def check(tables: Tables, unnoticed: tuple[int, int]) -> Findings:
     """`unnoticed` counts the quads added to and removed from the store behind the plugin's back."""
-    checker = Checker(publisher, MOST_LISTED)
+    checker = Checker(tables, MOST_LISTED)
     sections = [checker.direct_writes(*unnoticed), *checker.of_evidence().sections, checker.invalid_values()]
     return Findings(tuple(section for section in sections if section.count))
 
 
 class Checker:
-    def __init__(self, publisher: Publisher, most: int) -> None:
-        self._publisher, self._most = publisher, most
-        self._model, self._namer = publisher.model, Namer(publisher)
-        self._standing, self._confidence = self._model.evidence.standing, publisher.shown.confidence
+    def __init__(self, tables: Tables, most: int) -> None:
+        self._tables, self._most = tables, most
+        self._tables, self._namer = tables, Namer(tables)
+        self._summary, self._confidence = self._tables.summary, tables.confidence
 
     def of_evidence(self) -> Findings:
         """All that can be found without reading every quad."""
-        standing, probable = self._standing, self._confidence > 0.5
-        disputed = standing.is_disputed | (
-            np.isinf(standing.belief) & (np.sign(standing.belief) == -standing.verdict)
+        summary, probable = self._summary, self._confidence > 0.5
+        disputed = summary.is_disputed | (
+            np.isinf(summary.belief) & (np.sign(summary.belief) == -summary.verdict)
         )
         opposed = self._opposed()
         sections = (
@@ -111,7 +111,7 @@ class Checker:
             self._suspects(),
             self._disjoint(probable),
             self._functional(probable),
-            self._listing("tie", standing.has_tie, "Someone's latest reports on it disagree"),
+            self._listing("tie", summary.has_tie, "Someone's latest reports on it disagree"),
             self._listing("outside", self._outside(), "It is neither asserted nor derived"),
         )
         return Findings(tuple(section for section in sections if section.count))
@@ -121,33 +121,33 @@ class Checker:
         return self._section("direct_writes", [message] if added or removed else [], Finding)
 
     def invalid_values(self) -> Section:
-        rows = self._model.quads.rows[self._model.quads.alive]
+        rows = self._tables.quads.rows[self._tables.quads.alive]
 
         def describe(found: tuple[int, str]) -> Finding:
             subject, predicate, value = (self._namer.term_with_id(term).name for term in rows[found[0], :3])
             return Finding(f"{predicate} must be {found[1]}, but is {value} on {subject}")
 
-        return self._section("invalid_value", invalid_values(rows, self._model.terms), describe)
+        return self._section("invalid_value", invalid_values(rows, self._tables.terms), describe)
 
     def _convergence(self) -> Section:
-        converged, iterations, residual = self._model.engine.convergence
+        converged, iterations, residual = self._tables.posteriors.convergence
         message = f"After {iterations} iterations, values still moved by {residual:.2g}"
         return self._section("not_converged", [] if converged else [message], Finding)
 
     def _contradictions(self, reported: Flags) -> Section:
         """The default model takes a denied conclusion for an exception, so those are searched for here."""
-        model, standing, inputs = self._model, self._standing, self._model.inputs
-        affirmed = (standing.verdict > 0) | (standing.belief == np.inf)
-        denied = (standing.verdict < 0) | (standing.belief == -np.inf)
-        if not model.engine.options.uses_rules or not (affirmed.any() or denied.any()):
+        tables, summary, inputs = self._tables, self._summary, self._tables.inputs
+        affirmed = (summary.verdict > 0) | (summary.belief == np.inf)
+        denied = (summary.verdict < 0) | (summary.belief == -np.inf)
+        if not tables.posteriors.options.uses_rules or not (affirmed.any() or denied.any()):
             return self._section("contradiction", [], Finding)
         is_given = (has_exact_chance(inputs.origin) & (inputs.given == 1)) | (
             (inputs.origin == Origin.SCHEMA) & (self._confidence == 1)
         )
         goals = ids_where(denied & ~reported)
-        search = ProofSearch(self._publisher, self._namer, goals, (affirmed | is_given) & ~denied)
+        search = ProofSearch(self._tables, self._namer, goals, (affirmed | is_given) & ~denied)
         proved = search.provable(goals)
-        unmet = model.engine.contradictions(model.problem())
+        unmet = tables.posteriors.contradictions()
         unmet = unmet[~reported[unmet] & ~np.isin(unmet, search.involved(proved))]
 
         def describe(statement: int) -> Finding:
@@ -166,7 +166,7 @@ class Checker:
         return self._section("contradiction", [*proved.tolist(), *unmet.tolist()], describe)
 
     def _opposed(self) -> Flags:
-        inputs, leaning = self._model.inputs, leanings(self._model)
+        inputs, leaning = self._tables.inputs, leanings(self._tables)
         opposed = np.zeros(len(leaning), np.bool_)
         ids = ids_where(leaning != 0)
         ids = ids[has_exact_chance(inputs.origin[ids])]
@@ -175,7 +175,7 @@ class Checker:
         return opposed
 
     def _suspects(self) -> Section:
-        suspects = find_suspects(self._model)
+        suspects = find_suspects(self._tables)
 
         def describe(place: int) -> Finding:
             axiom, exceptions, confirmed = (int(column[place]) for column in suspects[:3])
@@ -189,7 +189,7 @@ class Checker:
         return self._section("suspect_axiom", range(len(suspects.axioms)), describe)
 
     def _disjoint(self, probable: Flags) -> Section:
-        clashes = disjoint_types(self._model, probable)
+        clashes = disjoint_types(self._tables, probable)
 
         def describe(clash: Ids) -> Finding:
             return Finding(
@@ -205,7 +205,7 @@ class Checker:
         )
 
     def _functional(self, probable: Flags) -> Section:
-        statements, groups = rival_values(self._model, probable)
+        statements, groups = rival_values(self._tables, probable)
 
         def describe(group: int) -> Finding:
             rivals = statements[groups == group]
@@ -217,10 +217,10 @@ class Checker:
         return self._section("functional", distinct(groups), describe)
 
     def _outside(self) -> Flags:
-        reports, holds = self._model.evidence.reports, self._model.closure.statements.holds
+        reports, holds = self._tables.reports, self._tables.holds
         rows = reports.rows[reports.alive & ~holds[reports.rows[:, STATEMENT]]]
         outside = np.zeros(len(holds), np.bool_)
-        outside[rows[is_among(rows[:, KIND], self._model.terms, v.VOTE, v.BELIEF, v.VERDICT), STATEMENT]] = (
+        outside[rows[is_among(rows[:, KIND], self._tables.terms, v.VOTE, v.BELIEF, v.VERDICT), STATEMENT]] = (
             True
         )
         return outside

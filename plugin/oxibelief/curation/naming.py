@@ -11,8 +11,7 @@ from pyoxigraph import Literal, NamedNode
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
 from oxibelief.rdf.terms import TripleText, short, to_term
-from oxibelief.store.model import Model
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 # In order of preference.
 _LABEL_PROPERTIES = (
@@ -79,32 +78,34 @@ class Statement:
         return f"{self.subject.name} {predicate} {self.object.name}"
 
 
-def label_properties(model: Model) -> Ids:
+def label_properties(tables: Tables) -> Ids:
     """Those that the knowledge base uses, the preferred first."""
-    ids = np.array([model.terms.id_of(text) for text in _LABEL_PROPERTIES], np.int32)
+    ids = np.array([tables.terms.id_of(text) for text in _LABEL_PROPERTIES], np.int32)
     return ids[ids >= 0]
 
 
 class Namer:
     """Remembers what it has looked up, so it serves one generation."""
 
-    def __init__(self, publisher: Publisher) -> None:
-        self._model, self._confidence = publisher.model, publisher.shown.confidence
-        self._properties = label_properties(self._model)
+    def __init__(self, tables: Tables) -> None:
+        self._tables, self._confidence = tables, tables.confidence
+        self._properties = label_properties(self._tables)
         self._known: dict[str, Term] = {}
 
     def term(self, text: str) -> Term:
         if text not in self._known:
-            self._known[text] = Term(text, short(text, self._model.configuration.prefixes), self._label(text))
+            self._known[text] = Term(
+                text, short(text, self._tables.configuration.prefixes), self._label(text)
+            )
         return self._known[text]
 
     def term_with_id(self, term: int) -> Term:
-        return self.term(self._model.terms.text(term))
+        return self.term(self._tables.terms.text(term))
 
     def statement(self, statement: int) -> Statement:
-        subject, predicate, object_ = map(self.term, self._model.triple(statement))
+        subject, predicate, object_ = map(self.term, self._tables.triple(statement))
         confidence = float(self._confidence[statement])
-        is_asserted = bool(self._model.closure.statements.asserted[statement])
+        is_asserted = bool(self._tables.asserted[statement])
         return Statement(subject, predicate, object_, None if isnan(confidence) else confidence, is_asserted)
 
     def statements(self, ids: Ids) -> tuple[Statement, ...]:
@@ -112,13 +113,14 @@ class Namer:
 
     def _label(self, text: str) -> str | None:
         """One that is believed before one that is not, then English or no language, then by property."""
-        statements, terms = self._model.closure.statements, self._model.terms
+        tables = self._tables
+        statements, terms = tables.statements, tables.terms
         keys = np.column_stack([np.full(len(self._properties), terms.id_of(text)), self._properties])
         preferences, found = statements.match((0, 1), keys)
         choices = []
         for preference, statement in zip(preferences.tolist(), found.tolist(), strict=True):
             label = to_term(terms.text(statements.rows[statement, 2]))
-            if statements.holds[statement] and isinstance(label, Literal) and label.value.strip():
+            if tables.holds[statement] and isinstance(label, Literal) and label.value.strip():
                 is_foreign = (label.language or "en").partition("-")[0] != "en"
                 choices.append((self._confidence[statement] < 0.5, is_foreign, preference, label.value))
         return min(choices)[-1] if choices else None

@@ -11,7 +11,7 @@ from oxibelief.curation.ranking import ranked
 from oxibelief.rdf.terms import TripleText
 from oxibelief.rdf.texts import flags, offsets
 from oxibelief.store.evidence.dictionary import Terms
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 _PARTS = re.compile(r'("|<.*[/#:]|<|)(.*?)(".*|>|)', re.S)  # a term's name, and what stands on either side
 _WEIGHTS = (1.2, 0.8, 1.0)  # of subject, predicate and object
@@ -21,18 +21,17 @@ _COMPARED = 300
 _LONGEST_COMPARED = 100
 
 
-def near_matches(publisher: Publisher, triple: TripleText, count: int) -> Ids:
+def near_matches(tables: Tables, triple: TripleText, count: int) -> Ids:
     """The triple turned round, then those that share most with it, misspellings included."""
-    model = publisher.model
-    statements = model.closure.statements
+    statements = tables.statements
     score = np.zeros(len(statements))
     for position, (text, weight) in enumerate(zip(triple, _WEIGHTS, strict=True)):
-        score += (weight * _likeness(text, model.terms))[statements.rows[:, position]]
-    if (reverse := model.find((triple[2], triple[1], triple[0]))) is not None:
+        score += (weight * _likeness(text, tables.terms))[statements.rows[:, position]]
+    if (reverse := tables.find((triple[2], triple[1], triple[0]))) is not None:
         score[reverse] = sum(_WEIGHTS)
-    score *= statements.holds
+    score *= tables.holds
     found = ids_where(score >= max(_LEAST_SCORE, score.max(initial=0) - 1))
-    return ranked(found, score[found] + publisher.shown.confidence[found] / 1000, count)
+    return ranked(found, score[found] + tables.confidence[found] / 1000, count)
 
 
 def _likeness(text: str, terms: Terms) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.curation.naming import Namer, Statement
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 _STEPS_SHOWN = 8
 _STEP_COST = 1e-6  # among equally strong proofs, the shortest wins
@@ -40,10 +40,10 @@ class ProofSearch:
     step adds to them, so the cheapest derivations form no cycle.
     """
 
-    def __init__(self, publisher: Publisher, namer: Namer, goals: Ids, given: Flags) -> None:
-        self._derivations, self._namer = publisher.model.closure.derivations, namer
-        self._confidence, self._standing = publisher.shown.confidence, publisher.model.evidence.standing
-        self._keys, self._rules = publisher.model.inputs.key_high, publisher.model.closure.rules
+    def __init__(self, tables: Tables, namer: Namer, goals: Ids, given: Flags) -> None:
+        self._derivations, self._namer = tables.derivations, namer
+        self._confidence, self._summary = tables.confidence, tables.summary
+        self._keys, self._rules = tables.inputs.key_high, tables.rules
         self._cost = np.full(len(given), np.inf)
         self._best = np.full(len(given), -1, np.int32)
         self._relax(self._gather(goals, given))
@@ -68,7 +68,7 @@ class ProofSearch:
         is_proved = self._best[used] >= 0
         # A derived premise only passes on the doubt beneath it, unless people have doubted it too.
         blamable = used[
-            ~is_proved | self._standing.false_votes[used].astype(bool) | (self._standing.verdict[used] < 0)
+            ~is_proved | self._summary.false_votes[used].astype(bool) | (self._summary.verdict[used] < 0)
         ]
         weakest = int(blamable[self._confidence[blamable].argmin()])
         proved = used[is_proved].tolist()

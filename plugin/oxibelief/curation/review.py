@@ -1,5 +1,6 @@
 """What to check next: the statements on which one more vote would remove most uncertainty."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -19,8 +20,7 @@ from oxibelief.inference.problem import Origin
 from oxibelief.inference.results import Convergence
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.evidence.reports import AUTHOR, KIND, STATEMENT
-from oxibelief.store.model import Model
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 # Just enough to rank the axioms that nobody has doubted, after everything that is in doubt.
 _SLIGHT_DOUBT = 1e-7
@@ -44,35 +44,35 @@ class _Values(NamedTuple):
     influence: Influence
 
 
-_latest: WeakKeyDictionary[Model, _Values] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Hashable, _Values] = WeakKeyDictionary()
 
 
-def review(publisher: Publisher, limit: int, by: str | None) -> list[ReviewItem]:
+def review(tables: Tables, limit: int, by: str | None) -> list[ReviewItem]:
     if limit < 1:
         raise InputError(f"The limit must be at least 1, not {limit}")
-    model, namer = publisher.model, Namer(publisher)
-    values, standing = _values(model), model.evidence.standing
+    namer = Namer(tables)
+    values, summary = _values(tables), tables.summary
     is_open = values.bits > 0
     if by is not None:
-        is_open[_judged_by(model, by)] = False
+        is_open[_judged_by(tables, by)] = False
     ids = ids_where(is_open)
     # Equal values are ordered by content, so that the order of loading does not show.
-    merit = values.bits[ids] * (1 + 1e-7 * model.inputs.key_high[ids] / 2.0**64)
+    merit = values.bits[ids] * (1 + 1e-7 * tables.inputs.key_high[ids] / 2.0**64)
     return [
         ReviewItem(
             namer.statement(statement),
-            review_value(model, statement),
+            review_value(tables, statement),
             round(float(values.reach[statement]), 2),
-            int(standing.true_votes[statement]),
-            int(standing.false_votes[statement]),
+            int(summary.true_votes[statement]),
+            int(summary.false_votes[statement]),
             values.exceptions.get(statement, 0),
         )
         for statement in values.influence.varied(ids[np.argsort(-merit)], limit).tolist()
     ]
 
 
-def review_value(model: Model, statement: int) -> float:
-    return round(float(_values(model).bits[statement]), 6)
+def review_value(tables: Tables, statement: int) -> float:
+    return round(float(_values(tables).bits[statement]), 6)
 
 
 def review_sheet(items: list[ReviewItem], by: str | None) -> str:
@@ -85,41 +85,42 @@ def review_sheet(items: list[ReviewItem], by: str | None) -> str:
     return csv_text([header, *rows])
 
 
-def _values(model: Model) -> _Values:
-    if model not in _latest or _latest[model].run is not model.engine.convergence:
-        _latest.pop(model, None)
-        _latest[model] = _compute(model)
-    return _latest[model]
+def _values(tables: Tables) -> _Values:
+    key = tables.numbering
+    if key not in _latest or _latest[key].run is not tables.posteriors.convergence:
+        _latest.pop(key, None)
+        _latest[key] = _compute(tables)
+    return _latest[key]
 
 
-def _compute(model: Model) -> _Values:
-    statements, standing = model.closure.statements, model.evidence.standing
-    confidence = np.where(statements.holds, model.engine.confidence[: len(statements)], 0.0)
-    presumed, is_schema = confidence.copy(), model.inputs.origin == Origin.SCHEMA
-    trusted = ids_where(is_schema & (confidence > 1 - _SLIGHT_DOUBT) & (standing.verdict == 0))
-    presumed[trusted[is_axiom(model, trusted)]] = 1 - _SLIGHT_DOUBT
+def _compute(tables: Tables) -> _Values:
+    statements, summary = tables.statements, tables.summary
+    confidence = np.where(tables.holds, tables.posteriors.confidence, 0.0)
+    presumed, is_schema = confidence.copy(), tables.inputs.origin == Origin.SCHEMA
+    trusted = ids_where(is_schema & (confidence > 1 - _SLIGHT_DOUBT) & (summary.verdict == 0))
+    presumed[trusted[is_axiom(tables, trusted)]] = 1 - _SLIGHT_DOUBT
 
     # Exceptions leave an axiom's confidence alone, so it is their case against it that counts here. However
     # strong that is, the axiom stays an open question until someone answers it.
-    suspects = find_suspects(model)
+    suspects = find_suspects(tables)
     movable = is_schema[suspects.axioms]
     axioms, suspicion, exceptions = (
         column[movable] for column in (suspects.axioms, suspects.suspicion, suspects.exceptions)
     )
-    backing = np.maximum(standing.true_votes[axioms] - standing.false_votes[axioms], 0)
+    backing = np.maximum(summary.true_votes[axioms] - summary.false_votes[axioms], 0)
     doubt = expit(np.minimum(logit(suspicion), 0) - EVIDENCE * backing)
     presumed[axioms] = np.minimum(presumed[axioms], 1 - doubt)
 
-    derivations = model.closure.derivations if model.engine.options.uses_rules else Derivations()
-    influence = Influence(derivations, statements.asserted, confidence, presumed)
+    derivations = tables.derivations if tables.posteriors.options.uses_rules else Derivations()
+    influence = Influence(derivations, tables.asserted, confidence, presumed)
     reach = influence.reach.copy()
     reach[axioms] += suspicion * exceptions  # a vote against it also clears the facts behind each one
 
     bits, uncertain = np.zeros(len(statements)), ids_where((presumed > 0) & (presumed < 1))
-    says_true = model.engine.next_vote(model.problem(), uncertain)
+    says_true = tables.posteriors.next_vote(uncertain)
     bits[uncertain] = _information(presumed[uncertain], says_true) * reach[uncertain]
     return _Values(
-        model.engine.convergence,
+        tables.posteriors.convergence,
         bits,
         reach,
         dict(zip(axioms.tolist(), exceptions.tolist(), strict=True)),
@@ -139,7 +140,7 @@ def _entropy(chance: Floats) -> Floats:
     return np.asarray(entr(chance) + entr(1 - chance))
 
 
-def _judged_by(model: Model, user: str) -> Ids:
-    reports = model.evidence.reports
-    rows: Ids = reports.rows[reports.alive & (reports.rows[:, AUTHOR] == model.terms.id_of(user))]
-    return rows[:, STATEMENT].compress(is_among(rows[:, KIND], model.terms, v.VOTE, v.BELIEF, v.VERDICT))
+def _judged_by(tables: Tables, user: str) -> Ids:
+    reports = tables.reports
+    rows: Ids = reports.rows[reports.alive & (reports.rows[:, AUTHOR] == tables.terms.id_of(user))]
+    return rows[:, STATEMENT].compress(is_among(rows[:, KIND], tables.terms, v.VOTE, v.BELIEF, v.VERDICT))

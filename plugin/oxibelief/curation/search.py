@@ -1,5 +1,6 @@
 """Finding resources by their labels and by the ends of their IRIs."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from urllib.parse import unquote
 from weakref import WeakKeyDictionary
@@ -15,8 +16,7 @@ from oxibelief.curation.ranking import ranked
 from oxibelief.errors import InputError
 from oxibelief.rdf.terms import read_term
 from oxibelief.rdf.texts import Texts, as_texts, flags, to_numpy
-from oxibelief.store.model import Model
-from oxibelief.store.publishing.publisher import Publisher
+from oxibelief.store.tables import Tables
 
 _MOST_WORDS = 8
 _OWN_NAME = -1
@@ -37,11 +37,15 @@ class _Names:
         self.statement: Ids = NO_IDS  # that gives the label, or _OWN_NAME
         self._terms_read = self._statements_read = 0
 
-    def catch_up(self, model: Model) -> None:
-        terms, rows = model.terms, model.closure.statements.rows
-        iris = self._terms_read + ids_where(((terms.kind == Kind.IRI) & ~terms.in_ob)[self._terms_read :])
+    def catch_up(self, tables: Tables) -> None:
+        terms, rows = tables.terms, tables.statements.rows
+        # Later terms may belong to a change that is yet to be refused, and lose their ids.
+        new = slice(
+            self._terms_read, max(self._terms_read, int(rows[self._statements_read :].max(initial=-1)) + 1)
+        )
+        iris = new.start + ids_where((terms.kind[new] == Kind.IRI) & ~terms.in_ob[new])
         labels = self._statements_read + ids_where(
-            np.isin(rows[self._statements_read :, 1], label_properties(model))
+            np.isin(rows[self._statements_read :, 1], label_properties(tables))
         )
         labels = labels[terms.kind[rows[labels, 2]] == Kind.LITERAL]
         if len(iris) or len(labels):
@@ -49,20 +53,20 @@ class _Names:
             self.folded = pa.concat_arrays([self.folded, *map(_folded, names)])
             self.term = np.concatenate([self.term, iris, rows[labels, 0]])
             self.statement = np.concatenate([self.statement, np.full(len(iris), _OWN_NAME, np.int32), labels])
-        self._terms_read, self._statements_read = len(terms), len(rows)
+        self._terms_read, self._statements_read = new.stop, len(rows)
 
 
-_names: WeakKeyDictionary[Model, _Names] = WeakKeyDictionary()
+_names: WeakKeyDictionary[Hashable, _Names] = WeakKeyDictionary()
 
 
-def search(publisher: Publisher, query: str, count: int) -> tuple[list[Hit], int]:
+def search(tables: Tables, query: str, count: int) -> tuple[list[Hit], int]:
     """The best resources whose name has every word of the query, and how many there are."""
-    model, statements = publisher.model, publisher.model.closure.statements
+    statements = tables.statements
     words = _folded(as_texts([query]))[0].as_py().split()[:_MOST_WORDS]
     if not words:
         return [], 0
-    names = _names.setdefault(model, _Names())
-    names.catch_up(model)
+    names = _names.setdefault(tables.numbering, _Names())
+    names.catch_up(tables)
     found, folded = np.arange(len(names.term)), names.folded
     for word in sorted(words, key=len, reverse=True):
         has_word = pc.match_substring(folded, word)
@@ -72,22 +76,22 @@ def search(publisher: Publisher, query: str, count: int) -> tuple[list[Hit], int
     phrase = " ".join(words)
     fit = len(phrase) / to_numpy(pc.utf8_length(folded)) + flags(pc.starts_with(folded, phrase)) / 2
     labels = names.statement[found]
-    fit[labels != _OWN_NAME] *= statements.holds[labels[labels != _OWN_NAME]]
-    merit = np.zeros(len(model.terms))
+    fit[labels != _OWN_NAME] *= tables.holds[labels[labels != _OWN_NAME]]
+    merit = np.zeros(len(tables.terms))
     np.maximum.at(merit, names.term[found], fit)
-    if (named := _named_outright(model, query)) >= 0:
+    if (named := _named_outright(tables, query)) >= 0:
         merit[named] = np.inf
 
     mentions = np.bincount(statements.rows.ravel(), minlength=len(merit))
-    mentions -= np.bincount(statements.rows[~statements.holds].ravel(), minlength=len(merit))
+    mentions -= np.bincount(statements.rows[~tables.holds].ravel(), minlength=len(merit))
     terms = ids_where((merit > 0) & (mentions > 0))
-    best, namer = ranked(terms, merit[terms] + np.log(mentions[terms]) / 20, count), Namer(publisher)
+    best, namer = ranked(terms, merit[terms] + np.log(mentions[terms]) / 20, count), Namer(tables)
     return [Hit(namer.term_with_id(term), int(mentions[term])) for term in best], len(terms)
 
 
-def _named_outright(model: Model, query: str) -> int:
+def _named_outright(tables: Tables, query: str) -> int:
     try:
-        return model.terms.id_of(read_term(query, model.configuration.prefixes, plain_text=False))
+        return tables.terms.id_of(read_term(query, tables.configuration.prefixes, plain_text=False))
     except InputError:
         return -1
 

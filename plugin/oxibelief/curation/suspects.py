@@ -15,7 +15,7 @@ from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.inference.priors import FALLIBILITY
 from oxibelief.store.evidence.description import is_among
-from oxibelief.store.model import Model
+from oxibelief.store.tables import Tables
 
 EVIDENCE = np.log(4)  # a wrong axiom's consequence is about four times as likely to be voted down
 _MOST_LINKS = 1_000_000  # past this many, axioms further up go uncounted
@@ -31,45 +31,45 @@ class Suspects(NamedTuple):
     blame: Ids  # rows of an axiom and one of its exceptions
 
 
-def is_axiom(model: Model, ids: Ids) -> Flags:
-    predicates = model.closure.statements.rows[:, 1][ids]
-    has_rule = is_among(predicates, model.terms, v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
-    return (has_rule | model.inputs.is_declaration[ids]) & model.closure.statements.asserted[ids]
+def is_axiom(tables: Tables, ids: Ids) -> Flags:
+    predicates = tables.statements.rows[:, 1][ids]
+    has_rule = is_among(predicates, tables.terms, v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
+    return (has_rule | tables.inputs.is_declaration[ids]) & tables.asserted[ids]
 
 
-def leanings(model: Model) -> Codes:
+def leanings(tables: Tables) -> Codes:
     """Which way people lean on each statement: +1, -1 or 0. A verdict outranks votes, and votes beliefs."""
-    standing = model.evidence.standing
-    leaning = np.zeros(len(standing), np.int8)
-    for said in (standing.belief, standing.true_votes - standing.false_votes, standing.verdict):
+    summary = tables.summary
+    leaning = np.zeros(len(summary), np.int8)
+    for said in (summary.belief, summary.true_votes - summary.false_votes, summary.verdict):
         ids = np.flatnonzero(said != 0)
         leaning[ids] = np.sign(said[ids])
     return leaning
 
 
-def find_suspects(model: Model) -> Suspects:
-    leaning = leanings(model) * model.engine.options.uses_rules
-    blame = _axioms_behind(model, ids_where(leaning < 0), leaning)
-    is_standing = (model.evidence.standing.verdict[blame[:, 0]] == 0) & (
-        model.engine.confidence[blame[:, 0]] >= 0.5
+def find_suspects(tables: Tables) -> Suspects:
+    leaning = leanings(tables) * tables.posteriors.options.uses_rules
+    blame = _axioms_behind(tables, ids_where(leaning < 0), leaning)
+    is_believed = (tables.summary.verdict[blame[:, 0]] == 0) & (
+        tables.posteriors.confidence[blame[:, 0]] >= 0.5
     )
-    blame = blame[is_standing]
+    blame = blame[is_believed]
     axioms = distinct(blame[:, 0])
-    credit = _axioms_behind(model, ids_where(leaning > 0), leaning) if len(axioms) else blame
+    credit = _axioms_behind(tables, ids_where(leaning > 0), leaning) if len(axioms) else blame
     exceptions, confirmed = (
         np.bincount(rows[:, 0], minlength=len(leaning))[axioms].astype(np.int32) for rows in (blame, credit)
     )
     suspicion = expit(logit(FALLIBILITY) + EVIDENCE * (exceptions - confirmed))
-    order = np.lexsort((model.inputs.key_high[axioms], confirmed - exceptions))
+    order = np.lexsort((tables.inputs.key_high[axioms], confirmed - exceptions))
     return Suspects(axioms[order], exceptions[order], confirmed[order], suspicion[order], blame)
 
 
-def _axioms_behind(model: Model, judged: Ids, leaning: Codes) -> Ids:
+def _axioms_behind(tables: Tables, judged: Ids, leaning: Codes) -> Ids:
     """Rows of an axiom, and one of these statements that rests on it.
 
     A derivation is passed over if one of its facts is voted down: then it says nothing of its axiom.
     """
-    derivations, asserted = model.closure.derivations, model.closure.statements.asserted
+    derivations, asserted = tables.derivations, tables.asserted
     links = Table(width=2)  # a statement, and a judged one that rests on it
     frontier = np.column_stack([judged, judged])
     with suppress(TooManyMatchesError):
@@ -78,10 +78,10 @@ def _axioms_behind(model: Model, judged: Ids, leaning: Codes) -> Ids:
             owners, found = owners[derivations.alive[found]], found[derivations.alive[found]]
             at, premises = derivations.premises_of(found)
             doubted = ids_where(leaning[premises] < 0)
-            followed = ~np.isin(at, at[doubted[~is_axiom(model, premises[doubted])]])
+            followed = ~np.isin(at, at[doubted[~is_axiom(tables, premises[doubted])]])
             first = len(links)
             links.intern(np.column_stack([premises, frontier[owners[at], 1]])[followed])
             frontier = links.rows[first:]
             frontier = frontier[~asserted[frontier[:, 0]]]
     rows = links.rows
-    return rows.compress(is_axiom(model, rows[:, 0]) & (rows[:, 0] != rows[:, 1]), axis=0)
+    return rows.compress(is_axiom(tables, rows[:, 0]) & (rows[:, 0] != rows[:, 1]), axis=0)

@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 from oxibelief.arrays.types import ids_where
 from oxibelief.inference.problem import Coverage
 from oxibelief.rdf.terms import short
-from oxibelief.store.model import Model
+from oxibelief.store.tables import Tables
 
 CREDIBILITY = 0.9
 
@@ -80,23 +80,23 @@ class UserReport(NamedTuple):
         return row | {"habit": self.habit}
 
 
-def user_reports(model: Model) -> list[UserReport]:
+def user_reports(tables: Tables) -> list[UserReport]:
     """Everyone who has a vote that counts, the most active first."""
-    evidence, prefixes = model.evidence, model.configuration.prefixes
-    if not len(evidence.voters):
+    prefixes = tables.configuration.prefixes
+    if not len(tables.voters):
         return []
-    totals = model.engine.vote_totals(np.arange(len(evidence.voters), dtype=np.int32))
+    totals = tables.posteriors.vote_totals(np.arange(len(tables.voters), dtype=np.int32))
     voters = ids_where(totals.sum(axis=1) > 0)
-    terms = evidence.voters.rows[voters, 0]
-    is_source = evidence.graphs.coverage[evidence.graphs.of(terms)] != Coverage.NEVER
+    terms = tables.voters[voters]
+    is_source = tables.graphs.coverage[tables.graphs.of(terms)] != Coverage.NEVER
 
-    alpha, beta = np.moveaxis(model.engine.reliabilities(voters), 2, 0)
+    alpha, beta = np.moveaxis(tables.posteriors.reliabilities(voters), 2, 0)
     tail = (1 - CREDIBILITY) / 2
     estimates = np.dstack([alpha / (alpha + beta), *(betaincinv(alpha, beta, p) for p in (tail, 1 - tail))])
     reports = [
         UserReport(user, short(user, prefixes), kind, true, false, *(Estimate(*row) for row in rows))
         for user, kind, (true, false), rows in zip(
-            model.terms.texts.take(terms).to_pylist(),
+            tables.terms.texts.take(terms).to_pylist(),
             np.where(is_source, "source", "person").tolist(),
             totals[voters].round(2).tolist(),
             estimates.round(6).tolist(),

@@ -21,6 +21,7 @@ from oxibelief.errors import InputError
 from oxibelief.formats.owl import with_cardinality_datatypes
 from oxibelief.formats.serializing import write_quads
 from oxibelief.formats.syntax import Format, TableFormat, format_by_extension, format_named
+from oxibelief.fsync import sync_descriptor
 from oxibelief.rdf.terms import to_quads
 from oxibelief.rdf.texts import Texts
 
@@ -65,7 +66,7 @@ def whole_file(target: Any) -> Iterator[IO[bytes]]:
                 compressor = _COMPRESSORS.get(path.suffix.lower())
                 yield stack.enter_context(compressor(file)) if compressor else file
             file.flush()
-            os.fsync(file.fileno())
+            sync_descriptor(file.fileno())
         partial.replace(real)
     finally:
         partial.unlink(missing_ok=True)

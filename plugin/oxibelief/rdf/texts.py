@@ -1,5 +1,7 @@
 """Columns of text, held by Arrow."""
 
+import ctypes
+import sys
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -25,7 +27,8 @@ def as_texts(texts: Sequence[str]) -> Texts:
 def release_memory() -> None:
     """Arrow's allocator and the system's each keep what they have freed, where the other cannot use it."""
     pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):  # glibc has it
+        trim(0)
 
 
 def to_numpy(array: Any) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 from oxibelief.errors import InputError, StoreError
+from oxibelief.fsync import sync_descriptor
 
 MIN_PASSWORD_LENGTH = 8
 
@@ -126,7 +127,7 @@ def write_private(path: Path, content: Any) -> None:
     with NamedTemporaryFile("w", dir=path.parent, prefix=path.name, delete=False) as file:
         json.dump(content, file, indent=2)
         file.flush()
-        os.fsync(file.fileno())
+        sync_descriptor(file.fileno())
     os.replace(file.name, path)
 
 

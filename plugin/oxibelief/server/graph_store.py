@@ -103,7 +103,7 @@ def _write(graph: str | None, change: Change) -> Response:
             # A dump of the store leaves the feedback out, so no request for the whole store erases it.
             graphs = (v.DEFAULT_GRAPH, *map(str, kb.reader().user_graphs())) if graph is None else (graph,)
             if any(starting(change.add, position, "_:").any() for position in (0, 2)):
-                change = replace(change, add=with_known_blank_nodes(kb.model, graphs, change.add))
+                change = replace(change, add=with_known_blank_nodes(kb.tables, graphs, change.add))
             change = replace(change, drop=graphs)
         kb.apply(replace(change, create=(graph,)) if graph and request.method != "DELETE" else change)
     return Response(status=204 if existed else 201)

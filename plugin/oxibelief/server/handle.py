@@ -11,10 +11,10 @@ from time import monotonic
 
 from oxibelief.errors import StoreError
 from oxibelief.knowledge_base import KnowledgeBase
-from oxibelief.server.address import folder_identity
+from oxibelief.store.disk.address import folder_identity
+from oxibelief.store.disk.folder import DESCRIPTORS
 
 _RETRY_SECONDS = 1
-_DESCRIPTORS = "/proc/self/fd"
 
 
 class UnavailableError(StoreError):
@@ -27,11 +27,11 @@ def pinned(folder: Path) -> Iterator[Path]:
 
     RocksDB compacts in the background, by path. If the folder were swapped for another, it would damage both.
     """
-    if not os.path.isdir(_DESCRIPTORS):
+    if not os.path.isdir(DESCRIPTORS):
         yield folder
         return
     folder.mkdir(parents=True, exist_ok=True)
-    path = Path(_DESCRIPTORS, str(os.open(folder, os.O_RDONLY)))
+    path = Path(DESCRIPTORS, str(os.open(folder, os.O_RDONLY)))
     try:
         yield path
     except StoreError as error:

@@ -14,10 +14,10 @@ from psutil import pid_exists
 from pyoxigraph import QueryResultsFormat, RdfFormat, Store, parse, parse_query_results
 
 from oxibelief.errors import ForbiddenError, InputError, StoreError
-from oxibelief.server.address import read_address
 from oxibelief.server.records import from_json
 from oxibelief.settings import Settings, parse_threshold
 from oxibelief.sparql.query import Results
+from oxibelief.store.disk.address import read_address
 
 if TYPE_CHECKING:
     from oxibelief.curation.explanation import Explanation

@@ -14,12 +14,12 @@ from waitress import create_server
 from oxibelief.errors import InputError
 from oxibelief.server.access import Gate
 from oxibelief.server.accounts import Accounts, write_private
-from oxibelief.server.address import ADDRESS_FILE, Address, folder_identity
 from oxibelief.server.app import create_app
 from oxibelief.server.connections import Channel, connection_limit
 from oxibelief.server.messages import CutOffError
 from oxibelief.server.options import ServerOptions
 from oxibelief.server.service import Service
+from oxibelief.store.disk.address import ADDRESS_FILE, Address, folder_identity
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase

@@ -19,7 +19,7 @@ from pyoxigraph import Store
 
 from oxibelief.errors import StoreError
 from oxibelief.reasoning import ModelReasoning
-from oxibelief.store.disk.cache import load, save
+from oxibelief.store.disk.serialization import load, save
 from oxibelief.store.publishing.lookup import Base, Lookup
 from oxibelief.store.reader import Reader
 
@@ -64,7 +64,7 @@ class SnapshotMaker:
             reader.store.backup(snapshot.folder)
             save((reader.configuration, reader.lookup.overlay), snapshot.folder / "recent")
             if with_model:
-                save(kb.model, snapshot.folder / "model")
+                save(kb.publisher, snapshot.folder / "model")
         except OSError as error:
             raise StoreError(f"The store cannot be prepared for queries: {error}") from error
         return snapshot
@@ -98,7 +98,7 @@ class SnapshotOpener:
             base = load(snapshot.base.folder / "base")
         configuration, overlay = load(folder / "recent")
         lookup = Lookup(base, overlay)
-        model = cache(lambda: (load(folder / "model"), lookup))
+        model = cache(lambda: (load(folder / "model").tables(), lookup))
         self._opened = (
             snapshot,
             Reader(Store.read_only(str(folder)), configuration, lookup, ModelReasoning(model)),

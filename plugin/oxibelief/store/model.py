@@ -1,16 +1,23 @@
-"""The user's quads with everything computed from them, in memory. It is only ever a cache of the store."""
+"""Runs the stages, from the user's quads to their posteriors. It is only ever a cache of the store.
+
+Terms, quads and statements have ids that all stages share. Every other table belongs to the stage that
+writes it, and this module hands each stage what it needs of the earlier ones.
+"""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.table import Column, Table
-from oxibelief.arrays.types import Ids, Words, distinct, ids_where
+from oxibelief.arrays.table import Column, Table, savepoint
+from oxibelief.arrays.types import NO_IDS, Ids, Words, distinct, ids_where
 from oxibelief.closure.closure import Closure, ClosureChange, ClosureTooLargeError
 from oxibelief.errors import LimitError
 from oxibelief.inference.engine import Engine
+from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.problem import Claims, Problem
+from oxibelief.progress import Progress
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, short
 from oxibelief.rdf.texts import Texts, content_keys, joined
@@ -24,8 +31,9 @@ from oxibelief.store.evidence.user_quads import GRAPH, Edit, UserQuads
 SMALL_PROBLEM = 2_000
 _LARGE_SHARE = 0.1
 
-_HUGE_EDIT = 1_000_000
 _TEXT_BATCH = 200_000
+
+Sizes: TypeAlias = tuple[int, ...]  # of the tables in `Model.numbered`
 
 
 class Inputs(Table):
@@ -67,14 +75,24 @@ class Model:
     def __init__(self) -> None:
         self.terms = Terms()
         self.quads = UserQuads()
-        self.closure = Closure()
-        self.evidence = Evidence(self.closure.statements)
+        self.statements = Table(width=3)  # every triple that holds, has feedback, or once did
+        self.evidence = Evidence(self.statements)
         self.annotations = AnnotationCopies()
+        self.closure = Closure(statements=self.statements)
         self.inputs = Inputs()
         self.configuration = read_configuration([], strict=True)
         self.engine = Engine(self.configuration.settings.model_options)
         self._settings_quads: set[int] = set()
-        self._engine_options: object = None  # those of the last full run
+        self._engine_options: ModelOptions | None = None  # those of the last full run
+
+    @property
+    def numbered(self) -> tuple[Terms, Table, Table, Table]:
+        """The tables whose ids are known outside the model."""
+        return self.terms, self.quads, self.statements, self.evidence.voters
+
+    @property
+    def sizes(self) -> Sizes:
+        return tuple(map(len, self.numbered))
 
     def as_quads(self, ids: Ids) -> Quads:
         return Quads(self.terms.texts, self.quads.rows.take(ids, axis=0))
@@ -85,11 +103,11 @@ class Model:
 
     def triple_texts(self, statements: Ids) -> Texts:
         """Each statement as "s p o"."""
-        rows, texts = self.closure.statements.rows.take(statements, axis=0), self.terms.texts
+        rows, texts = self.statements.rows.take(statements, axis=0), self.terms.texts
         return joined(texts.take(rows[:, 0]), " ", texts.take(rows[:, 1]), " ", texts.take(rows[:, 2]))
 
     def triple(self, statement: int) -> TripleText:
-        subject, predicate, object_ = map(self.terms.text, self.closure.statements.rows[statement])
+        subject, predicate, object_ = map(self.terms.text, self.statements.rows[statement])
         return subject, predicate, object_
 
     def show(self, statement: int) -> str:
@@ -97,7 +115,7 @@ class Model:
 
     def find(self, triple: TripleText) -> int | None:
         """The id of a triple that holds, has feedback, or once did."""
-        statement = int(self.closure.statements.find(list(map(self.terms.id_of, triple)))[0])
+        statement = int(self.statements.find(list(map(self.terms.id_of, triple)))[0])
         return statement if statement >= 0 else None
 
     def configuration_after(self, edit: Edit, *, strict: bool) -> tuple[Configuration, set[int]]:
@@ -115,31 +133,50 @@ class Model:
         self.configuration, self._settings_quads = self.configuration_after(edit, strict=False)
         self.quads.apply(edit)
 
-    def reason(self, edit: Edit, *, limited: bool = True) -> Reasoned:
-        """Bring the evidence and the closure up to date. A `LimitError` leaves this model useless."""
+    def forget_unused(self, sizes: Sizes) -> None:
+        """Drop the terms and quads that were numbered, since it had these sizes, for changes never made."""
+        self.quads.truncate(sizes[1])
+        self.terms.truncate(sizes[0])
+
+    def follow(self, edit: Edit, progress: Progress) -> tuple[Reasoned, Inferred]:
+        """Reason and infer. After a `LimitError` all is as it was before."""
+        reasoned, options = None, self._engine_options
+        try:
+            with (
+                savepoint(LimitError, self.evidence, self.closure),
+                self.inputs.savepoint(LimitError),
+                self.annotations.savepoint(LimitError),
+            ):
+                progress.stage("Applying the rules")
+                reasoned = self.reason(edit)
+                progress.stage("Weighing the evidence")
+                return reasoned, self.infer(reasoned.statements)
+        except LimitError:
+            if reasoned and options:  # the engine has no savepoint
+                self._infer_afresh(options)
+            raise
+
+    def reason(self, edit: Edit, *, limited: bool = True, also: Ids = NO_IDS) -> Reasoned:
+        """Bring the evidence and the closure up to date. The statements in `also` count as changed."""
         about = self.evidence.describe(np.concatenate(edit), self.quads, self.terms)
         annotations = self.annotations.reread(about, self.quads)
-        restated = self.evidence.reread(about, self.quads)
+        restated = self.evidence.reread(about, self.quads, limited=limited)
         del about
         closure = self._close(restated, limited)
-        changed = distinct(restated, closure.statements)
+        changed = distinct(restated, closure.statements, also)
         self._name_new_statements()
-        origins = self.evidence.standing.origins(changed, self.closure.statements.holds[changed])
+        origins = self.evidence.summary.origins(changed, self.closure.facts.holds[changed])
+        self.inputs.remember(changed)
         self.inputs.origin[changed], self.inputs.given[changed] = origins
-        if len(edit.added) > max(_HUGE_EDIT, _LARGE_SHARE * len(self.quads)):
-            # Writing is about to need the memory, and building these again costs little beside that.
-            for indexed in (self.terms, self.quads, self.closure, self.evidence.reports):
-                indexed.forget_indexes()
         return Reasoned(changed, closure, annotations)
 
     def infer(self, changed: Ids) -> Inferred:
-        options, size = self.configuration.settings.model_options, len(self.closure.statements)
+        options, size = self.configuration.settings.model_options, len(self.statements)
         if options == self._engine_options and not len(changed):
             return Inferred(changed, changed, afresh=False)
         is_small = size + len(self.evidence.votes) + self.closure.derivation_count <= SMALL_PROBLEM
         if options != self._engine_options or is_small or len(changed) > _LARGE_SHARE * size:
-            self.engine, self._engine_options = Engine(options), options
-            self.engine.run(self.problem())
+            self._infer_afresh(options)
             voters = np.arange(len(self.evidence.voters), dtype=np.int32)
             return Inferred(np.arange(size, dtype=np.int32), voters, afresh=True)
         moved = self.engine.update(self.problem(), changed)
@@ -154,25 +191,30 @@ class Model:
             origin=self.inputs.origin,
             given=self.inputs.given,
             is_declaration=self.inputs.is_declaration,
-            belief=evidence.standing.belief,
-            verdict=evidence.standing.verdict,
+            belief=evidence.summary.belief,
+            verdict=evidence.summary.verdict,
             derivations=self.closure.derivations,
             votes=evidence.votes,
             voter_seed=self.terms.rows.view(np.uint64)[voters, 0],
             coverage=evidence.graphs.coverage[evidence.graphs.of(voters)],
-            claims=Claims(evidence.claims, self.closure.statements.rows, evidence.standing.trusted),
+            claims=Claims(evidence.claims, self.statements.rows, evidence.summary.trusted),
         )
 
+    def _infer_afresh(self, options: ModelOptions) -> None:
+        self.engine, self._engine_options = Engine(options), options
+        self.engine.run(self.problem())
+
     def _close(self, restated: Ids, limited: bool) -> ClosureChange:
-        standing, settings = self.evidence.standing, self.configuration.settings
-        asserted = standing.asserted[restated]
-        gained = int(asserted.sum()) - int(self.closure.statements.asserted[restated].sum())
+        summary, settings = self.evidence.summary, self.configuration.settings
+        asserted = summary.asserted[restated]
+        facts = self.closure.facts
+        gained = int(asserted.sum()) - int(facts.asserted[restated[restated < len(facts)]].sum())
         most = settings.max_derivations + DERIVATIONS_PER_STATEMENT * (self.closure.asserted_count + gained)
         try:
             return self.closure.update(
                 restated,
                 asserted,
-                standing.judged(restated),
+                summary.voted_on(restated),
                 self.terms.lexicon,
                 linear=settings.model not in ("D1", "D2"),
                 most=most if limited else 2**31 - 1,
@@ -185,9 +227,9 @@ class Model:
             ) from None
 
     def _name_new_statements(self) -> None:
-        inputs, statements = self.inputs, self.closure.statements
+        inputs, statements = self.inputs, self.statements
         first = inputs.size
-        inputs.size = self.evidence.standing.size = len(statements)
+        inputs.size = self.evidence.summary.size = len(statements)
         for start in range(first, inputs.size, _TEXT_BATCH):
             ids = np.arange(start, min(start + _TEXT_BATCH, inputs.size), dtype=np.int32)
             inputs.key_high[ids], inputs.key_low[ids] = content_keys(self.triple_texts(ids)).view(">u8").T

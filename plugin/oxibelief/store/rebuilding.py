@@ -48,9 +48,10 @@ def rebuild(
         reasoned = model.reason(edit, limited=limited)
     write(structure := audit.missing(publisher.structure(reasoned)))
     progress.stage("Weighing the evidence")
-    wanted, lookup = publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, None)
-    wanted.extend(publisher.run())
+    publication = publisher.choose(model.infer(reasoned.statements), reasoned.statements)
+    wanted = publisher.show(publication)
+    wanted.extend(publisher.run(publication))
     beliefs = audit.missing(wanted)
     beliefs.extend(audit.surplus())
     write(beliefs)
-    return publisher, lookup, structure.size + beliefs.size
+    return publisher, publisher.lookup(None, None), structure.size + beliefs.size

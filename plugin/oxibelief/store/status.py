@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oxibelief.store.model import Model
+from oxibelief.store.tables import Tables
 
 
 @dataclass(frozen=True)
@@ -25,23 +25,22 @@ class Status:
     residual: float
 
 
-def status_of(model: Model) -> Status:
-    closure, evidence, engine = model.closure, model.evidence, model.engine
-    cast = evidence.votes.rows[evidence.votes.value != 0]
-    sources = np.unique(evidence.claims[:, 1])
+def status_of(tables: Tables) -> Status:
+    cast, sources, posteriors = tables.votes, np.unique(tables.claims[:, 1]), tables.posteriors
+    statements, asserted = int(np.count_nonzero(tables.holds)), int(np.count_nonzero(tables.asserted))
     return Status(
-        statements=closure.statement_count,
-        asserted=closure.asserted_count,
-        inferred=closure.statement_count - closure.asserted_count,
-        derivations=closure.derivation_count,
+        statements=statements,
+        asserted=asserted,
+        inferred=statements - asserted,
+        derivations=int(np.count_nonzero(tables.derivations.alive)),
         votes=len(cast),
-        verdicts=int(np.count_nonzero(evidence.standing.verdict)),
+        verdicts=int(np.count_nonzero(tables.summary.verdict)),
         users=len(np.setdiff1d(cast[:, 1], sources)),
         sources=len(sources),
-        votes_outside_closure=int(np.count_nonzero(~closure.statements.holds[cast[:, 0]])),
-        model=model.configuration.settings.model,
-        base_rate=float(engine.base_rate),
-        converged=bool(engine.convergence.converged),
-        iterations=int(engine.convergence.iterations),
-        residual=float(engine.convergence.residual),
+        votes_outside_closure=int(np.count_nonzero(~tables.holds[cast[:, 0]])),
+        model=tables.configuration.settings.model,
+        base_rate=float(posteriors.base_rate),
+        converged=bool(posteriors.convergence.converged),
+        iterations=int(posteriors.convergence.iterations),
+        residual=float(posteriors.convergence.residual),
     )

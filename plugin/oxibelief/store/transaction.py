@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
-from oxibelief.errors import StoreError
+from oxibelief.errors import LimitError, StoreError
 from oxibelief.rdf.change import Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph
@@ -14,8 +14,8 @@ from oxibelief.settings import prefix_triples
 from oxibelief.store import checks
 from oxibelief.store.disk.journal import Entry, discard_journal, write_journal
 from oxibelief.store.evidence.user_quads import Edit
-from oxibelief.store.keeper import Keeper
-from oxibelief.store.publishing.pieces import Difference, quad_pieces
+from oxibelief.store.manager import StoreManager
+from oxibelief.store.tables import Tables
 
 # Removed quads and derivations keep their rows in the model until they outnumber the rest by this many.
 _GARBAGE_ALLOWED = 100_000
@@ -37,10 +37,11 @@ class Transaction:
     so the journal first records how to undo it.
     """
 
-    def __init__(self, keeper: Keeper) -> None:
+    def __init__(self, manager: StoreManager) -> None:
+        manager.connection.require_own_process()
         self.outcome = Outcome()
-        self._keeper = keeper
-        self._publisher = keeper.publisher
+        self._manager = manager
+        self._publisher = manager.publisher
         self.model = self._publisher.model
         self._staged, self._written = Edit(), Edit()
         self._undo = Edit()  # restores every quad that has been written, whatever state it is in
@@ -49,6 +50,12 @@ class Transaction:
         self._existed: dict[str, bool] = {}  # whether each did before this transaction
         self._deletions: list[Ids] = []
         self._failed = False
+        self._is_refused = False  # it failed, and left the model sound
+
+    @property
+    def tables(self) -> Tables:
+        """Their quads and settings show what is staged, and the rest what is written."""
+        return self._publisher.tables()
 
     def stage(self, change: Change) -> Outcome:
         self._require_sound()
@@ -57,10 +64,11 @@ class Transaction:
         prefixes = prefix_triples({name: iri for name, iri in change.prefixes.items() if name not in known})
         add = change.add, Quads.of((*triple, v.SETTINGS) for triple in prefixes)
         edit = model.quads.resolve(add, (change.remove, whole_graphs(*change.drop)), model.terms)
-        checks.refuse_invalid_values(model, edit.added)
+        tables = self.tables
+        checks.refuse_invalid_values(tables, edit.added)
         model.configuration_after(edit, strict=True)
-        self.outcome.notes += checks.unknown_properties(model, edit.added)
-        self._deletions.append(checks.deleted_everywhere(model, change.remove))
+        self.outcome.notes += checks.unknown_properties(tables, edit.added)
+        self._deletions.append(checks.deleted_everywhere(tables, change.remove))
         made = (*change.create, *change.add.graphs())
         self._stage_graphs(dict.fromkeys(change.drop, False) | dict.fromkeys(made, True))
         self._stage(edit)
@@ -89,7 +97,6 @@ class Transaction:
         """Write what is staged, so that it can be read, but keep the means to undo it."""
         self._require_sound()
         if self._staged:
-            self._written = self._written.then(self._staged)
             self._undo = self._undo.or_else(self._staged.inverse())
             self._journal(self._undo)
             self._write()
@@ -97,34 +104,36 @@ class Transaction:
 
     def commit(self) -> None:
         self._require_sound()
-        keeper, model, whole = self._keeper, self.model, self._written.then(self._staged)
+        manager, model, whole = self._manager, self.model, self._written.then(self._staged)
         if self._undo:
             self.settle()
         elif self._staged:
             self._write()
-        if keeper.folder and keeper.folder.journal.exists():
-            keeper.sync()
-            discard_journal(keeper.folder.journal)
+        if manager.folder and manager.folder.journal.exists():
+            manager.connection.sync()
+            discard_journal(manager.folder.journal)
         self._written = self._undo = Edit()  # from here on there is nothing to undo
         self._shape_graphs()
         self.outcome.added, self.outcome.removed = (
             model.count_data(whole.added),
             model.count_data(whole.removed),
         )
-        self.outcome.notes += checks.derived_survivors(model, self._deletions)
+        self.outcome.notes += checks.derived_survivors(self.tables, self._deletions)
+        model.forget_unused(self._publisher.sizes)
         living = model.quads.alive_count + model.closure.derivation_count
         if len(model.quads) + len(model.closure.derivations) > 2 * living + _GARBAGE_ALLOWED:
-            keeper.rebuild()
+            manager.rebuild()
 
     def abort(self) -> None:
         """Leave the user's graphs as they were."""
         self._stage_graphs(self._existed)
-        if not self._failed:
+        if self._is_refused or not self._failed:
+            self._failed = False
             self._stage(self._written.then(self._staged).inverse())
             self._deletions = []
             self.commit()
-        elif self._undo:
-            self._keeper.restore(self._entry(self._undo))
+        else:
+            self._manager.give_up(self._entry(self._undo) if self._undo else None)
         self._shape_graphs()
 
     def _stage(self, edit: Edit) -> None:
@@ -132,7 +141,7 @@ class Transaction:
         self._staged = self._staged.then(edit)
 
     def _stage_graphs(self, graphs: Mapping[str, bool]) -> None:
-        store = self._keeper.store
+        store = self._manager.store
         for name in graphs.keys() - {v.DEFAULT_GRAPH}:
             if name not in self._existed:
                 self._existed[name] = store.contains_named_graph(to_graph(name))
@@ -140,32 +149,23 @@ class Transaction:
             self._unshaped.add(name)
 
     def _write(self) -> None:
-        keeper, publisher, model = self._keeper, self._publisher, self.model
-        edit, self._staged = self._staged, Edit()
-        lookup = keeper.published.lookup
-        self._failed = True  # unless the end is reached
-        with keeper.writing(None if self._undo else lambda: self._journal(edit)) as writer:
-            keeper.progress.stage("Applying the rules")
-            reasoned = model.reason(edit)
-            # Without a folder there is no journal, so the user's own quads are written in one piece.
-            writer.write(Difference(*map(quad_pieces, self._entry(edit))), whole=not keeper.folder)
-            writer.write(publisher.structure(reasoned))
-            writer.catch_up()
-            keeper.progress.stage("Weighing the evidence")
-            beliefs, lookup = publisher.beliefs(model.infer(reasoned.statements), reasoned.statements, lookup)
-            writer.write(beliefs)
-            keeper.commit(writer, publisher, lookup)
-        self._failed = False
+        edit, self._failed = self._staged, True  # unless the end is reached
+        try:
+            self._manager.write(edit, None if self._undo else lambda: self._journal(edit))
+        except LimitError:
+            self._is_refused = True
+            raise
+        self._written, self._staged, self._failed = self._written.then(edit), Edit(), False
 
     def _entry(self, edit: Edit) -> Entry:
         return Entry(self.model.as_quads(edit.removed), self.model.as_quads(edit.added))
 
     def _journal(self, edit: Edit) -> None:
-        if self._keeper.folder:
-            write_journal(self._keeper.folder.journal, self._entry(edit))
+        if self._manager.folder:
+            write_journal(self._manager.folder.journal, self._entry(edit))
 
     def _shape_graphs(self) -> None:
-        store = self._keeper.store
+        store = self._manager.store
         while self._unshaped:
             name = self._unshaped.pop()
             graph, exists = to_graph(name), self._graphs[name]

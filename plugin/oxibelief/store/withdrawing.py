@@ -9,30 +9,32 @@ from oxibelief.rdf.terms import author_named
 from oxibelief.rdf.values import parse_value
 from oxibelief.store.evidence.reports import AUTHOR, KIND, REIFIER, STATEMENT
 from oxibelief.store.evidence.user_quads import GRAPH, OBJECT, PREDICATE, SUBJECT
-from oxibelief.store.model import Model
+from oxibelief.store.tables import Tables
 
 _SPELLED_POINTERS = {part for form in v.REIFICATION_FORMS for part in form}
 
 
-def withdrawal(model: Model, reifier: int, slots: set[Slot]) -> tuple[list[QuadText], list[tuple[str, ...]]]:
+def withdrawal(
+    tables: Tables, reifier: int, slots: set[Slot]
+) -> tuple[list[QuadText], list[tuple[str, ...]]]:
     """The quads to remove, and the other feedback that goes with them and so needs reifiers of its own.
 
     A reifier gives each of its values on each of its triples by each of its authors. So a vote is taken off
     it by cutting its author, its triple or its value, whichever disturbs least.
     """
-    described = list(model.as_quads(model.quads.living((SUBJECT,), np.array([reifier], np.int32))))
+    described = list(tables.as_quads(tables.quads.living((SUBJECT,), np.array([reifier], np.int32))))
     values = [quad for quad in described if quad[PREDICATE] in v.FEEDBACK_PROPERTIES]
     credits = {quad: author_named(quad[OBJECT]) for quad in _valid(described, v.BY)}
     pointers = [quad for quad in described if quad[PREDICATE] == v.REIFIES]
     is_bare = all(quad[PREDICATE] in v.FEEDBACK_PROPERTIES or _is_frame(quad) for quad in described)
 
-    reports = model.evidence.reports
+    reports = tables.reports
     found = reports.match((REIFIER,), np.array([reifier], np.int32))[1]
     rows = reports.rows[found[reports.alive[found]]]
     authors, kinds = {slot.author for slot in slots}, {slot.kind for slot in slots}
-    by_them = np.isin(rows[:, AUTHOR], list(map(model.terms.id_of, authors)))
-    of_kind = np.isin(rows[:, KIND], model.terms.ids(*kinds))
-    on_them = np.isin(rows[:, STATEMENT], np.array([model.find(slot.triple) for slot in slots]))
+    by_them = np.isin(rows[:, AUTHOR], list(map(tables.terms.id_of, authors)))
+    of_kind = np.isin(rows[:, KIND], tables.terms.ids(*kinds))
+    on_them = np.isin(rows[:, STATEMENT], np.array([tables.find(slot.triple) for slot in slots]))
 
     cuts = []  # the quads, and the reports that go with them
     if credits and not by_them.all():
@@ -44,14 +46,14 @@ def withdrawal(model: Model, reifier: int, slots: set[Slot]) -> tuple[list[QuadT
     cuts.append(
         (described if is_bare and said == values else said, of_kind if credits else of_kind & by_them)
     )
-    is_feedback = np.isin(rows[:, KIND], model.terms.ids(*v.FEEDBACK_PROPERTIES))
+    is_feedback = np.isin(rows[:, KIND], tables.terms.ids(*v.FEEDBACK_PROPERTIES))
     cut, lost = min(cuts, key=lambda each: np.count_nonzero(each[1] & is_feedback))
 
     times = [quad[OBJECT] for quad in _valid(described, v.AT)]
     moment = max(times, key=lambda term: parse_value(v.AT, term), default="")
-    text = model.terms.text
+    text = tables.terms.text
     others = {
-        Slot(model.triple(row[STATEMENT]), text(row[KIND]), text(row[AUTHOR]))
+        Slot(tables.triple(row[STATEMENT]), text(row[KIND]), text(row[AUTHOR]))
         for row in rows[lost & is_feedback].tolist()
     }
     return cut, [

@@ -22,8 +22,8 @@ def overview() -> str:
     from oxibelief.curation.findings import Checker
 
     with current_service().reading() as kb:
-        status, bands = kb.status(), histogram(kb.publisher)
-        findings = Checker(kb.publisher, most=2).of_evidence()
+        status, bands = kb.status(), histogram(kb.tables)
+        findings = Checker(kb.tables, most=2).of_evidence()
     return page("overview.html", status=status, bands=bands, findings=findings)
 
 
@@ -32,7 +32,7 @@ def findings() -> str:
     from oxibelief.curation.findings import MOST_LISTED, Checker
 
     with current_service().reading() as kb:
-        found = Checker(kb.publisher, MOST_LISTED).of_evidence()
+        found = Checker(kb.tables, MOST_LISTED).of_evidence()
     return page("findings.html", findings=found)
 
 
@@ -42,7 +42,7 @@ def search() -> str:
 
     query = request.args.get("q", "").strip()
     with current_service().reading() as kb:
-        hits, total = search(kb.publisher, query, _PAGE_SIZE)
+        hits, total = search(kb.tables, query, _PAGE_SIZE)
     return page("search.html", query=query, hits=hits, total=total)
 
 
@@ -53,7 +53,7 @@ def statements() -> str:
     band, start = _number("band", BANDS - 1), _number("start")
     with current_service().reading() as kb:
         found = listing(
-            kb.publisher, in_band(kb.publisher, band), start, _PAGE_SIZE, doubtful_first=_doubtful_first()
+            kb.tables, in_band(kb.tables, band), start, _PAGE_SIZE, doubtful_first=_doubtful_first()
         )
     return page(
         "statements.html",
@@ -72,13 +72,13 @@ def resource() -> str:
 
     start = _number("start")
     with current_service().reading() as kb:
-        term = Namer(kb.publisher).term(read_term(_required("term"), kb.prefixes))
-        uses = {role: with_term(kb.publisher, position, term.text) for position, role in enumerate(_ROLES)}
+        term = Namer(kb.tables).term(read_term(_required("term"), kb.prefixes))
+        uses = {role: with_term(kb.tables, position, term.text) for position, role in enumerate(_ROLES)}
         counts = {role: int(chosen.sum()) for role, chosen in uses.items() if chosen.any()}
         if not counts:
             raise NotFound(f"No statement mentions {term.name}.")
         role = asked if (asked := request.args.get("role", "")) in counts else next(iter(counts))
-        found = listing(kb.publisher, uses[role], start, _PAGE_SIZE, doubtful_first=_doubtful_first())
+        found = listing(kb.tables, uses[role], start, _PAGE_SIZE, doubtful_first=_doubtful_first())
     return page(
         "resource.html", term=term, counts=counts, role=role, listing=found, start=start, size=_PAGE_SIZE
     )
@@ -143,7 +143,7 @@ def names() -> Response:
         raise InputError(f"Send a JSON list of at most {_MOST_NAMES:,} IRIs")
     texts = [read_term(f"<{iri}>", {}) for iri in iris]
     with current_service().reading() as kb:
-        terms = list(map(Namer(kb.publisher).term, texts))
+        terms = list(map(Namer(kb.tables).term, texts))
     return jsonify([{"name": term.name, "words": term.in_words} for term in terms])
 
 

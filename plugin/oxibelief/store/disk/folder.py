@@ -1,20 +1,18 @@
 """A store's folder: Oxigraph's own files, and beside them the plugin's journal and caches."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from pyoxigraph import Store
 
-from oxibelief.code_version import code_version
 from oxibelief.errors import StoreError, StoreInUseError
-from oxibelief.store.disk.cache import DamagedCacheError, load, save
+from oxibelief.fsync import sync_file, sync_folder
+from oxibelief.store.disk.address import read_address
+from oxibelief.store.disk.checkpoints import Checkpoints
+from oxibelief.store.disk.seal import Seal
 
-
-def _label(generation: str) -> str:
-    """Caches hold objects of this package's classes, so they are good for this very code and no other."""
-    return generation + code_version("arrays", "closure", "inference", "settings", "store")
+DESCRIPTORS = Path("/proc/self/fd")  # a path in here follows its folder through a rename
+_CACHES_OF_0_1 = ("model.cache", "lookup.cache", "model.part", "lookup.part")
 
 
 class Folder:
@@ -22,10 +20,11 @@ class Folder:
         self.path = path
         self._own = path / "oxibelief"
         self.journal = self._own / "journal.npz"
-        self._seal = self._own / "seal"
+        self.checkpoints = Checkpoints(self._own / "saved")
+        self.seal = Seal(path, self._own / "seal")
 
-    def open(self, *, create: bool) -> tuple[Store, bool]:
-        """The store, and whether its files are as the plugin last closed them."""
+    def open(self, *, create: bool) -> Store:
+        """If another tool has had the store since the plugin did, what was saved of it is discarded."""
         if not (self.path / "CURRENT").exists():
             if not create:
                 raise StoreError(
@@ -35,33 +34,34 @@ class Folder:
                 raise StoreError(f"{self.path} holds other files and no store. Choose a new or empty folder")
         try:
             self._own.mkdir(parents=True, exist_ok=True)
-            untouched = self._seal.exists() and self._seal.read_bytes() == self._listing()
-            return Store(self.path), untouched
+            is_untouched = self.seal.is_intact()
+            # Within a process RocksDB locks by name, so each folder must have only one.
+            store = Store(self.path if self.path.is_relative_to(DESCRIPTORS) else self.path.resolve())
         except (OSError, RuntimeError) as error:
             if "LOCK" in str(error) and "lock" in str(error):
                 raise StoreInUseError(self._holder()) from None
             raise StoreError(f"The store at {self.path} cannot be opened: {error}") from None
+        try:
+            if not is_untouched:
+                self.checkpoints.discard_all_but(None)
+            for name in _CACHES_OF_0_1:
+                (self._own / name).unlink(missing_ok=True)
+        except OSError as error:
+            del store  # the traceback must not hold its lock
+            raise StoreError(f"The store at {self.path} cannot be opened: {error}") from None
+        self.seal.against_openings()
+        return store
 
-    def seal(self) -> None:
-        """Note the state of Oxigraph's files. Any tool that opens them to write changes it."""
-        with suppress(OSError):
-            self._seal.write_bytes(self._listing())
+    def sync(self) -> None:
+        """RocksDB's write-ahead logs hold every write that is not yet in a synced table.
 
-    def load(self, name: str, generation: str) -> Any:
-        """What was saved for this generation, or None."""
-        with suppress(DamagedCacheError):
-            return load(self._own / f"{name}.cache", _label(generation))
-        return None
-
-    def save(self, name: str, generation: str, content: object, *, in_place: bool = False) -> None:
-        with suppress(OSError):  # a cache that cannot be written is rebuilt
-            self._own.mkdir(exist_ok=True)
-            save(content, self._own / f"{name}.cache", _label(generation), in_place=in_place)
-
-    def _listing(self) -> bytes:
-        # Compaction may still be moving table files about, but each opening starts a new log and manifest.
-        logs = [f"{file.name} {file.stat().st_size}" for file in sorted(self.path.glob("*.log"))]
-        return "\n".join([*logs, *sorted(file.name for file in self.path.glob("MANIFEST-*"))]).encode()
+        `Store.flush` would write new tables each time, and waits for as long as compaction is behind.
+        """
+        self.checkpoints.sync()
+        for log in self.path.glob("*.log"):
+            with suppress(FileNotFoundError):  # a log is deleted once its writes are in tables
+                sync_file(log)
+        sync_folder(self.path)
 
     def _is_expected(self, file: Path) -> bool:
         """Whether an interrupted first opening or a file manager could have left this."""
@@ -70,11 +70,10 @@ class Folder:
         )
 
     def _holder(self) -> str:
-        with suppress(OSError, ValueError, KeyError):
-            server = json.loads((self.path / "server.json").read_text())
+        if server := read_address(self.path):
             return (
-                f"The store at {self.path} is held by the server at {server['url']}. "
-                f"Use that, or stop it first with `kill {server['pid']}`"
+                f"The store at {self.path} is held by the server at {server.url}. "
+                f"Use that, or stop it first with `kill {server.pid}`"
             )
         return (
             f"The store at {self.path} is open elsewhere. Close it there first; in Python, that includes "

@@ -1,6 +1,5 @@
 """What must be written to the user's graphs if this process dies before it has finished a change."""
 
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
@@ -9,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from oxibelief.errors import StoreError
+from oxibelief.fsync import sync_descriptor, sync_folder
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import TEXT, characters, offsets
-from oxibelief.store.disk.syncing import sync_folder
 
 
 class Entry(NamedTuple):
@@ -32,7 +31,7 @@ def write_journal(path: Path, entry: Entry) -> None:
         with unfinished.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
             file.flush()
-            os.fsync(file.fileno())
+            sync_descriptor(file.fileno())
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)

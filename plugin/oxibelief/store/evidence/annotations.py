@@ -35,6 +35,7 @@ class AnnotationCopies(Table):
             ids = first[~quads.present(triples.rows)]
         before = about.every_id[self.copied[about.every_id]]
         added = ids[~self.copied[ids]]
+        self.remember(np.concatenate([before, added]))
         self.copied[before] = False
         self.copied[ids] = True
         return Edit(added, before[~self.copied[before]])

@@ -72,10 +72,12 @@ def is_among(ids: Ids, terms: Terms, *named: str) -> Flags:
     return among
 
 
-def equal_pairs(left: Ids, right: Ids) -> tuple[Ids, Ids]:
+def equal_pairs(left: Ids, right: Ids, *, limited: bool = True) -> tuple[Ids, Ids]:
     """Every pair of positions at which the two columns agree."""
     table = Table(width=1)
     table.append(right.reshape(-1, 1))
+    if not limited:
+        return table.match((0,), left)
     most = _MOST_PAIRS + _PAIRS_EACH * (len(left) + len(right))
     try:
         return table.match((0,), left, most)

@@ -1,8 +1,11 @@
 """Gives every term an integer id, and keeps what is known about it."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table, grown
@@ -14,6 +17,19 @@ from oxibelief_functions.identity import content_key
 
 _COPY_BATCH = 100_000
 _NAMED = [v.DEFAULT_GRAPH, *(text for text in vars(v).values() if isinstance(text, str) and text[:1] == "<")]
+
+
+class Spelled(NamedTuple):
+    """Texts as plain arrays."""
+
+    characters: NDArray[np.uint8]
+    lengths: NDArray[np.int64]
+
+    @property
+    def texts(self) -> Texts:
+        bounds = np.cumulative_sum(self.lengths, include_initial=True)
+        buffers = [None, pa.py_buffer(bounds), pa.py_buffer(self.characters)]
+        return pa.Array.from_buffers(TEXT, len(self.lengths), buffers, null_count=0)
 
 
 class Terms(Table):
@@ -73,6 +89,11 @@ class Terms(Table):
         used, ids = ids_where(quads.used_terms()), np.empty(len(quads.terms), np.int32)
         ids[used] = self.add(quads.terms, used)
         return ids[quads.rows]
+
+    def since(self, first: int) -> Spelled:
+        """The terms from this id on."""
+        bounds = self._offsets[first : self.size + 1]
+        return Spelled(self._bytes[bounds[0] : bounds[-1]], np.diff(bounds))
 
     def _keep(self, texts: Texts, first: int) -> None:
         start, data, rows = self._offsets[first], characters(texts), slice(first, first + len(texts))

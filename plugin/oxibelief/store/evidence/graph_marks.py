@@ -33,6 +33,7 @@ class GraphMarks(Table):
         if not len(rows):
             return NO_IDS
         prior, coverage = self.prior[rows], self.coverage[rows]
+        self.remember(rows)
         self.prior[rows], self.coverage[rows] = np.nan, Coverage.NEVER
         values = read_values(v.PRIOR, about.object[priors], about.terms)
         np.fmax.at(self.prior, self.of(about.subject[priors]), values)

@@ -5,14 +5,13 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
-from oxibelief.closure.facts import Statements
 from oxibelief.inference.problem import Coverage, Votes
 from oxibelief.store.evidence import schema
 from oxibelief.store.evidence.description import Description, subjects_of
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.graph_marks import GraphMarks
 from oxibelief.store.evidence.reports import KIND, STATEMENT, Reports
-from oxibelief.store.evidence.standing import Standing
+from oxibelief.store.evidence.summary import EvidenceSummary
 from oxibelief.store.evidence.user_quads import GRAPH, UserQuads
 
 
@@ -26,9 +25,10 @@ class Claimed(Table):
 
 
 class Evidence:
-    def __init__(self, statements: Statements) -> None:
-        self.statements = statements
-        self.standing = Standing()
+    def __init__(self, statements: Table) -> None:
+        """A triple that is asserted or has feedback is given an id in `statements`."""
+        self._statements = statements
+        self.summary = EvidenceSummary()
         self.graphs = GraphMarks()
         self.reports = Reports()
         self.votes = Votes()
@@ -48,13 +48,13 @@ class Evidence:
         subjects = distinct(about.subjects, others)
         return about if len(subjects) == len(about.subjects) else Description(subjects, quads, terms)
 
-    def reread(self, about: Description, quads: UserQuads) -> Ids:
-        """Returns the statements whose standing may have changed."""
-        asserting = self.statements.intern(about.rows[about.is_statement, :3])
-        reported = self.reports.reread(about, self.statements)
-        self.standing.size = len(self.statements)
+    def reread(self, about: Description, quads: UserQuads, *, limited: bool) -> Ids:
+        """Returns the statements whose evidence may have changed."""
+        asserting = self._statements.intern(about.rows[about.is_statement, :3])
+        reported = self.reports.reread(about, self._statements, limited)
+        self.summary.size = len(self._statements)
         gone = np.concatenate([about.every_id[~quads.alive[about.every_id]], about.ids[~about.is_statement]])
-        withdrawn = self.statements.find(quads.rows.take(gone, axis=0)[:, :3])
+        withdrawn = self._statements.find(quads.rows.take(gone, axis=0)[:, :3])
         described = distinct(asserting, withdrawn[withdrawn >= 0])
         reasserted = self._read_assertions(about, asserting, described) if len(described) else NO_IDS
         if len(reported):
@@ -62,23 +62,24 @@ class Evidence:
         return distinct(reasserted, reported)
 
     def _read_assertions(self, about: Description, asserting: Ids, described: Ids) -> Ids:
-        standing, graphs = self.standing, about.graph[about.is_statement]
+        summary, graphs = self.summary, about.graph[about.is_statement]
         marks = self.graphs.of(about.graph)
         trusted = about.is_statement & (self.graphs.coverage[marks] == Coverage.NEVER)
         is_schema = schema.is_schema(about, trusted, self._list_cells)[about.is_statement]
         trusted, marks = trusted[about.is_statement], marks[about.is_statement]
 
-        columns = standing.asserted, standing.trusted, standing.is_schema
+        summary.remember(described)
+        columns = summary.asserted, summary.trusted, summary.is_schema
         before = [column[described] for column in columns]
-        prior_before = np.nan_to_num(standing.graph_prior[described], nan=-1)
+        prior_before = np.nan_to_num(summary.graph_prior[described], nan=-1)
         for column, chosen in zip(
             columns, (asserting, asserting[trusted], asserting[is_schema]), strict=True
         ):
             column[described], column[chosen] = False, True
-        standing.graph_prior[described] = np.nan
-        np.fmax.at(standing.graph_prior, asserting[marks > 0], self.graphs.prior[marks[marks > 0]])
+        summary.graph_prior[described] = np.nan
+        np.fmax.at(summary.graph_prior, asserting[marks > 0], self.graphs.prior[marks[marks > 0]])
 
-        changed = prior_before != np.nan_to_num(standing.graph_prior[described], nan=-1)
+        changed = prior_before != np.nan_to_num(summary.graph_prior[described], nan=-1)
         for column, old in zip(columns, before, strict=True):
             changed |= column[described] != old
         return distinct(
@@ -93,18 +94,20 @@ class Evidence:
         new = claimed.intern(np.column_stack([statements, self.voters.intern(sources)]))
         flipped = np.setxor1d(old[claimed.alive[old]], new)
         if len(flipped):
+            claimed.remember(flipped)
             claimed.alive[flipped] ^= True
             self.claims = claimed.rows[claimed.alive]
         # A source's coverage can change while its claims stay, so they all count as changed.
         return distinct(claimed.rows[flipped, 0], statements)
 
     def _read_reports(self, ids: Ids, terms: Terms) -> None:
-        standing, reports = self.standing, self.reports
+        summary, reports = self.summary, self.reports
         found = reports.on(ids)
         kinds = reports.rows[:, KIND][found]
-        standing.has_tie[ids] = standing.is_disputed[ids] = False
+        summary.remember(ids)
+        summary.has_tie[ids] = summary.is_disputed[ids] = False
 
-        for kind, column in ((v.PRIOR, standing.prior), (v.SCORE, standing.score)):
+        for kind, column in ((v.PRIOR, summary.prior), (v.SCORE, summary.score)):
             chosen = found[kinds == terms.named[kind]]
             column[ids] = np.nan
             np.fmax.at(column, reports.rows[chosen, STATEMENT], reports.value[chosen])
@@ -114,7 +117,7 @@ class Evidence:
             if not len(chosen):
                 return NO_IDS, NO_IDS, np.empty(0)
             said = reports.opinions(chosen)
-            standing.has_tie[said.statement[said.tied]] = True
+            summary.has_tie[said.statement[said.tied]] = True
             counted = ids_where(~said.tied)
             return said.statement[counted], said.author[counted], said.value[counted]
 
@@ -123,25 +126,27 @@ class Evidence:
 
         def certainty(true: Ids, false: Ids) -> Ids:
             affirmed, denied = count(true) > 0, count(false) > 0
-            standing.is_disputed[ids] |= affirmed & denied
+            summary.is_disputed[ids] |= affirmed & denied
             return affirmed.astype(np.int32) - denied
 
         statement, author, value = opinions(v.VOTE)
-        self.votes.value[self.votes.match((0,), ids)[1]] = 0
+        earlier = self.votes.match((0,), ids)[1]
+        self.votes.remember(earlier)
+        self.votes.value[earlier] = 0
         rows = self.votes.intern(np.column_stack([statement, self.voters.intern(author)]))
         self.votes.value[rows] = value
-        standing.true_votes[ids], standing.false_votes[ids] = (
+        summary.true_votes[ids], summary.false_votes[ids] = (
             count(statement[value > 0]),
             count(statement[value < 0]),
         )
 
         statement, _, value = opinions(v.VERDICT)
-        standing.verdict[ids] = certainty(statement[value > 0], statement[value < 0])
+        summary.verdict[ids] = certainty(statement[value > 0], statement[value < 0])
 
         statement, _, value = opinions(v.BELIEF)
         soft = ids_where((value > 0) & (value < 1))
         soft = soft[np.argsort(value[soft])]  # a fixed order of addition, so that the sum repeats exactly
-        standing.belief[ids] = 0
-        np.add.at(standing.belief, statement[soft], np.log(value[soft]) - np.log1p(-value[soft]))
+        summary.belief[ids] = 0
+        np.add.at(summary.belief, statement[soft], np.log(value[soft]) - np.log1p(-value[soft]))
         sure = certainty(statement[value == 1], statement[value == 0])
-        standing.belief[ids[sure != 0]] = sure[sure != 0] * np.inf
+        summary.belief[ids[sure != 0]] = sure[sure != 0] * np.inf

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
-from oxibelief.closure.facts import Kind, Statements
-from oxibelief.rdf.terms import read_user, to_term
+from oxibelief.closure.facts import Kind
+from oxibelief.rdf.terms import author_named
 from oxibelief.rdf.texts import as_texts
 from oxibelief.store.evidence.description import Description, equal_pairs
 from oxibelief.store.evidence.dictionary import Terms
@@ -40,11 +40,12 @@ class Reports(Table):
     def __init__(self) -> None:
         super().__init__(width=4)
 
-    def reread(self, about: Description, statements: Statements) -> Ids:
+    def reread(self, about: Description, statements: Table, limited: bool) -> Ids:
         """Replace the reports of the described subjects. Returns the statements concerned."""
         old = self.match((REIFIER,), about.subjects)[1] if self.size else NO_IDS
+        self.remember(old)
         self.alive[old] = False
-        new = self._read(about, statements) if about.using(*KINDS).any() else NO_IDS
+        new = self._read(about, statements, limited) if about.using(*KINDS).any() else NO_IDS
         return distinct(self.rows[old, STATEMENT], self.rows[new, STATEMENT])
 
     def on(self, statements: Ids) -> Ids:
@@ -63,7 +64,7 @@ class Reports(Table):
         np.minimum.at(lowest, group[is_latest], value[is_latest])
         return Opinions(groups.rows[:, 0], groups.rows[:, 1], highest, highest != lowest)
 
-    def _read(self, about: Description, statements: Statements) -> Ids:
+    def _read(self, about: Description, statements: Table, limited: bool) -> Ids:
         terms = about.terms
         value = np.full(len(about.ids), np.nan)
         for kind in KINDS:
@@ -72,13 +73,13 @@ class Reports(Table):
         quads = ids_where(~np.isnan(value))
 
         reporting = about.same_subject(~np.isnan(value))
-        reifiers, targets = _targets(about, reporting, statements)
-        left, right = equal_pairs(about.subject[quads], reifiers)
+        reifiers, targets = _targets(about, reporting, statements, limited)
+        left, right = equal_pairs(about.subject[quads], reifiers, limited=limited)
         quads, targets = quads[left], targets[right]
 
         credits = ids_where(reporting & about.using(v.BY))
         credits = credits[~np.isnan(read_values(v.BY, about.object[credits], terms))]
-        left, right = equal_pairs(about.subject[quads], about.subject[credits])
+        left, right = equal_pairs(about.subject[quads], about.subject[credits], limited=limited)
         anonymous = np.ones(len(quads), np.bool_)
         anonymous[left] = False
         graphs = about.graph[quads[anonymous]]
@@ -96,7 +97,7 @@ class Reports(Table):
         return new
 
 
-def _targets(about: Description, chosen: Flags, statements: Statements) -> tuple[Ids, Ids]:
+def _targets(about: Description, chosen: Flags, statements: Table, limited: bool) -> tuple[Ids, Ids]:
     """Pairs of a reifier and a statement that it points at, in any of the three forms."""
     terms = about.terms
     pointers = chosen & about.using(v.REIFIES) & (terms.kind[about.object] == Kind.TRIPLE)
@@ -113,7 +114,7 @@ def _targets(about: Description, chosen: Flags, statements: Statements) -> tuple
             continue
         for part in others:
             using = chosen & about.using(part)
-            left, right = equal_pairs(rows[:, 0], about.subject[using])
+            left, right = equal_pairs(rows[:, 0], about.subject[using], limited=limited)
             rows = np.column_stack([rows[left], about.object[using][right]])
         reifiers.append(rows[:, 0])
         targets.append(statements.intern(rows[:, 1:]))
@@ -125,6 +126,6 @@ def _users(authors: Ids, terms: Terms) -> Ids:
     is_name = terms.kind[authors] == Kind.LITERAL
     if is_name.any():
         names = distinct(authors[is_name])
-        iris = [read_user(to_term(text), {}) for text in terms.texts.take(names).to_pylist()]
+        iris = list(map(author_named, terms.texts.take(names).to_pylist()))
         authors[is_name] = terms.add(as_texts(iris))[np.searchsorted(names, authors[is_name])]
     return authors

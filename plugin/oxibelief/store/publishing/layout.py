@@ -8,8 +8,8 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Floats, Ids
 from oxibelief.closure.rules import RULES
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
-from oxibelief.store.model import Model
 from oxibelief.store.publishing.pieces import Lines
+from oxibelief.store.tables import Tables
 
 DECIMALS = 6
 
@@ -35,42 +35,42 @@ def doubles(numbers: Floats) -> Texts:
     return joined('"', as_texts(digits), f'"^^<{v.XSD}double>').take(unique.indices)
 
 
-def statement_iris(model: Model, statements: Ids) -> Texts:
-    return key_iris(v.STATEMENT_NAMESPACE, model.inputs.keys(statements))
+def statement_iris(tables: Tables, statements: Ids) -> Texts:
+    return key_iris(v.STATEMENT_NAMESPACE, tables.inputs.keys(statements))
 
 
-def triple_lines(model: Model, graph: str, statements: Ids) -> Lines:
-    return Lines.in_graph(graph, model.triple_texts(statements))
+def triple_lines(tables: Tables, graph: str, statements: Ids) -> Lines:
+    return Lines.in_graph(graph, tables.triple_texts(statements))
 
 
-def reifier_triples(model: Model, statements: Ids) -> Texts:
+def reifier_triples(tables: Tables, statements: Ids) -> Texts:
     return joined(
-        statement_iris(model, statements), f" {v.REIFIES} <<( ", model.triple_texts(statements), " )>>"
+        statement_iris(tables, statements), f" {v.REIFIES} <<( ", tables.triple_texts(statements), " )>>"
     )
 
 
-def statement_lines(model: Model, stated: Ids, inferred: Ids) -> Lines:
-    reifiers = Lines.in_graph(v.BELIEFS, reifier_triples(model, stated))
+def statement_lines(tables: Tables, stated: Ids, inferred: Ids) -> Lines:
+    reifiers = Lines.in_graph(v.BELIEFS, reifier_triples(tables, stated))
     return Lines.concat(
-        [triple_lines(model, v.STATEMENTS, stated), triple_lines(model, v.INFERRED, inferred), reifiers]
+        [triple_lines(tables, v.STATEMENTS, stated), triple_lines(tables, v.INFERRED, inferred), reifiers]
     )
 
 
-def confidence_lines(model: Model, statements: Ids, confidences: Floats) -> Lines:
-    triples = joined(statement_iris(model, statements), f" {v.CONFIDENCE} ", doubles(confidences))
+def confidence_lines(tables: Tables, statements: Ids, confidences: Floats) -> Lines:
+    triples = joined(statement_iris(tables, statements), f" {v.CONFIDENCE} ", doubles(confidences))
     return Lines.in_graph(v.BELIEFS, triples)
 
 
-def annotation_lines(model: Model, quads: Ids) -> Lines:
-    return Lines.in_graph(v.ANNOTATIONS, Lines.of(model.as_quads(quads)).triples)
+def annotation_lines(tables: Tables, quads: Ids) -> Lines:
+    return Lines.in_graph(v.ANNOTATIONS, Lines.of(tables.as_quads(quads)).triples)
 
 
-def derivation_lines(model: Model, ids: Ids) -> Lines:
-    derivations = model.closure.derivations
+def derivation_lines(tables: Tables, ids: Ids) -> Lines:
+    derivations = tables.derivations
     rules, (owners, premises) = _RULE_IRIS.take(derivations.rule[ids]), derivations.premises_of(ids)
     conclusions, premise_iris = (
-        statement_iris(model, derivations.conclusion[ids]),
-        statement_iris(model, premises),
+        statement_iris(tables, derivations.conclusion[ids]),
+        statement_iris(tables, premises),
     )
     ends = np.cumulative_sum(derivations.count[ids], dtype=np.int64, include_initial=True)
     listed = pc.binary_join(pa.LargeListArray.from_arrays(ends, premise_iris), pa.scalar("", TEXT))
@@ -83,17 +83,17 @@ def derivation_lines(model: Model, ids: Ids) -> Lines:
     )
 
 
-def reliability_lines(model: Model, voters: Ids, values: Floats) -> Lines:
+def reliability_lines(tables: Tables, voters: Ids, values: Floats) -> Lines:
     """`values` has, for each voter and each of the three reliabilities, its mean, alpha and beta."""
     properties = as_texts([f" {name} " for names in _RELIABILITY_PROPERTIES for name in names])
-    users = model.terms.texts.take(np.repeat(model.evidence.voters.rows[voters, 0], len(properties)))
+    users = tables.terms.texts.take(np.repeat(tables.voters[voters], len(properties)))
     predicates = properties.take(np.tile(np.arange(len(properties)), len(voters)))
     return Lines.in_graph(v.BELIEFS, joined(users, predicates, doubles(values.ravel())))
 
 
-def run_triples(model: Model) -> set[str]:
-    converged, iterations, residual = model.engine.convergence
-    residual_text, base_rate = doubles(np.array([residual, model.engine.base_rate])).to_pylist()
+def run_triples(tables: Tables) -> set[str]:
+    converged, iterations, residual = tables.posteriors.convergence
+    residual_text, base_rate = doubles(np.array([residual, tables.posteriors.base_rate])).to_pylist()
     values = {
         "converged": v.TRUE if converged else v.FALSE,
         "iterations": f'"{iterations}"^^<{v.XSD}integer>',

@@ -4,8 +4,10 @@ It never changes, so a query that is still running keeps its own generation. The
 sorted base and copies only a small overlay.
 """
 
+from collections.abc import Iterable
+from functools import cached_property
 from math import isnan
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,8 @@ from oxibelief.arrays.types import Flags, Floats, Ids, Words
 from oxibelief_functions.protocol import Record, Reliability
 
 _LOW_BITS = 2**64 - 1
+
+_Recent: TypeAlias = dict[int, tuple[Record | None, int]]  # by key, with the id in the model
 
 
 class Records(NamedTuple):
@@ -29,13 +33,18 @@ class Records(NamedTuple):
     statement: Ids
 
 
+class Users(NamedTuple):
+    names: tuple[str, ...]
+    reliabilities: Floats  # rows of the fields of `Reliability`; NaN for someone who has no votes left
+
+
 class Base(NamedTuple):
     rows: NDArray[Any]  # `Records` row by row, which a search finds in one cache line; sorted by `high`
     starts: Ids  # where each value of the key's leading bits starts, which leaves a search a step or two
-    users: dict[str, Reliability | None]
+    users: Users
 
     @staticmethod
-    def of(records: Records, users: dict[str, Reliability | None]) -> "Base":
+    def of(records: Records, users: Users) -> "Base":
         order = np.argsort(records.high)
         columns = records._asdict()
         layout = [(name, column.dtype) for name, column in columns.items()]
@@ -48,56 +57,71 @@ class Base(NamedTuple):
 
 
 class Overlay(NamedTuple):
-    records: dict[int, Record | None]
-    statements: dict[int, int]
-    users: dict[str, Reliability | None]
+    """What has changed since the base was made."""
+
+    records: Records
+    users: Users
 
     @property
     def size(self) -> int:
-        return len(self.records) + len(self.users)
+        return len(self.records.statement) + len(self.users.names)
+
+    def then(self, later: "Overlay") -> "Overlay":
+        kept = ~np.isin(self.records.statement, later.records.statement)
+        columns: Iterable[tuple[Any, Any]] = zip(self.records, later.records, strict=True)
+        names = self.users.names + later.users.names
+        rows = dict(zip(names, range(len(names)), strict=True))
+        reliabilities = np.concatenate([self.users.reliabilities, later.users.reliabilities])
+        return Overlay(
+            Records._make(np.concatenate([old[kept], new]) for old, new in columns),
+            Users(tuple(rows), reliabilities[list(rows.values())]),
+        )
 
 
 class Lookup:
-    def __init__(self, base: Base, overlay: Overlay | None = None) -> None:
+    def __init__(self, base: Base, overlay: Overlay | None = None, recent: _Recent | None = None) -> None:
         self.base = base
-        self.overlay = overlay or Overlay({}, {}, {})
-        self._recent = self.overlay.records
+        self.overlay = overlay or Overlay(
+            Records(*(base.rows[name][:0] for name in Records._fields)), Users((), np.empty((0, 3)))
+        )
+        self._recent = _by_key(self.overlay.records) if recent is None else recent
         # A memoryview gives up one element several times faster than numpy does.
         views: list[Any] = [base.starts.data, *(base.rows[name].data for name in Records._fields)]
         self._starts, self._high, self._low, *self._fields, self._statement = views
         self._confidence, self._size = self._fields[0], len(base.rows)
         self._shift = 65 - len(base.starts).bit_length()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Lookup, (self.base, self.overlay)
-
-    def overlaid(self, changed: Records, users: dict[str, Reliability | None]) -> "Lookup":
-        records, statements = dict(self._recent), dict(self.overlay.statements)
-        for high, low, *fields, statement in zip(*(column.tolist() for column in changed), strict=True):
-            records[high << 64 | low] = None if isnan(fields[0]) else Record(*fields)
-            statements[high << 64 | low] = statement
-        return Lookup(self.base, Overlay(records, statements, self.overlay.users | users))
+    def overlaid(self, changed: Overlay) -> "Lookup":
+        return Lookup(self.base, self.overlay.then(changed), self._recent | _by_key(changed.records))
 
     def confidence(self, key: int) -> float | None:
         if key in self._recent:
-            record = self._recent[key]
+            record = self._recent[key][0]
             return record and record.confidence
         row = self._row(key)
         return None if row is None else self._confidence[row]
 
     def record(self, key: int) -> Record | None:
         if key in self._recent:
-            return self._recent[key]
+            return self._recent[key][0]
         row = self._row(key)
         return None if row is None else Record(*[field[row] for field in self._fields])
 
     def statement(self, key: int) -> int:
         """Its id in the model."""
         row = self._row(key)
-        return self.overlay.statements[key] if row is None else int(self._statement[row])
+        return self._recent[key][1] if row is None else int(self._statement[row])
 
     def reliability(self, user: str) -> Reliability | None:
-        return self.overlay.users.get(user, self.base.users.get(user))
+        return self._users.get(user)
+
+    @cached_property
+    def _users(self) -> dict[str, Reliability | None]:
+        return {
+            name: None if isnan(row[0]) else Reliability(*row)
+            for names, reliabilities in (self.base.users, self.overlay.users)
+            for name, row in zip(names, reliabilities.tolist(), strict=True)
+        }
 
     def _row(self, key: int) -> int | None:
         high, highs, size = key >> 64, self._high, self._size
@@ -107,3 +131,10 @@ class Lookup:
                 return row
             row += 1
         return None
+
+
+def _by_key(records: Records) -> _Recent:
+    return {
+        high << 64 | low: (None if isnan(fields[0]) else Record(*fields), statement)
+        for high, low, *fields, statement in zip(*(column.tolist() for column in records), strict=True)
+    }

@@ -20,9 +20,9 @@ from oxibelief.rdf.terms import to_graph, to_term
 from oxibelief.rdf.texts import joined, raw_bytes
 from oxibelief.settings import parse_threshold
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
-from oxibelief.store.model import Model
 from oxibelief.store.publishing import layout
 from oxibelief.store.state import FORMAT_VERSION
+from oxibelief.store.tables import Tables
 from oxibelief.store.transfer.disclosure import about, without_feedback
 from oxibelief.store.transfer.host import ExportSource
 
@@ -64,14 +64,14 @@ def export(kb: ExportSource, target: Any, options: ExportOptions) -> None:
     if (options.derivations or options.feedback) and not isinstance(format_, RdfFormat):
         raise InputError("A table has no place for derivations or feedback; export them as RDF")
     with whole_file(target) as output:
-        store, model = kb.reader().store, kb.publisher.model
-        confidence = kb.publisher.shown.confidence
+        store, tables = kb.reader().store, kb.tables
+        confidence = tables.confidence
         chosen = ids_where(confidence >= threshold)
         if not isinstance(format_, RdfFormat):
-            write_table(_rows(model, chosen, confidence, options.annotations), output, format_)
+            write_table(_rows(tables, chosen, confidence, options.annotations), output, format_)
             return
         # JSON-LD has no triple terms.
-        writer = _Documents(model, chosen, confidence, options.rdf11 or format_ == RdfFormat.JSON_LD)
+        writer = _Documents(tables, chosen, confidence, options.rdf11 or format_ == RdfFormat.JSON_LD)
         keeps_graphs = format_ in (RdfFormat.TRIG, RdfFormat.N_QUADS)
         is_full = keeps_graphs and options.annotations and options.min_confidence is None
         documents = writer.everything(store) if is_full else writer.one_graph(options)
@@ -84,63 +84,63 @@ def export(kb: ExportSource, target: Any, options: ExportOptions) -> None:
 class _Documents:
     """The parts of an export, each as pieces of N-Quads."""
 
-    model: Model
+    tables: Tables
     chosen: Ids  # statements
     confidence: Floats
     rdf11: bool
 
     def everything(self, store: Store) -> Iterator[bytes]:
-        model = self.model
-        quads = self._users_quads(ids_where(model.quads.alive))
+        tables = self.tables
+        quads = self._users_quads(ids_where(tables.quads.alive))
         if self.rdf11:
             refuse_lookalikes(quads)
         yield Quads.of([_STAMP]).to_nquads()
         yield from self._spelled(quads)
-        yield from self._statements(self.chosen[~model.closure.statements.asserted[self.chosen]], v.INFERRED)
+        yield from self._statements(self.chosen[~tables.asserted[self.chosen]], v.INFERRED)
         yield from self._confidences(v.BELIEFS)
-        for subject in (v.RUN, *model.terms.texts.take(model.evidence.voters.rows[:, 0]).to_pylist()):
+        for subject in (v.RUN, *tables.terms.texts.take(tables.voters).to_pylist()):
             traits = store.quads_for_pattern(
                 cast(NamedNode, to_term(subject)), None, None, to_graph(v.BELIEFS)
             )
             yield "".join(sorted(f"{quad} .\n" for quad in traits)).encode()
 
     def one_graph(self, options: ExportOptions) -> Iterator[bytes]:
-        model = self.model
+        tables = self.tables
         yield from self._statements(self.chosen, v.DEFAULT_GRAPH)
         if options.annotations:
             yield from self._confidences(v.DEFAULT_GRAPH)
-            feedback = model.quads.living((GRAPH,), model.terms.ids(v.FEEDBACK))
-            quads = self._users_quads(distinct(ids_where(model.annotations.copied), feedback))
+            feedback = tables.quads.living((GRAPH,), tables.terms.ids(v.FEEDBACK))
+            quads = self._users_quads(distinct(ids_where(tables.is_annotation), feedback))
             if not options.feedback:
                 quads = without_feedback(quads)
             if options.min_confidence is not None:
-                quads = about(quads, joined("<<( ", model.triple_texts(self.chosen), " )>>"))
+                quads = about(quads, joined("<<( ", tables.triple_texts(self.chosen), " )>>"))
             yield from self._spelled(quads.into_graph(v.DEFAULT_GRAPH))
 
     def derivations(self, graph: str) -> Iterator[bytes]:
         """Those whose conclusion and premises are all exported."""
-        derivations = self.model.closure.derivations
-        is_chosen = np.zeros(len(self.model.closure.statements), np.bool_)
+        derivations = self.tables.derivations
+        is_chosen = np.zeros(len(self.tables.statements), np.bool_)
         is_chosen[self.chosen] = True
         found = ids_where(derivations.alive & is_chosen[derivations.conclusion])
         for ids in _in_chunks(found[derivations.fire(found, is_chosen)]):
-            yield raw_bytes(joined(layout.derivation_lines(self.model, ids).triples, f" {graph} .\n"))
+            yield raw_bytes(joined(layout.derivation_lines(self.tables, ids).triples, f" {graph} .\n"))
 
     def _users_quads(self, ids: Ids) -> Quads:
-        rows = self.model.quads.rows[ids]
-        return self.model.as_quads(ids[np.lexsort((rows[:, SUBJECT], rows[:, GRAPH]))])
+        rows = self.tables.quads.rows[ids]
+        return self.tables.as_quads(ids[np.lexsort((rows[:, SUBJECT], rows[:, GRAPH]))])
 
     def _statements(self, ids: Ids, graph: str) -> Iterator[bytes]:
-        rows = self.model.closure.statements.rows[ids]
+        rows = self.tables.statements.rows[ids]
         rows = rows[np.argsort(rows[:, SUBJECT], kind="stable")]
-        graphs = np.full(len(rows), self.model.terms.named[graph], np.int32)
-        return self._spelled(Quads(self.model.terms.texts, np.column_stack([rows, graphs])))
+        graphs = np.full(len(rows), self.tables.terms.named[graph], np.int32)
+        return self._spelled(Quads(self.tables.terms.texts, np.column_stack([rows, graphs])))
 
     def _confidences(self, graph: str) -> Iterator[bytes]:
         ending = f" {graph} .\n" if graph else " .\n"
         for ids in _in_chunks(self.chosen):
-            reifiers = layout.reifier_triples(self.model, ids)
-            confidences = layout.confidence_lines(self.model, ids, self.confidence[ids]).triples
+            reifiers = layout.reifier_triples(self.tables, ids)
+            confidences = layout.confidence_lines(self.tables, ids, self.confidence[ids]).triples
             document = raw_bytes(joined(reifiers, ending, confidences, ending))
             yield from self._spelled(Quads.from_nquads(document)) if self.rdf11 else [document]
 
@@ -148,16 +148,16 @@ class _Documents:
         return map(Quads.to_nquads, to_rdf11(quads) if self.rdf11 else quads.chunks(_CHUNK))
 
 
-def _rows(model: Model, chosen: Ids, confidence: Floats, annotations: bool) -> Iterator[Any]:
-    standing = model.evidence.standing
+def _rows(tables: Tables, chosen: Ids, confidence: Floats, annotations: bool) -> Iterator[Any]:
+    summary = tables.summary
     numbers: dict[str, Any] = {
         "confidence": confidence,
-        "asserted": standing.asserted,
-        "true_votes": standing.true_votes,
-        "false_votes": standing.false_votes,
+        "asserted": summary.asserted,
+        "true_votes": summary.true_votes,
+        "false_votes": summary.false_votes,
     }
     for ids in _in_chunks(chosen) or [chosen]:
-        terms = (as_cells(model.terms.texts.take(column)) for column in model.closure.statements.rows[ids].T)
+        terms = (as_cells(tables.terms.texts.take(column)) for column in tables.statements.rows[ids].T)
         columns = dict(zip(TRIPLE, terms, strict=True))
         yield pa.record_batch(
             columns | {name: values[ids] for name, values in numbers.items() if annotations}

@@ -5,9 +5,8 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from oxibelief.rdf.change import Change
-from oxibelief.store.model import Model
-from oxibelief.store.publishing.publisher import Publisher
 from oxibelief.store.reader import Reader
+from oxibelief.store.tables import Tables
 from oxibelief.store.transaction import Outcome
 
 
@@ -26,7 +25,7 @@ class LoadTarget(Protocol):
     def prefixes(self) -> Mapping[str, str]: ...
 
     @property
-    def model(self) -> Model: ...
+    def tables(self) -> Tables: ...
 
     def batch(self) -> AbstractContextManager[Outcome]: ...
 
@@ -40,6 +39,6 @@ class ExportSource(Protocol):
     def prefixes(self) -> Mapping[str, str]: ...
 
     @property
-    def publisher(self) -> Publisher: ...
+    def tables(self) -> Tables: ...
 
     def reader(self) -> Reader: ...

@@ -75,10 +75,10 @@ def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tupl
     dataset.files.clear()
     replaces = options.replace or options.makes_sources
     if graphs and any(starting(quads, position, "_:").any() for position in (0, 2)):
-        quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.model, graphs, quads)
+        quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.tables, graphs, quads)
     add, remove, confirmed = [quads], [outdated], Quads.of()
     if replaces:
-        old = survivors(kb.model, graphs, quads)
+        old = survivors(kb.tables, graphs, quads)
         confirmed = old.confirmed
         add += [old.kept, confirmed] if options.keep_confirmed else [old.kept]
         remove.append(whole_graphs(*graphs))

@@ -20,7 +20,7 @@ from oxibelief.rdf.terms import author_named
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined
 from oxibelief.store.evidence.reports import KIND, REIFIER
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
-from oxibelief.store.model import Model
+from oxibelief.store.tables import Tables
 
 _IDENTITY = ["triples", "authors", "times"]  # of a piece of feedback
 
@@ -31,19 +31,19 @@ class Survivors:
     confirmed: Quads  # statements that people hold true, and that nothing would assert any more
 
 
-def with_known_blank_nodes(model: Model, graphs: Sequence[str], new: Quads) -> Quads:
+def with_known_blank_nodes(tables: Tables, graphs: Sequence[str], new: Quads) -> Quads:
     """`new`, with the labels that these graphs have for the blank nodes that have not changed."""
-    return relabelled(new, matching_labels(_quads(model, _rows_in(model, graphs)), new))
+    return relabelled(new, matching_labels(_quads(tables, _rows_in(tables, graphs)), new))
 
 
-def as_loaded_before(model: Model, graphs: Sequence[str], new: Quads) -> Quads:
+def as_loaded_before(tables: Tables, graphs: Sequence[str], new: Quads) -> Quads:
     """`new`, with the labels that a replacement gave it if these graphs state just what it states."""
     stated = new.take(~annotating(new) & new.having(3, graphs))
     is_blank = starting(stated, 0, "_:") | starting(stated, 2, "_:")
-    is_held = model.quads.present(model.terms.lookup(stated.terms)[stated.rows])
+    is_held = tables.quads.present(tables.terms.lookup(stated.terms)[stated.rows])
     if is_held.all() or not is_held[~is_blank].all():
         return new
-    old = _quads(model, _rows_in(model, graphs))
+    old = _quads(tables, _rows_in(tables, graphs))
     old = old.take(~annotating(old))
     if not 0 < len(old) <= len(stated):
         return new
@@ -51,28 +51,28 @@ def as_loaded_before(model: Model, graphs: Sequence[str], new: Quads) -> Quads:
     return relabelled(new, labels) if set(relabelled(stated, labels)) == set(old) else new
 
 
-def survivors(model: Model, graphs: Sequence[str], new: Quads) -> Survivors:
+def survivors(tables: Tables, graphs: Sequence[str], new: Quads) -> Survivors:
     """What is worth keeping of these graphs, which `new` is about to replace."""
-    graph_ids = model.terms.lookup(as_texts(graphs))
-    rows = _rows_in(model, graphs)
+    graph_ids = tables.terms.lookup(as_texts(graphs))
+    rows = _rows_in(tables, graphs)
     if not len(rows):
         return Survivors(Quads.of(), Quads.of())
-    reports = model.evidence.reports
-    is_feedback = reports.alive & np.isin(reports.rows[:, KIND], model.terms.ids(*v.FEEDBACK_PROPERTIES))
-    feedback = _quads(model, rows[np.isin(rows[:, SUBJECT], reports.rows[is_feedback, REIFIER])])
-    marks = _quads(model, rows[rows[:, SUBJECT] == rows[:, GRAPH]])
+    reports = tables.reports
+    is_feedback = reports.alive & np.isin(reports.rows[:, KIND], tables.terms.ids(*v.FEEDBACK_PROPERTIES))
+    feedback = _quads(tables, rows[np.isin(rows[:, SUBJECT], reports.rows[is_feedback, REIFIER])])
+    marks = _quads(tables, rows[rows[:, SUBJECT] == rows[:, GRAPH]])
     kept = Quads.concat([_feedback_to_keep(feedback, new), _marks_to_keep(marks, new)])
-    return Survivors(kept, _quads(model, rows[_confirmed_and_lost(model, rows, graph_ids, new)]))
+    return Survivors(kept, _quads(tables, rows[_confirmed_and_lost(tables, rows, graph_ids, new)]))
 
 
-def _rows_in(model: Model, graphs: Sequence[str]) -> Ids:
-    return model.quads.rows[model.quads.living((GRAPH,), model.terms.lookup(as_texts(graphs)))]
+def _rows_in(tables: Tables, graphs: Sequence[str]) -> Ids:
+    return tables.quads.rows[tables.quads.living((GRAPH,), tables.terms.lookup(as_texts(graphs)))]
 
 
-def _quads(model: Model, rows: Ids) -> Quads:
+def _quads(tables: Tables, rows: Ids) -> Quads:
     """With only their own terms, which keeps a change small."""
     used = distinct(rows)
-    return Quads(model.terms.texts.take(used), np.searchsorted(used, rows).astype(np.int32))
+    return Quads(tables.terms.texts.take(used), np.searchsorted(used, rows).astype(np.int32))
 
 
 def _marks_to_keep(old: Quads, new: Quads) -> Quads:
@@ -136,15 +136,15 @@ def _renamed(quads: Quads) -> Quads:
     return Quads.from_columns(subjects, quads.column(1), quads.column(2), quads.column(3))
 
 
-def _confirmed_and_lost(model: Model, rows: Ids, graph_ids: Ids, new: Quads) -> Flags:
-    standing, statements = model.evidence.standing, model.evidence.statements
-    majority = (standing.verdict == 0) & (standing.true_votes > standing.false_votes)
-    confirmed = np.flatnonzero(standing.asserted & ((standing.verdict > 0) | majority))
+def _confirmed_and_lost(tables: Tables, rows: Ids, graph_ids: Ids, new: Quads) -> Flags:
+    summary, statements = tables.summary, tables.statements
+    majority = (summary.verdict == 0) & (summary.true_votes > summary.false_votes)
+    confirmed = np.flatnonzero(summary.asserted & ((summary.verdict > 0) | majority))
     ids = statements.find(rows[:, :3])
     lost: Flags = np.isin(ids, confirmed)
     if lost.any():
-        others = model.quads.rows[model.quads.living((SUBJECT,), distinct(rows[lost, SUBJECT]))]
-        others = others[~np.isin(others[:, GRAPH], [*graph_ids, model.terms.named[v.FEEDBACK]])]
-        for staying in (others, model.terms.lookup(new.terms)[new.rows]):
+        others = tables.quads.rows[tables.quads.living((SUBJECT,), distinct(rows[lost, SUBJECT]))]
+        others = others[~np.isin(others[:, GRAPH], [*graph_ids, tables.terms.named[v.FEEDBACK]])]
+        for staying in (others, tables.terms.lookup(new.terms)[new.rows]):
             lost &= ~np.isin(ids, statements.find(staying[:, :3]))
     return lost

@@ -7,7 +7,7 @@ from oxibelief.arrays.types import Codes, Flags, Floats, Ids
 from oxibelief.inference.problem import Origin
 
 
-class Standing(Table):
+class EvidenceSummary(Table):
     """What the user's graphs say of each statement. Its rows match those of the statements."""
 
     asserted = Column(np.bool_)
@@ -26,9 +26,9 @@ class Standing(Table):
     def __init__(self) -> None:
         super().__init__(width=0)
 
-    def judged(self, ids: Ids) -> Flags:
-        judged: Flags = (self.true_votes[ids] + self.false_votes[ids] > 0) | (self.verdict[ids] != 0)
-        return judged
+    def voted_on(self, ids: Ids) -> Flags:
+        voted_on: Flags = (self.true_votes[ids] + self.false_votes[ids] > 0) | (self.verdict[ids] != 0)
+        return voted_on
 
     def origins(self, ids: Ids, holds: Flags) -> tuple[Codes, Floats]:
         """Each statement's origin, the first that applies, and the number that goes with it."""
