@@ -23,8 +23,8 @@ from oxibelief.inference.results import Breakdown, Convergence, Moved
 from oxibelief.inference.rules import Reasoner
 from oxibelief.inference.rules.reasoner import Region
 from oxibelief.inference.sweep import Sweep
+from oxibelief.inference.voter_models import VoterModels
 from oxibelief.inference.voters.drift import SHARED_DRIFT
-from oxibelief.inference.voters.models import VoterModels
 
 # In log-odds, before statements without feedback follow. It leaves a probability at most 0.002 out.
 _BASE_RATE_DRIFT = 0.008

@@ -11,8 +11,8 @@ from oxibelief.inference.chances import Chances
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import Priors, stated_log_odds, verdict_log_odds
 from oxibelief.inference.problem import Coverage, Problem
+from oxibelief.inference.voter_models import PEOPLE
 from oxibelief.inference.voters.base import Fit
-from oxibelief.inference.voters.models import PEOPLE
 from oxibelief.inference.voters.votes import SINGLE
 
 # Sparse collections fit "all false" as well as "all true", so this much of each of their statements stays at
