@@ -7,6 +7,8 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+SWRL = "http://www.w3.org/2003/11/swrl#"
+SWRLB = "http://www.w3.org/2003/11/swrlb#"
 
 PREFIXES = {"ob": OB, "rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
 
@@ -16,6 +18,7 @@ DERIVATION_NAMESPACE = f"{OB}derivation:"
 FEEDBACK_NAMESPACE = f"{OB}feedback:"
 SCORE_NAMESPACE = f"{OB}score:"
 FILE_NAMESPACE = f"{OB}file:"
+RULE_NAMESPACE = f"{OB}rule:"
 VIEW_NAMESPACE = f"{OB}above:"
 
 TYPE = f"<{RDF}type>"
@@ -43,10 +46,31 @@ NOTHING = f"<{OWL}Nothing>"
 NAMED_INDIVIDUAL = f"<{OWL}NamedIndividual>"
 SAME_AS = f"<{OWL}sameAs>"
 DIFFERENT_FROM = f"<{OWL}differentFrom>"
+INVERSE_OF = f"<{OWL}inverseOf>"
 AXIOM = f"<{OWL}Axiom>"
 ANNOTATED_SOURCE = f"<{OWL}annotatedSource>"
 ANNOTATED_PROPERTY = f"<{OWL}annotatedProperty>"
 ANNOTATED_TARGET = f"<{OWL}annotatedTarget>"
+
+SWRL_BODY = f"<{SWRL}body>"
+SWRL_HEAD = f"<{SWRL}head>"
+SWRL_VARIABLE = f"<{SWRL}Variable>"
+SWRL_CLASS = f"<{SWRL}classPredicate>"
+SWRL_PROPERTY = f"<{SWRL}propertyPredicate>"
+SWRL_ARGUMENT_1 = f"<{SWRL}argument1>"
+SWRL_ARGUMENT_2 = f"<{SWRL}argument2>"
+SWRL_SAME = f"<{SWRL}SameIndividualAtom>"
+SWRL_DIFFERENT = f"<{SWRL}DifferentIndividualsAtom>"
+SWRL_BUILTIN = f"<{SWRL}builtin>"
+SWRL_ARGUMENTS = f"<{SWRL}arguments>"
+SWRL_DATA_RANGE = f"<{SWRL}dataRange>"
+SWRL_ENABLED = "<http://swrl.stanford.edu/ontologies/3.3/swrla.owl#isRuleEnabled>"
+
+# Each part of a SWRL rule, but for a variable or a list's cell, has one of these.
+SWRL_PROPERTIES = (
+    *(SWRL_BODY, SWRL_HEAD, SWRL_CLASS, SWRL_PROPERTY, SWRL_ARGUMENT_1, SWRL_ARGUMENT_2),
+    *(SWRL_BUILTIN, SWRL_ARGUMENTS, SWRL_DATA_RANGE, SWRL_ENABLED),
+)
 
 # The two RDF 1.1 ways to point at a triple.
 REIFICATION_FORMS = ((SUBJECT, PREDICATE, OBJECT), (ANNOTATED_SOURCE, ANNOTATED_PROPERTY, ANNOTATED_TARGET))

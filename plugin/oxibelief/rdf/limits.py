@@ -1,4 +1,4 @@
-"""Terms that Oxigraph stores but its parsers refuse. A store that took one could not load its own export."""
+"""Limits on terms and rules."""
 
 import pyarrow.compute as pc
 from pyoxigraph import RdfFormat, parse
@@ -13,10 +13,15 @@ MAX_TRIPLE_DEPTH = 100
 # Its parsers hold a token in 2**24 bytes, along with what follows it.
 MAX_TERM_BYTES = 2**24 - 2**10
 
+# A rule is joined once for each of its patterns. Hand-written and mined rules seldom have over a dozen.
+MAX_RULE_PATTERNS = 100
+MAX_RULE_LENGTH = 100_000
+
 _TOO_DEEP = " )>>" * (MAX_TRIPLE_DEPTH + 1)
 
 
 def refuse_unreadable(terms: Texts) -> None:
+    """Oxigraph stores terms that its parsers refuse. A store that took one could not load its own export."""
     if len(long := terms.filter(pc.greater(pc.binary_length(terms), MAX_TERM_BYTES))):
         text = long[0].as_py()
         raise LimitError(

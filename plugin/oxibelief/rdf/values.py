@@ -12,7 +12,7 @@ from pyoxigraph import Literal
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
-from oxibelief.rdf.terms import canonical
+from oxibelief.rdf.terms import canonical, to_term
 
 
 def feedback_property(kind: str) -> str:
@@ -58,6 +58,12 @@ def parse_value(property_: str, term: str) -> float:
         return _PARSERS[property_](term)
     except (ValueError, OverflowError):
         return nan
+
+
+def text_of(term: str) -> str:
+    """A literal's text, without its escapes. Any other term has none."""
+    literal = to_term(term)
+    return literal.value if isinstance(literal, Literal) else ""
 
 
 def _lexical(term: str) -> str:

@@ -16,7 +16,6 @@ from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE
 from oxibelief.store.evidence.values import invalid_values
 from oxibelief.store.tables import Tables
 
-_WRITTEN_BY_USERS = (*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR, v.BY, v.AT, v.COVERS)
 _EXAMPLES = 3
 _TERM_BATCH = 200_000
 
@@ -50,8 +49,8 @@ def unknown_properties(tables: Tables, added: Ids) -> list[str]:
     notes = []
     for predicate in distinct(tables.quads.rows[added[_uses_vocabulary(tables, added)], PREDICATE]):
         text = tables.terms.text(predicate)
-        if text not in _WRITTEN_BY_USERS:
-            close = get_close_matches(text, _WRITTEN_BY_USERS, n=1, cutoff=0.9)
+        if text not in v.USER_PROPERTIES:
+            close = get_close_matches(text, v.USER_PROPERTIES, n=1, cutoff=0.9)
             meant = v.SCORE if text == v.CONFIDENCE else close[0] if close else None
             hint = f" Did you mean {short(meant, v.PREFIXES)}?" if meant else ""
             notes.append(f"{_show(tables, predicate)} is kept, but is not evidence.{hint}")

@@ -15,6 +15,7 @@ from oxibelief.store import checks
 from oxibelief.store.disk.journal import Entry, discard_journal, write_journal
 from oxibelief.store.evidence.user_quads import Edit
 from oxibelief.store.manager import StoreManager
+from oxibelief.store.rule_checks import check_rules
 from oxibelief.store.tables import Tables
 
 # Removed quads and derivations keep their rows in the model until they outnumber the rest by this many.
@@ -66,7 +67,8 @@ class Transaction:
         edit = model.quads.resolve(add, (change.remove, whole_graphs(*change.drop)), model.terms)
         tables = self.tables
         checks.refuse_invalid_values(tables, edit.added)
-        model.configuration_after(edit, strict=True)
+        configuration, _ = model.configuration_after(edit, strict=True)
+        self.outcome.notes += check_rules(tables, edit, configuration)
         self.outcome.notes += checks.unknown_properties(tables, edit.added)
         self._deletions.append(checks.deleted_everywhere(tables, change.remove))
         made = (*change.create, *change.add.graphs())
