@@ -12,7 +12,7 @@ from pyoxigraph import parse
 
 from oxibelief import vocabulary as v
 from oxibelief.cli import main
-from oxibelief.closure.rules import RULES
+from oxibelief.closure import owl
 from oxibelief.settings import FIELDS
 from oxibelief_functions import SIGNATURES
 
@@ -55,6 +55,12 @@ def test_every_command_and_setting_is_documented():
 def test_every_term_and_function_is_in_the_vocabulary():
     documented = {str(quad.subject) for quad in parse(path=ROOT / "ontologies/oxibelief.ttl")}
     terms = {text for text in vars(v).values() if re.fullmatch(rf"<{v.OB}\w+>", str(text))}
-    assert terms | {v.ob(rule.name) for rule in RULES} | {f"<{iri}>" for iri in SIGNATURES} <= documented
+    rules = owl.built_in("owl-sameas", dict.fromkeys(owl.ORDERED, (2,)))
+    assert (
+        terms - {v.HIDDEN}
+        | {rule.term for rule in rules if rule.conclusion}
+        | {f"<{iri}>" for iri in SIGNATURES}
+        <= documented
+    )
     page = (ROOT / "docs/vocabulary.md").read_text()
     assert [iri for iri in SIGNATURES if f"`ob:{iri.removeprefix(v.OB)}(" not in page] == []

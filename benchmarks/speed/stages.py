@@ -7,6 +7,7 @@ from benchmarks.speed.timing import faster, isolated, report, span, timed, typic
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import distinct
 from oxibelief.closure.closure import Closure
+from oxibelief.closure.facts import Lexicon
 from oxibelief.formats.dataset import read_dataset
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.inference.engine import Engine
@@ -36,7 +37,7 @@ def our_closure(files, repeats):
         closure = Closure()
         ids = distinct(closure.statements.intern(triples))
         asserted = np.ones(len(ids), bool)
-        closure.update(ids, asserted, ~asserted, terms.lexicon, linear=True, most=2**31)
+        closure.update(ids, asserted, ~asserted, Lexicon(terms.named, terms.kind), linear=True, most=2**31)
         return closure.statement_count, closure.derivation_count
 
     reading, (terms, triples) = typical(encode, repeats)

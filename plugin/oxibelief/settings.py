@@ -20,6 +20,7 @@ _PREFIX_NAME = re.compile(r"([^\W\d_]([\w.-]*[\w-])?)?")
 
 @dataclass(frozen=True)
 class Settings(ModelOptions):
+    rules: str = setting("owl", "Which rules and constraints apply", choices=("owl", "owl-sameas", "rdfs"))
     views: str = setting("", "Thresholds, such as 0.5,0.9, that each get a graph of the statements above")
     derivations: str = setting(
         "stored", "Whether the graph ob:derivations is written", choices=("stored", "omitted")

@@ -108,6 +108,9 @@ TRIPLE_TERM = f"<{OB}TripleTerm>"
 # The author of anonymous feedback in the default graph.
 DEFAULT_AUTHOR = f"<{OB}defaultGraph>"
 
+# Fills the rows that hidden atoms have among the statements. It is never written.
+HIDDEN = f"<{OB}hidden>"
+
 # What the plugin writes.
 CONFIDENCE = f"<{OB}confidence>"
 CONCLUSION = f"<{OB}conclusion>"

@@ -34,7 +34,7 @@ def _applications(holds, steps):
         if first in steps and relation == CLASS and (p, y) == (TYPE, a):
             yield "subClassRule", (x, TYPE, b), both, True
         if first in steps and relation == PROPERTY and p == a:
-            yield "subPropertyRule", (x, b, y), both, True
+            yield "subPropertyRule", (x, b, y), both, second in steps
         if relation == DOMAIN and p == a:
             yield "domainRule", (x, TYPE, b), both, True
         if relation == RANGE and p == a:

@@ -6,13 +6,13 @@ import pytest
 from oxibelief import vocabulary as v
 from oxibelief.closure.closure import Closure
 from oxibelief.closure.facts import Kind, Lexicon
-from oxibelief.closure.rules import RULES, constants
+from oxibelief.closure.rules import RDFS, constants
 from oxibelief.rdf.terms import short
 from tests.core import brute_force
 from tests.core.brute_force import CLASS, DOMAIN, PROPERTY, RANGE, TRANSITIVE, TYPE
 from tests.core.support import graph, rows, turtle
 
-CONSTANTS = constants(RULES)
+CONSTANTS = constants(RDFS)
 THINGS, PROPERTIES = [":a", ":b", ":c", ":d", "_:e"], [":p", ":q", ":r"]
 TERMS = [*(short(text, v.PREFIXES) for text in CONSTANTS), *THINGS, *PROPERTIES, '"x"']
 KINDS = [{"_": Kind.BLANK, '"': Kind.LITERAL}.get(term[0], Kind.IRI) for term in TERMS]
@@ -41,7 +41,7 @@ def contents(closure):
     table = closure.derivations
     derivations = [
         (
-            RULES[table.rule[d]].name,
+            RDFS[table.rule[d]].name,
             triples[table.conclusion[d]],
             frozenset(triples[p] for p in table.premise_list(d)),
         )

@@ -59,7 +59,7 @@ class Solved:
         own, exception, weight = (
             np.array(each, float) for each in (program.own, program.exception, program.weight)
         )
-        self._chances = Chances(own, exception, weight, weight != 0)
+        self._chances = Chances(own, exception, weight, weight != 0, 0 * weight)
         region = self._reasoner.focus(self._problem, self._chances, changed and np.array(changed, np.int32))
         region.sweep(self._chances)
         moved, confidences = region.finish(self._chances)

@@ -108,7 +108,7 @@ def test_they_equal_brute_force_on_loading_and_after_each_edit(seed, method, mon
         own, exception, weight = (
             np.array(each, float) for each in (program.own, program.exception, program.weight)
         )
-        chances = Chances(own, exception, weight, weight != 0)
+        chances = Chances(own, exception, weight, weight != 0, 0 * weight)
         changed = np.concatenate([change.statements, ids, [triples.index(triple) for triple in judged]])
         region = reasoner.focus(problem, chances, changed.astype(np.int32) if step else None)
         region.sweep(chances)

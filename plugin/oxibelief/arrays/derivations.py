@@ -27,19 +27,10 @@ class Derivations(Table):
     def add(self, conclusions: Ids, premises: Ids, rule: int = 0) -> Ids:
         """`premises` has a row for each conclusion, in which NO_PREMISE is passed over."""
         used = premises != NO_PREMISE
-        return self._add(conclusions, used.sum(axis=1, dtype=np.int32), premises[used], rule)
+        return self.add_listed(conclusions, used.sum(axis=1, dtype=np.int32), premises[used], rule)
 
-    def renumbered(self, ids: Ids, statements: Ids) -> "Derivations":
-        """A table of only these, in which each of these sorted statements goes by its position."""
-        conclusions, premises = (
-            statements.searchsorted(each).astype(np.int32)
-            for each in (self.conclusion[ids], self.premises_of(ids)[1])
-        )
-        part = Derivations()
-        part._add(conclusions, self.count[ids], premises, self.rule[ids])
-        return part
-
-    def _add(self, conclusions: Ids, counts: Ids, premises: Ids, rule: Ids | int) -> Ids:
+    def add_listed(self, conclusions: Ids, counts: Ids, premises: Ids, rule: int = 0) -> Ids:
+        """The same, from each one's number of premises, and all the premises end to end."""
         ids = self.append(conclusions[:, None])
         self.rule[ids], self.alive[ids], self.count[ids] = rule, True, counts
         self.first[ids] = len(self.premises) + counts.cumsum() - counts
@@ -51,6 +42,14 @@ class Derivations(Table):
         counts = self.count[ids]
         owners = np.arange(len(ids), dtype=np.int32).repeat(counts)
         return owners, self.premises.rows[:, 0][ranges(self.first[ids], counts)]
+
+    def first_premises(self, ids: Ids) -> Ids:
+        found: Ids = self.premises.rows[:, 0][self.first[ids]]
+        return found
+
+    def last_premises(self, ids: Ids) -> Ids:
+        found: Ids = self.premises.rows[:, 0][self.first[ids] + self.count[ids] - 1]
+        return found
 
     def premise_list(self, derivation: int) -> list[int]:
         first = self.first[derivation]

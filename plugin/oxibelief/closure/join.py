@@ -2,128 +2,185 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
-from oxibelief.arrays.derivations import NO_PREMISE
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Flags, Ids, ids_where
-from oxibelief.closure.facts import Facts, Kind, Lexicon, Steps
-from oxibelief.closure.rules import Pattern, Rule, is_variable
+from oxibelief.closure.facts import Facts, Lexicon, Steps
+from oxibelief.closure.lists import Items
+from oxibelief.closure.rules import Pattern, Rule, is_item, is_variable
+
+MOST_AT_ONCE = 4_000_000  # partial matches; a larger join is done in parts
+SAMPLED_FROM, _SAMPLE = 256, 64  # so many partial matches are worth a trial of which premise to join next
+_FAR_FEWER = 4
 
 
-@dataclass(frozen=True)
-class Round:
+@dataclass
+class Relations:
     statements: Table
     facts: Facts
     steps: Steps
+    items: Items
     lexicon: Lexicon
-    new_statements: Ids
-    new_steps: Ids
-    is_first: bool  # nothing held before
-    most_matches: int
+    most: int  # partial matches that may still be made
 
 
 @dataclass(frozen=True)
-class _Matches:
-    """Partial matches of a rule: a term for each variable, and a statement for each premise, so far."""
+class Matches:
+    """Matches of some of a rule's premises: a term for each variable, and a row for each premise."""
 
     terms: dict[str, Ids]
     premises: dict[int, Ids]
+    lexicon: Lexicon
 
     def __len__(self) -> int:
         return len(next(iter(self.premises.values())))
 
-    def take(self, rows: Ids) -> "_Matches":
-        return _Matches(
-            {name: column.take(rows) for name, column in self.terms.items()},
-            {position: column.take(rows) for position, column in self.premises.items()},
+    def take(self, rows: Ids | slice) -> "Matches":
+        return Matches(
+            {name: column[rows] for name, column in self.terms.items()},
+            {position: column[rows] for position, column in self.premises.items()},
+            self.lexicon,
         )
 
-    def where(self, keep: Flags) -> "_Matches":
+    def where(self, keep: Flags) -> "Matches":
         return self if keep.all() else self.take(ids_where(keep))
 
-    def table(self, terms: tuple[str, ...], lexicon: Lexicon) -> Ids:
+    def value(self, term: str) -> Ids | int:
+        if is_variable(term):
+            return self.terms[term]
+        return int(term[1:]) if term.startswith("#") else self.lexicon.ids[term]
+
+    def table(self, terms: tuple[str, ...]) -> Ids:
         rows = np.empty((len(self), len(terms)), np.int32)
         for column, term in enumerate(terms):
-            rows[:, column] = self.terms[term] if is_variable(term) else lexicon.ids[term]
+            rows[:, column] = self.value(term)
         return rows
 
 
-def fire(rule: Rule, this: Round) -> Iterator[tuple[Ids, Ids]]:
-    """The rule's new conclusions as triples, each with its row of premises."""
-    last = len(rule.premises) - 1
-    for new in [last] if this.is_first else range(last + 1):
-        matches = _start(rule, new, this)
-        while len(matches) and len(matches.premises) <= last:
-            matches = _extend(matches, rule, new, this)
-        if len(matches):
-            yield _conclude(matches, rule, this.lexicon)
-
-
-def _start(rule: Rule, new: int, this: Round) -> _Matches:
-    ids = this.new_steps if rule.needs_step and new == 0 else this.new_statements
-    for column, term in enumerate(rule.premises[new]):
+def matches_from(rule: Rule, start: int, ids: Ids, relations: Relations) -> Iterator[Matches]:
+    """The matches with one of these statements as the premise `start`, and with nothing new after it."""
+    pattern, rows = rule.premises[start], relations.statements.rows
+    for column, term in enumerate(pattern):
         if not is_variable(term):
-            ids = ids[this.statements.rows[:, column][ids] == this.lexicon.ids[term]]
-    return _bind(_Matches({}, {}), rule.premises[new], new, ids, this.statements)
+            ids = ids[rows[:, column][ids] == relations.lexicon.ids[term]]
+    if len(ids):
+        first = _bind(Matches({}, {}, relations.lexicon), rule, start, ids, rows)
+        yield from _completed(first, rule, start, relations, may_reorder=True)
 
 
-def _extend(matches: _Matches, rule: Rule, new: int, this: Round) -> _Matches:
-    """Join the premise about which most is known."""
-
-    def known(position: int) -> tuple[int, ...]:
-        pattern = rule.premises[position]
-        return tuple(at for at, term in enumerate(pattern) if not is_variable(term) or term in matches.terms)
-
-    waiting = [position for position in range(len(rule.premises)) if position not in matches.premises]
-    position = max(waiting, key=lambda position: len(known(position)))
-    pattern, columns, statements = rule.premises[position], known(position), this.statements
-    keys = matches.table(tuple(pattern[column] for column in columns), this.lexicon)
-    if rule.needs_step and position == 0:
-        owners, rows = _match(this.steps, columns, keys, this.most_matches)
-        ids, present, is_new = this.steps.rows[:, 3][rows], this.facts.is_step, this.facts.newly_step
-    else:
-        owners, ids = _match(statements, columns, keys, this.most_matches)
-        present, is_new = this.facts.holds, this.facts.newly_holds
-    # A match belongs to the last of its premises that is new.
-    keep = present[ids] & ~is_new[ids] if position > new else present[ids]
-    return _bind(matches.take(owners[keep]), pattern, position, ids[keep], statements)
+def _completed(
+    matches: Matches, rule: Rule, start: int, relations: Relations, may_reorder: bool
+) -> Iterator[Matches]:
+    while len(matches) and len(matches.premises) < len(rule.premises):
+        position, *others = _best_known(matches, rule)
+        if others and may_reorder and len(matches) >= SAMPLED_FROM:
+            cheapest = _cheapest(matches, rule, [position, *others], relations)
+            position, may_reorder = cheapest, cheapest == position
+        try:
+            matches = _extended(matches, rule, position, start, relations)
+        except TooManyMatchesError:
+            if len(matches) == 1 or relations.most < MOST_AT_ONCE:
+                raise
+            for half in slice(len(matches) // 2), slice(len(matches) // 2, None):
+                yield from _completed(matches.take(half), rule, start, relations, may_reorder)
+            return
+    if len(matches):
+        yield matches
 
 
-def _match(table: Table, columns: tuple[int, ...], keys: Ids, most: int) -> tuple[Ids, Ids]:
-    if columns:
-        return table.match(columns, keys, most)
-    if len(keys) * len(table) > most:  # nothing is known of the premise, so every row goes with every key
+def _known(matches: Matches, pattern: Pattern) -> tuple[int, ...]:
+    return tuple(at for at, term in enumerate(pattern) if not is_variable(term) or term in matches.terms)
+
+
+def _best_known(matches: Matches, rule: Rule) -> list[int]:
+    """The waiting premises about which most is known, in the rule's order, which has its axioms first."""
+    merits = {
+        position: (any(term in matches.terms for term in pattern), len(_known(matches, pattern)))
+        for position, pattern in enumerate(rule.premises)
+        if position not in matches.premises
+    }
+    best = max(merits.values())
+    return [position for position, merit in merits.items() if merit == best]
+
+
+def _cheapest(matches: Matches, rule: Rule, positions: list[int], relations: Relations) -> int:
+    """The first, unless a sample shows another to multiply the matches far less.
+
+    A class may be disjoint with a hundred others, while its members have three types each.
+    """
+    sample = matches.take(slice(None, None, len(matches) // _SAMPLE))
+
+    def found(position: int) -> float:
+        try:
+            return len(_rows(sample, rule, position, relations, MOST_AT_ONCE)[0])
+        except TooManyMatchesError:
+            return np.inf
+
+    first = found(positions[0])
+    if first <= _FAR_FEWER * len(sample):
+        return positions[0]
+    fewest, position = min((found(position), position) for position in positions[1:])
+    return position if _FAR_FEWER * fewest < first else positions[0]
+
+
+def _table(rule: Rule, position: int, relations: Relations) -> Table:
+    if is_item(rule.premises[position]):
+        return relations.items
+    return relations.steps if rule.needs_step and position == 0 else relations.statements
+
+
+def _rows(matches: Matches, rule: Rule, position: int, relations: Relations, most: int) -> tuple[Ids, Ids]:
+    pattern, table = rule.premises[position], _table(rule, position, relations)
+    if columns := _known(matches, pattern):
+        return table.match(columns, matches.table(tuple(pattern[column] for column in columns)), most)
+    if (
+        len(matches) * len(table) > most
+    ):  # nothing is known of the premise, so every row goes with every match
         raise TooManyMatchesError
-    owners, rows = np.indices((len(keys), len(table)), np.int32)
+    owners, rows = np.indices((len(matches), len(table)), np.int32)
     return owners.ravel(), rows.ravel()
 
 
-def _bind(matches: _Matches, pattern: Pattern, position: int, ids: Ids, statements: Table) -> _Matches:
+def _extended(matches: Matches, rule: Rule, position: int, start: int, relations: Relations) -> Matches:
+    most = relations.most if len(matches) == 1 else min(relations.most, MOST_AT_ONCE)
+    (owners, ids), table, facts = (
+        _rows(matches, rule, position, relations, most),
+        _table(rule, position, relations),
+        relations.facts,
+    )
+    relations.most -= len(ids)
+    if table is relations.items:
+        keep = relations.items.alive[ids]
+    else:
+        present, is_new = facts.holds, facts.newly_holds
+        if table is relations.steps:
+            ids, table, present, is_new = (
+                table.rows[:, 3][ids],
+                relations.statements,
+                facts.is_step,
+                facts.newly_step,
+            )
+        # A match belongs to the last of its premises that is new.
+        keep = present[ids] & ~is_new[ids] if position > start else present[ids]
+    return _bind(matches.take(owners[keep]), rule, position, ids[keep], table.rows)
+
+
+def _bind(matches: Matches, rule: Rule, position: int, ids: Ids, rows: Ids) -> Matches:
+    """Also applies each of the rule's conditions, as soon as its variables are bound."""
     found: dict[str, Ids] = {}
-    agree = np.ones(len(ids), np.bool_)
-    for column, term in enumerate(pattern):
+    keep = np.ones(len(ids), np.bool_)
+    for column, term in enumerate(rule.premises[position]):
         if term in found:  # twice in this pattern
-            agree &= found[term] == statements.rows[:, column][ids]
+            keep &= found[term] == rows[:, column][ids]
         elif is_variable(term) and term not in matches.terms:
-            found[term] = statements.rows[:, column][ids]
-    return _Matches(matches.terms | found, matches.premises | {position: ids}).where(agree)
-
-
-def _conclude(matches: _Matches, rule: Rule, lexicon: Lexicon) -> tuple[Ids, Ids]:
-    def value(term: str) -> Ids | int:
-        return matches.terms[term] if is_variable(term) else lexicon.ids[term]
-
-    subject, predicate, _ = rule.conclusion
-    keep = np.ones(len(matches), np.bool_)
-    keep &= (lexicon.kind[value(subject)] <= Kind.BLANK) & (lexicon.kind[value(predicate)] == Kind.IRI)
-    for left, right in rule.unequal:
-        keep &= value(left) != value(right)
-    matches = matches.where(keep)
-    premises = np.column_stack([matches.premises[position] for position in range(len(rule.premises))])
-    # One statement can match two premises, as `rdfs:domain rdfs:domain rdf:Property` does. It counts once.
-    for earlier, later in combinations(premises.T, 2):
-        later[later == earlier] = NO_PREMISE
-    return matches.table(rule.conclusion, lexicon), premises
+            found[term] = rows[:, column][ids]
+    bound = Matches(matches.terms | found, matches.premises | {position: ids}, matches.lexicon)
+    for pair in rule.unequal:
+        is_decided = all(term in bound.terms or not is_variable(term) for term in pair)
+        if is_decided and not (matches.premises and found.keys().isdisjoint(pair)):
+            keep &= bound.value(pair[0]) != bound.value(pair[1])
+    if rule.kind and rule.kind[0] in found:
+        keep &= matches.lexicon.kind[found[rule.kind[0]]] == rule.kind[1]
+    return bound.where(keep)

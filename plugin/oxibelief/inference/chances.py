@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from oxibelief.arrays.types import Flags, Floats
+import numpy as np
+
+from oxibelief.arrays.types import Flags, Floats, Ids
 
 
 class Chances(NamedTuple):
@@ -12,3 +14,7 @@ class Chances(NamedTuple):
     exception: Floats  # the chance that its derivations do not make it hold
     weight: Floats  # the log-odds of all evidence on the statement itself; infinite for a verdict
     judged: Flags  # has any evidence, so that `weight` and the two chances may still change
+    potential: Floats  # the log-odds of constraints, which no sweep changes
+
+    def evidence(self, atoms: Ids | slice) -> Floats:
+        return np.where(self.judged[atoms], self.weight[atoms], 0) + self.potential[atoms]

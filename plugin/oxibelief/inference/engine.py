@@ -18,7 +18,7 @@ from oxibelief.inference.chances import Chances
 from oxibelief.inference.fixed_point import solve
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import Priors, stated_log_odds
-from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.problem import Hidden, Origin, Problem
 from oxibelief.inference.results import Breakdown, Convergence, Moved
 from oxibelief.inference.rules import Reasoner
 from oxibelief.inference.rules.reasoner import Region
@@ -35,7 +35,6 @@ _IMPOSSIBLE = 1e-9  # a confidence that is 0 but for rounding
 class Engine:
     def __init__(self, options: ModelOptions) -> None:
         self.options = options
-        self._no_derivations = Derivations()
         self._forget()
 
     def run(self, problem: Problem) -> None:
@@ -108,21 +107,28 @@ class Engine:
 
     def chances(self, problem: Problem) -> Chances:
         """What the rules are given: views, which the next update may change."""
-        size, (own, exception, weight, judged) = len(problem.origin), self._chances
-        return Chances(own[:size], exception[:size], weight[:size], judged[:size])
+        size, (own, exception, weight, judged, none) = len(problem.origin), self._chances
+        potential = (
+            problem.hidden.potential if self.options.uses_rules and len(problem.hidden.potential) else none
+        )
+        return Chances(own[:size], exception[:size], weight[:size], judged[:size], potential[:size])
 
     def _forget(self) -> None:
         self.confidence: Floats = np.empty(0)
         self.convergence = Convergence(converged=True, iterations=0, residual=0.0)
         self.base_rate = self.options.prior  # as given to statements without feedback
         self._rates = Rates.starting_at(self.options.prior)
-        self._chances = Chances(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_))
+        self._chances = Chances(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_), np.empty(0))
         self._votes_weight: Floats = np.empty(0)
         self._voters = VoterModels(self.options)
         self._reasoner = Reasoner(self.options)
 
     def _as_seen(self, problem: Problem) -> Problem:
-        return problem if self.options.uses_rules else replace(problem, derivations=self._no_derivations)
+        return (
+            problem
+            if self.options.uses_rules
+            else replace(problem, derivations=Derivations(), hidden=Hidden())
+        )
 
     def _reset_priors(self, problem: Problem, ids: Ids) -> None:
         """Give these statements the priors that they have without votes."""

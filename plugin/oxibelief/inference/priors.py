@@ -45,9 +45,10 @@ class Priors:
         self._fixed = np.full(len(ids), 0.5 if options.model == "voting" else options.prior)
         if options.model in ("D1", "D2"):
             self._fixed[problem.is_declaration[ids] & (origin != Origin.ABSENT)] = 1
-        exact, scored = has_exact_chance(origin), origin == Origin.SCORE
+        exact, scored = has_exact_chance(origin) | (origin == Origin.HIDDEN), origin == Origin.SCORE
         self._fixed[exact] = given[exact]
         self._fixed[scored] = (given[scored] + given[scored].clip(_SCORE_TAIL, 1 - _SCORE_TAIL)) / 2
+        self._restated = ids_where(origin == Origin.RESTATED)
         # Statements outside the closure are given the base rate, but do not count towards it.
         self.at_base_rate = self._is_calibrated & (origin == Origin.BASE_RATE)
         self.follows_rate = self.at_base_rate | self._is_calibrated & (origin == Origin.ABSENT)
@@ -61,4 +62,5 @@ class Priors:
         fails = FALLIBILITY * (1 - np.exp(np.minimum(testimony, 0)))
         own[self._derived] = UNKNOWN_PROOF * (1 - np.exp(-np.maximum(testimony[self._derived], 0)))
         own[self._schema] = 1 - fails[self._schema]
+        own[self._restated] = fails[self._restated] = 0
         return own, fails

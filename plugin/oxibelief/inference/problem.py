@@ -1,18 +1,19 @@
 """What inference is given: statements, derivations and feedback, by integer id."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
 
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import Column, Table
-from oxibelief.arrays.types import Codes, Flags, Floats, Ids, Words
+from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words
 
 
 class Origin(IntEnum):
     """Where a statement's prior of holding in its own right comes from."""
 
+    HIDDEN = -1  # no statement, but a part of a rule or constraint, with the prior in `Problem.given`
     ABSENT = 0  # outside the closure; its votes still inform reliabilities
     DERIVED = 1  # derived and not asserted
     PRIOR = 2  # an ob:prior of its own, given in `Problem.given`
@@ -20,6 +21,7 @@ class Origin(IntEnum):
     GRAPH_PRIOR = 4  # the ob:prior of a graph that holds it, given in `Problem.given`
     SCHEMA = 5
     BASE_RATE = 6
+    RESTATED = 7  # it has no variables, since it only says in other words what another statement does
 
 
 class Coverage(IntEnum):
@@ -50,6 +52,15 @@ class Claims:
 
 
 @dataclass(frozen=True)
+class Hidden:
+    """What strengths and constraints add to the derivations. Empty arrays stand for zeros."""
+
+    clauses: Derivations = field(default_factory=Derivations)
+    variable: Ids = field(default_factory=lambda: NO_IDS)  # by derivation: not 0 if a clause takes its place
+    potential: Floats = field(default_factory=lambda: np.zeros(0))  # by atom, the log-odds of constraints
+
+
+@dataclass(frozen=True)
 class Problem:
     """Views of the caller's arrays. Ids are stable from one problem to the next, and arrays only grow."""
 
@@ -64,3 +75,4 @@ class Problem:
     voter_seed: Words  # a hash of each voter's name
     coverage: Codes  # for each voter
     claims: Claims
+    hidden: Hidden = field(default_factory=Hidden)

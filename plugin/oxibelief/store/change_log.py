@@ -24,6 +24,7 @@ class LogEntry(NamedTuple):
     quads: Ids
     statements: Ids
     voters: Ids
+    hidden: Ids
     toggled: Ids  # the quads that were added or removed
     publication: Publication
 
@@ -31,9 +32,9 @@ class LogEntry(NamedTuple):
     def of(model: Model, before: Sizes, edit: Edit, publication: Publication) -> "LogEntry":
         terms, *others = model.numbered
         rows = (table.rows[size:] for table, size in zip(others, before[1:], strict=True))
-        quads, statements, voters = rows
+        quads, statements, voters, hidden = rows
         spelled = terms.since(before[0])
-        return LogEntry(spelled, quads, statements, voters, np.concatenate(edit), publication)
+        return LogEntry(spelled, quads, statements, voters, hidden, np.concatenate(edit), publication)
 
     @property
     def work(self) -> int:
@@ -56,7 +57,7 @@ def replay(publisher: Publisher, entries: Sequence[LogEntry]) -> Replayed:
     spelled, *rows, toggled, publications = zip(*entries, strict=True)
     terms.add(Spelled(*map(np.concatenate, zip(*spelled, strict=True))).texts)
     for table, parts in zip(others, rows, strict=True):
-        table.intern(np.concatenate(parts))
+        table.append(np.concatenate(parts))
 
     ids, times = np.unique(np.concatenate(toggled), return_counts=True)
     ids = ids[times % 2 == 1]

@@ -10,8 +10,8 @@ from typing import TypeAlias
 import numpy as np
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.table import Column, Table, savepoint
-from oxibelief.arrays.types import NO_IDS, Ids, Words, distinct, ids_where
+from oxibelief.arrays.table import Table, savepoint
+from oxibelief.arrays.types import NO_IDS, Ids, distinct
 from oxibelief.closure.closure import Closure, ClosureChange, ClosureTooLargeError
 from oxibelief.errors import LimitError
 from oxibelief.inference.engine import Engine
@@ -20,37 +20,21 @@ from oxibelief.inference.problem import Claims, Problem
 from oxibelief.progress import Progress
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, short
-from oxibelief.rdf.texts import Texts, content_keys, joined
+from oxibelief.rdf.texts import Texts
 from oxibelief.settings import DERIVATIONS_PER_STATEMENT, Configuration, read_configuration
 from oxibelief.store.evidence.annotations import AnnotationCopies
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.reading import Evidence
 from oxibelief.store.evidence.user_quads import GRAPH, Edit, UserQuads
+from oxibelief.store.limits import closure_limit
+from oxibelief.store.program import Inputs, Program, Stages
+from oxibelief.store.rulebook import Rulebook
 
 # Inference starts afresh, and so equals a rebuild exactly, where that costs about as much as updating.
 SMALL_PROBLEM = 2_000
 _LARGE_SHARE = 0.1
 
-_TEXT_BATCH = 200_000
-
 Sizes: TypeAlias = tuple[int, ...]  # of the tables in `Model.numbered`
-
-
-class Inputs(Table):
-    """What inference is told of each statement. Its rows match those of the statements."""
-
-    key_high = Column(np.uint64)
-    key_low = Column(np.uint64)
-    origin = Column(np.int8)
-    given = Column(np.float64)
-    is_declaration = Column(np.bool_)
-
-    def __init__(self) -> None:
-        super().__init__(width=0)
-
-    def keys(self, ids: Ids) -> Words:
-        """Each statement's 128-bit key, as two big-endian words."""
-        return np.column_stack([self.key_high[ids], self.key_low[ids]]).astype(">u8")
 
 
 @dataclass(frozen=True)
@@ -75,20 +59,33 @@ class Model:
     def __init__(self) -> None:
         self.terms = Terms()
         self.quads = UserQuads()
-        self.statements = Table(width=3)  # every triple that holds, has feedback, or once did
+        self.statements = Table(
+            width=3
+        )  # every triple that holds, has feedback, or once did; and hidden atoms
         self.evidence = Evidence(self.statements)
         self.annotations = AnnotationCopies()
         self.closure = Closure(statements=self.statements)
-        self.inputs = Inputs()
+        self.rulebook = Rulebook()
+        self.program = Program(self.statements, self.terms)
         self.configuration = read_configuration([], strict=True)
         self.engine = Engine(self.configuration.settings.model_options)
         self._settings_quads: set[int] = set()
         self._engine_options: ModelOptions | None = None  # those of the last full run
 
     @property
-    def numbered(self) -> tuple[Terms, Table, Table, Table]:
+    def numbered(self) -> tuple[Terms, Table, Table, Table, Table]:
         """The tables whose ids are known outside the model."""
-        return self.terms, self.quads, self.statements, self.evidence.voters
+        return (
+            self.terms,
+            self.quads,
+            self.statements,
+            self.evidence.voters,
+            self.program.grounder.hidden.atoms,
+        )
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.program.inputs
 
     @property
     def sizes(self) -> Sizes:
@@ -103,8 +100,7 @@ class Model:
 
     def triple_texts(self, statements: Ids) -> Texts:
         """Each statement as "s p o"."""
-        rows, texts = self.statements.rows.take(statements, axis=0), self.terms.texts
-        return joined(texts.take(rows[:, 0]), " ", texts.take(rows[:, 1]), " ", texts.take(rows[:, 2]))
+        return self.terms.triple_texts(self.statements.rows.take(statements, axis=0))
 
     def triple(self, statement: int) -> TripleText:
         subject, predicate, object_ = map(self.terms.text, self.statements.rows[statement])
@@ -142,11 +138,8 @@ class Model:
         """Reason and infer. After a `LimitError` all is as it was before."""
         reasoned, options = None, self._engine_options
         try:
-            with (
-                savepoint(LimitError, self.evidence, self.closure),
-                self.inputs.savepoint(LimitError),
-                self.annotations.savepoint(LimitError),
-            ):
+            owners = self.evidence, self.rulebook, self.closure, *self.program.parts
+            with savepoint(LimitError, *owners), self.annotations.savepoint(LimitError):
                 progress.stage("Applying the rules")
                 reasoned = self.reason(edit)
                 progress.stage("Weighing the evidence")
@@ -158,17 +151,21 @@ class Model:
 
     def reason(self, edit: Edit, *, limited: bool = True, also: Ids = NO_IDS) -> Reasoned:
         """Bring the evidence and the closure up to date. The statements in `also` count as changed."""
-        about = self.evidence.describe(np.concatenate(edit), self.quads, self.terms)
+        edited = np.concatenate(edit)
+        about = self.evidence.describe(edited, self.quads, self.terms)
         annotations = self.annotations.reread(about, self.quads)
         restated = self.evidence.reread(about, self.quads, limited=limited)
         del about
-        closure = self._close(restated, limited)
+        closure = self._close(edited, restated, limited)
+        stages = Stages(
+            self.terms, self.quads, self.evidence.summary, self.closure, self.configuration.settings
+        )
         changed = distinct(restated, closure.statements, also)
-        self._name_new_statements()
-        origins = self.evidence.summary.origins(changed, self.closure.facts.holds[changed])
-        self.inputs.remember(changed)
-        self.inputs.origin[changed], self.inputs.given[changed] = origins
-        return Reasoned(changed, closure, annotations)
+        return Reasoned(
+            self.program.update(stages, closure, changed, edited, self.rulebook.lexicon(self.terms)),
+            closure,
+            annotations,
+        )
 
     def infer(self, changed: Ids) -> Inferred:
         options, size = self.configuration.settings.model_options, len(self.statements)
@@ -198,41 +195,32 @@ class Model:
             voter_seed=self.terms.rows.view(np.uint64)[voters, 0],
             coverage=evidence.graphs.coverage[evidence.graphs.of(voters)],
             claims=Claims(evidence.claims, self.statements.rows, evidence.summary.trusted),
+            hidden=self.program.hidden,
         )
 
     def _infer_afresh(self, options: ModelOptions) -> None:
         self.engine, self._engine_options = Engine(options), options
         self.engine.run(self.problem())
 
-    def _close(self, restated: Ids, limited: bool) -> ClosureChange:
+    def _close(self, edited: Ids, restated: Ids, limited: bool) -> ClosureChange:
         summary, settings = self.evidence.summary, self.configuration.settings
         asserted = summary.asserted[restated]
         facts = self.closure.facts
         gained = int(asserted.sum()) - int(facts.asserted[restated[restated < len(facts)]].sum())
         most = settings.max_derivations + DERIVATIONS_PER_STATEMENT * (self.closure.asserted_count + gained)
+        rules, items = self.rulebook.reread(
+            edited, self.quads, self.terms, self.configuration, self.evidence.list_cells
+        )
         try:
             return self.closure.update(
                 restated,
                 asserted,
                 summary.voted_on(restated),
-                self.terms.lexicon,
+                self.rulebook.lexicon(self.terms),
                 linear=settings.model not in ("D1", "D2"),
                 most=most if limited else 2**31 - 1,
+                rules=rules,
+                items=items,
             )
         except ClosureTooLargeError as error:
-            culprit = short(self.terms.text(error.predicate), self.configuration.prefixes)
-            raise LimitError(
-                f"The closure would have over {most:,} derivations, and was still growing through {culprit}. "
-                "Check the axioms about that property, or raise the setting max_derivations"
-            ) from None
-
-    def _name_new_statements(self) -> None:
-        inputs, statements = self.inputs, self.statements
-        first = inputs.size
-        inputs.size = self.evidence.summary.size = len(statements)
-        for start in range(first, inputs.size, _TEXT_BATCH):
-            ids = np.arange(start, min(start + _TEXT_BATCH, inputs.size), dtype=np.int32)
-            inputs.key_high[ids], inputs.key_low[ids] = content_keys(self.triple_texts(ids)).view(">u8").T
-        kind, transitive = self.terms.ids(v.TYPE, v.TRANSITIVE_PROPERTY)
-        new = statements.rows[first:]
-        inputs.is_declaration[first + ids_where((new[:, 1] == kind) & (new[:, 2] == transitive))] = True
+            raise closure_limit(error, most, self.statements, self.terms, self.configuration) from None

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
+import numpy as np
+
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import Table, read_only
 from oxibelief.arrays.types import Flags, Floats, Ids
@@ -15,7 +17,8 @@ from oxibelief.store.evidence.graph_marks import GraphMarks
 from oxibelief.store.evidence.reports import Reports
 from oxibelief.store.evidence.summary import EvidenceSummary
 from oxibelief.store.evidence.user_quads import UserQuads
-from oxibelief.store.model import Inputs, Model
+from oxibelief.store.model import Model
+from oxibelief.store.program import Inputs
 
 
 class InferenceResults:
@@ -120,6 +123,36 @@ class Tables:
     @property
     def rules(self) -> Sequence[Rule]:
         return self._model.closure.rules
+
+    @property
+    def firing(self) -> Floats:
+        """Each derivation's probability of firing once its premises hold."""
+        variable = self._model.program.grounder.firings.variable
+        return np.where(variable > 0, self._model.inputs.given[variable], 1.0)
+
+    @cached_property
+    def matches(self) -> Derivations:
+        """Of the constraints."""
+        return self._model.closure.matches.read_only()
+
+    @cached_property
+    def clash(self) -> Ids:
+        """For each match, the hidden atom that all the matches of its clash share; or -1."""
+        return read_only(self._model.program.grounder.clashes.atom)
+
+    @cached_property
+    def allowed(self) -> Ids:
+        """For each match, how many values its group may have."""
+        return read_only(self._model.program.grounder.clashes.allowed)
+
+    @cached_property
+    def value(self) -> Ids:
+        """For each match, a term that is the same for values that are no rivals."""
+        return read_only(self._model.program.grounder.clashes.value)
+
+    @cached_property
+    def constraint_strength(self) -> Floats:
+        return read_only(self._model.program.grounder.clashes.strength)
 
     @cached_property
     def inputs(self) -> Inputs:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oxibelief.arrays.graphs import components
 from oxibelief.arrays.kernel import as_int, kernel, subkernel
 from oxibelief.arrays.types import Codes, Flags, Ids, ids_where
 from oxibelief.inference.rules.batches import FULL, WORDS, Bits
-from oxibelief.inference.rules.graphs import components
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, PROVED, TRUTH, ProofGraph
 from oxibelief.inference.rules.subgraph import UNLIMITED, Subgraph, gather
 from oxibelief.inference.rules.workspace import workspace

@@ -52,8 +52,9 @@ def belief(factors: FactorGraph, variable: int) -> float:
     if kind <= EXCEPTION:  # the prior of PROVED is among its messages
         prior = chances.exception[atom] if kind == EXCEPTION else chances.own[atom]
         odds += min(max(math.log(prior / (1 - prior)), -CERTAIN), CERTAIN)
-    if chances.judged[atom] and (kind == TRUTH or factors.role[atom] != FACTOR):
-        odds += min(max(chances.weight[atom], -VERDICT), VERDICT)
+    if kind == TRUTH or factors.role[atom] != FACTOR:
+        odds += chances.potential[atom]
+        odds += min(max(chances.weight[atom], -VERDICT), VERDICT) if chances.judged[atom] else 0.0
     return odds
 
 

@@ -9,6 +9,7 @@ from scipy.special import expit, log_expit
 from oxibelief.arrays.types import Floats, Ids, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.rules import clauses
 from oxibelief.inference.rules.odds import chance_odds, weight_odds
 
 _DAMPING = 0.5
@@ -22,20 +23,19 @@ class PlainRegion:
     """Every statement, with messages that start afresh."""
 
     def __init__(self, problem: Problem, chances: Chances) -> None:
-        living = ids_where(problem.derivations.alive)
+        self._conclusion, counts, self._premises = clauses.listed(problem)
         present = problem.origin != Origin.ABSENT
         self.judged = ids_where(chances.judged & present)
         self.converged = False
         self._statements = ids_where(present)
-        self._conclusion = problem.derivations.conclusion[living]
-        self._owner, self._premises = problem.derivations.premises_of(living)
+        self._owner = np.arange(len(counts)).repeat(counts)
         self._to_premise = np.zeros(self._premises.shape)
-        self._fires = np.zeros(len(living))  # each derivation's message to its conclusion, as a probability
+        self._fires = np.zeros(len(counts))  # each derivation's message to its conclusion, as a probability
         self._proved = self._from_consequences = self.confidence = np.zeros(len(present))
 
     def sweep(self, chances: Chances) -> tuple[Floats, Floats]:
         self._pass(chances)
-        cavity = (self._forward(chances) + self._from_consequences)[self.judged]
+        cavity = (self._forward(chances) + self._from_consequences + chances.potential)[self.judged]
         holds = self._confidence(chances)[self.judged]
         own = chances.own[self.judged]
         return cavity, holds * own / np.maximum(self._holds(chances, self._proved)[self.judged], _TINY)
@@ -49,7 +49,9 @@ class PlainRegion:
         return self._statements, self.confidence[self._statements]
 
     def breakdown(self, chances: Chances, statement: int) -> tuple[float, float]:
-        return float(self._holds(chances, self._proved)[statement]), float(self._from_consequences[statement])
+        return float(self._holds(chances, self._proved)[statement]), float(
+            self._from_consequences[statement] + chances.potential[statement]
+        )
 
     def _forward(self, chances: Chances) -> Floats:
         """The log-odds of each statement from its own coin and its proofs."""
@@ -57,7 +59,9 @@ class PlainRegion:
 
     def _confidence(self, chances: Chances) -> Floats:
         return np.asarray(
-            expit(self._forward(chances) + self._from_consequences + weight_odds(chances.weight))
+            expit(
+                self._forward(chances) + self._from_consequences + weight_odds(chances.evidence(slice(None)))
+            )
         )
 
     @staticmethod
@@ -68,7 +72,7 @@ class PlainRegion:
     def _pass(self, chances: Chances) -> float:
         """Update every message at once, and return the largest step."""
         size, conclusion = len(self._proved), self._conclusion
-        below = weight_odds(chances.weight) + self._from_consequences
+        below = weight_odds(chances.evidence(slice(None))) + self._from_consequences
         cavity = (self._forward(chances) + below)[self._premises] - self._to_premise
         premise = np.maximum(log_expit(cavity), -_IMPOSSIBLE)
         all_hold = np.bincount(self._owner, premise, len(conclusion))

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oxibelief.arrays.graphs import breadth_first, components
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, Words, distinct, ids_where
 from oxibelief.inference.rules.clusters import NONE, Clusters
 from oxibelief.inference.rules.compilation import OPAQUE
-from oxibelief.inference.rules.graphs import breadth_first, components
 from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.proof_graph import FACTOR, ProofGraph
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import Codes, Flags, Ids, Words, distinct, ids_where, ranges
+from oxibelief.arrays.types import Codes, Flags, Ids, Words, ids_where, ranges
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.rules import clauses
 from oxibelief.inference.rules.lists import Lists
 
 # An atom's role. A factor has both evidence and derivations, so it is what ties variables together.
@@ -46,11 +46,10 @@ class Structure:
 
     def update(self, problem: Problem, chances: Chances, atoms: Ids) -> Ids:
         """Read these sorted atoms again. Returns those whose role, variables or derivations are new."""
-        derivations, is_everything = problem.derivations, len(atoms) == len(problem.origin)
-        found = ids_where(derivations.alive) if is_everything else derivations.concluding(atoms)
-        conclusions, counts = derivations.conclusion[found], derivations.count[found]
+        is_everything = len(atoms) == len(problem.origin)
+        conclusions, counts, premises = clauses.listed(problem, None if is_everything else atoms)
         owner = conclusions if is_everything else atoms.searchsorted(conclusions)
-        premises, starts = derivations.premises_of(found)[1], counts.cumsum(dtype=np.int32) - counts
+        starts = counts.cumsum(dtype=np.int32) - counts
         keys = _mixed(np.add.reduceat(problem.seed[premises], starts))
         lengths = np.bincount(owner, counts, len(atoms)).astype(np.int32)
 
@@ -75,12 +74,12 @@ class Structure:
         rewired: Ids = atoms[differs]
         return rewired
 
-    def consequences(self, derivations: Derivations, sources: Ids, *, through_factors: bool) -> Ids:
+    def consequences(self, problem: Problem, sources: Ids, *, through_factors: bool) -> Ids:
         """The sources and what depends on them. Nothing depends on the proofs of a certain atom."""
         found, is_found = [sources], np.zeros(len(self.role), np.bool_)
         while len(found[-1]):
             is_found[found[-1]] = True
-            reached = distinct(derivations.conclusion[derivations.using(found[-1])])
+            reached = clauses.conclusions_of(problem, found[-1])
             role = self.role[reached]
             found.append(
                 reached[~is_found[reached] & (role != CERTAIN) & (through_factors | (role != FACTOR))]
@@ -99,7 +98,7 @@ def _mixed(keys: Words) -> Words:
 
 
 def _roles(problem: Problem, chances: Chances, atoms: Ids, is_derived: Flags) -> tuple[Codes, Flags]:
-    own, judged = chances.own[atoms], chances.judged[atoms]
+    own, judged = chances.own[atoms], chances.judged[atoms] | (chances.potential[atoms] != 0)
     role = np.full(len(atoms), UNCERTAIN, np.int8)
     role[(own <= 0) & ~judged] = DERIVED
     role[(own >= 1) & ~judged] = CERTAIN

@@ -10,7 +10,8 @@ from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.chances import Chances
 from oxibelief.inference.methods import Method
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.problem import Origin, Problem, Votes
+from oxibelief.inference.problem import Hidden, Origin, Problem, Votes
+from oxibelief.inference.rules import clauses
 from oxibelief.inference.rules.clusters import beliefs
 from oxibelief.inference.rules.contradictions import against_the_rules
 from oxibelief.inference.rules.odds import VERDICT, chance_odds, weight_odds
@@ -77,7 +78,9 @@ class Reasoner:
         weight = weight_odds(chances.weight[hard])
         cavity = self._solved(problem, chances).leaf_odds(chances, hard) - weight
         is_unmet = np.sign(weight) * cavity < -VERDICT / 2
-        return hard[is_unmet | np.isin(hard, against_the_rules(problem.derivations, chances))]
+        return hard[
+            is_unmet | np.isin(hard, against_the_rules(clauses.as_table(*clauses.listed(problem)), chances))
+        ]
 
     def breakdown(self, problem: Problem, chances: Chances, statement: int) -> Breakdown:
         solver, ids = self._solved(problem, chances), np.array([statement], np.int32)
@@ -116,20 +119,26 @@ def _solve(problem: Problem, chances: Chances, most_members: int) -> Solver:
 
 
 def _from_above(problem: Problem, chances: Chances, statement: Ids, most_members: int) -> Floats:
-    """The statement's probability in the problem that has only its proofs, and no weight on itself."""
+    """The statement's probability from its proofs alone, with no constraints and no weight on itself."""
     atoms, frontier, found = statement, statement, []
     while len(frontier):
-        found.append(problem.derivations.concluding(frontier))
-        frontier = np.setdiff1d(problem.derivations.premises_of(found[-1])[1], atoms)
+        found.append(clauses.listed(problem, frontier))
+        frontier = np.setdiff1d(found[-1][-1], atoms)
         atoms = distinct(atoms, frontier)
-    derivations = problem.derivations.renumbered(np.concatenate(found), atoms)
+    conclusions, counts, premises = map(np.concatenate, zip(*found, strict=True))
+    derivations = clauses.as_table(
+        atoms.searchsorted(conclusions).astype(np.int32),
+        counts,
+        atoms.searchsorted(premises).astype(np.int32),
+    )
     above = replace(
         problem,
         seed=problem.seed[atoms],
         origin=problem.origin[atoms],
         derivations=derivations,
         votes=Votes(),
+        hidden=Hidden(),
     )
     chances, at = Chances._make(column[atoms] for column in chances), np.searchsorted(atoms, statement)
-    chances.weight[at] = 0
+    chances.weight[at] = chances.potential[:] = 0
     return _solve(above, chances, most_members).confidence[at]

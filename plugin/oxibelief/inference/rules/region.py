@@ -36,7 +36,7 @@ class ClusterRegion:
         structure, clusters = solver.structure, self._clusters
         stale = self._rewired = structure.update(problem, chances, atoms)
         if not self._is_whole:
-            stale = structure.consequences(problem.derivations, stale, through_factors=True)
+            stale = structure.consequences(problem, stale, through_factors=True)
         self._graph = structure.graph
         self._replanned = solver.plan.update(self._graph, problem.seed, stale, solver.budget)
 
@@ -60,6 +60,7 @@ class ClusterRegion:
         own, received = KINDS * self.judged + OWN, self._clusters.received
         cavity = chance_odds(chances.own[self.judged]) + received[own]
         cavity[self._factors] = received[KINDS * self.judged[self._factors] + TRUTH]
+        cavity += chances.potential[self.judged]
         return cavity, expit(beliefs(self._solver.factor_graph(chances), own))
 
     def finish(self, chances: Chances) -> tuple[Ids, Floats]:
@@ -81,7 +82,8 @@ class ClusterRegion:
             return 0.0
         factors = self._solver.factor_graph(chances)
         if len(opaque := self._opaque):
-            odds = chance_odds(unconditional_proofs(self._graph, factors, self._problem.seed, opaque))
+            unconstrained = factors._replace(chances=chances._replace(potential=np.zeros(len(chances.own))))
+            odds = chance_odds(unconditional_proofs(self._graph, unconstrained, self._problem.seed, opaque))
             self._clusters.set_proved(opaque, odds)
             self._opaque = opaque[:0]
         return pass_messages(factors, clusters, workspace(self._graph).numbers)
@@ -128,7 +130,7 @@ class ClusterRegion:
         moved |= np.isin(touched, regrouped) & (variance > DRIFT / 10)
         sources = distinct(touched[moved], self._rewired)
         solver.spread[sources] = solver.leaf[sources]
-        found = solver.structure.consequences(self._problem.derivations, sources, through_factors=False)
+        found = solver.structure.consequences(self._problem, sources, through_factors=False)
         return distinct(self._changed, found)
 
     def _but_hubs(self, atoms: Ids) -> Ids:

@@ -21,7 +21,7 @@ def row_weights(factors: FactorGraph, wiring: Wiring) -> Floats:
     atoms, rows, chances = wiring.atoms, wiring.rows, factors.chances
     own, bound = chance_odds(chances.own[atoms]), -chance_odds(chances.exception[atoms])
     evidence, weight = (
-        weight_odds(chances.weight[atoms]) * chances.judged[atoms],
+        weight_odds(chances.evidence(atoms)),
         np.zeros(len(wiring.circuit.end)),
     )
 

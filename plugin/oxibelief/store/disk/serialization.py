@@ -25,7 +25,7 @@ _ALIGNMENT = 64
 _SCALARS = {type(None), bool, int, float, str}
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _DATA_MODULES = tuple(
-    f"oxibelief.{name}" for name in ("arrays.", "closure.", "inference.", "settings", "store.")
+    f"oxibelief.{name}" for name in ("arrays.", "closure.", "grounding.", "inference.", "settings", "store.")
 )
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import Ids, ids_where
-from oxibelief.closure.facts import Kind, Lexicon
+from oxibelief.closure.facts import Kind
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.texts import TEXT, Texts, as_texts, characters, content_keys, flags, offsets
+from oxibelief.rdf.texts import TEXT, Texts, as_texts, characters, content_keys, flags, joined, offsets
 from oxibelief_functions.identity import content_key
 
 _COPY_BATCH = 100_000
@@ -50,12 +50,13 @@ class Terms(Table):
         buffers = [None, pa.py_buffer(self._offsets), pa.py_buffer(self._bytes)]
         return pa.Array.from_buffers(TEXT, self.size, buffers, null_count=0)
 
-    @property
-    def lexicon(self) -> Lexicon:
-        return Lexicon(self.named, self.kind)
-
     def text(self, term: int) -> str:
         return self._bytes[self._offsets[term] : self._offsets[term + 1]].tobytes().decode()
+
+    def triple_texts(self, rows: Ids) -> Texts:
+        """Each row of three terms as "s p o"."""
+        texts = self.texts
+        return joined(texts.take(rows[:, 0]), " ", texts.take(rows[:, 1]), " ", texts.take(rows[:, 2]))
 
     def ids(self, *named: str) -> Ids:
         """The ids of terms of the vocabulary."""

@@ -35,7 +35,7 @@ class Evidence:
         self.voters = Table(width=1)  # their terms
         self.claimed = Claimed()
         self.claims: Ids = self.claimed.rows  # the living ones
-        self._list_cells = NO_IDS
+        self.list_cells = NO_IDS
 
     def describe(self, edited: Ids, quads: UserQuads, terms: Terms) -> Description:
         """Everything whose meaning these quads, just added or removed, can have changed."""
@@ -43,8 +43,8 @@ class Evidence:
         graphs = self.graphs.reread(about)
         others = subjects_of(quads.living((GRAPH,), graphs), quads)
         if schema.may_change_lists(edited, quads, terms):
-            before, self._list_cells = self._list_cells, schema.owl_list_cells(quads, terms)
-            others = distinct(others, np.setxor1d(before, self._list_cells))
+            before, self.list_cells = self.list_cells, schema.owl_list_cells(quads, terms)
+            others = distinct(others, np.setxor1d(before, self.list_cells))
         subjects = distinct(about.subjects, others)
         return about if len(subjects) == len(about.subjects) else Description(subjects, quads, terms)
 
@@ -65,15 +65,18 @@ class Evidence:
         summary, graphs = self.summary, about.graph[about.is_statement]
         marks = self.graphs.of(about.graph)
         trusted = about.is_statement & (self.graphs.coverage[marks] == Coverage.NEVER)
-        is_schema = schema.is_schema(about, trusted, self._list_cells)[about.is_statement]
+        is_schema = schema.is_schema(about, trusted, self.list_cells)[about.is_statement]
+        is_structure = schema.is_structure(about, self.list_cells)[about.is_statement]
         trusted, marks = trusted[about.is_statement], marks[about.is_statement]
 
         summary.remember(described)
-        columns = summary.asserted, summary.trusted, summary.is_schema
+        columns = summary.asserted, summary.trusted, summary.is_schema, summary.is_structure
         before = [column[described] for column in columns]
         prior_before = np.nan_to_num(summary.graph_prior[described], nan=-1)
         for column, chosen in zip(
-            columns, (asserting, asserting[trusted], asserting[is_schema]), strict=True
+            columns,
+            (asserting, asserting[trusted], asserting[is_schema], asserting[is_structure]),
+            strict=True,
         ):
             column[described], column[chosen] = False, True
         summary.graph_prior[described] = np.nan
@@ -107,7 +110,11 @@ class Evidence:
         summary.remember(ids)
         summary.has_tie[ids] = summary.is_disputed[ids] = False
 
-        for kind, column in ((v.PRIOR, summary.prior), (v.SCORE, summary.score)):
+        for kind, column in (
+            (v.PRIOR, summary.prior),
+            (v.SCORE, summary.score),
+            (v.STRENGTH, summary.strength),
+        ):
             chosen = found[kinds == terms.named[kind]]
             column[ids] = np.nan
             np.fmax.at(column, reports.rows[chosen, STATEMENT], reports.value[chosen])

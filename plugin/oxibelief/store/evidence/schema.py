@@ -4,6 +4,7 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
+from oxibelief.closure.facts import Kind
 from oxibelief.store.evidence.description import Description, equal_pairs, is_among
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.user_quads import OBJECT, PREDICATE, SUBJECT, UserQuads
@@ -11,6 +12,28 @@ from oxibelief.store.evidence.user_quads import OBJECT, PREDICATE, SUBJECT, User
 _AXIOMS = (v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
 _RDFS_KINDS = (v.CLASS, v.PROPERTY, v.DATATYPE)
 _ABOUT_INDIVIDUALS = (v.THING, v.NOTHING, v.NAMED_INDIVIDUAL, v.SAME_AS, v.DIFFERENT_FROM)
+_PARTS = (
+    "onProperty",
+    "onClass",
+    "members",
+    "distinctMembers",
+    "assertionProperty",
+    "targetIndividual",
+    "targetValue",
+)
+_EXPRESSIONS = (
+    *(
+        "someValuesFrom",
+        "allValuesFrom",
+        "hasValue",
+        "intersectionOf",
+        "unionOf",
+        "oneOf",
+        "complementOf",
+        "inverseOf",
+    ),
+    *("cardinality", "maxCardinality", "qualifiedCardinality", "maxQualifiedCardinality"),
+)
 
 
 def is_schema(about: Description, trusted: Flags, list_cells: Ids) -> Flags:
@@ -22,9 +45,25 @@ def is_schema(about: Description, trusted: Flags, list_cells: Ids) -> Flags:
     return trusted & (declared | axiom | np.isin(about.subject, list_cells))
 
 
+def is_structure(about: Description, list_cells: Ids) -> Flags:
+    """Which quads only spell out a class expression or a list. Another triple makes an axiom of them."""
+    terms = about.terms
+    in_owl = ids_where(terms.in_owl[about.predicate])
+    predicates = distinct(about.predicate[in_owl])
+    names = [terms.text(predicate)[len(v.OWL) + 1 : -1] for predicate in predicates.tolist()]
+    always, if_blank = (
+        np.isin(about.predicate[in_owl], predicates[np.isin(names, group)])
+        for group in (_PARTS, _EXPRESSIONS)
+    )
+    found = about.using(v.FIRST, v.REST)
+    found[found] = np.isin(about.subject[found], list_cells)
+    found[in_owl] = always | (if_blank & (terms.kind[about.subject[in_owl]] == Kind.BLANK))
+    return found
+
+
 def may_change_lists(quads: Ids, table: UserQuads, terms: Terms) -> bool:
     predicates = table.rows[:, PREDICATE][quads]
-    return bool(np.any(_is_owl_schema(predicates, terms) | is_among(predicates, terms, v.REST)))
+    return bool(np.any(_is_owl_schema(predicates, terms) | is_among(predicates, terms, v.FIRST, v.REST)))
 
 
 def owl_list_cells(quads: UserQuads, terms: Terms) -> Ids:

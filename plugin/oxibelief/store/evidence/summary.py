@@ -13,9 +13,11 @@ class EvidenceSummary(Table):
     asserted = Column(np.bool_)
     trusted = Column(np.bool_)  # asserted by a graph that is no source
     is_schema = Column(np.bool_)
+    is_structure = Column(np.bool_)  # only a part of an axiom
     graph_prior = Column(np.float64, np.nan)
     prior = Column(np.float64, np.nan)
     score = Column(np.float64, np.nan)
+    strength = Column(np.float64, np.nan)
     belief = Column(np.float64)
     verdict = Column(np.int8)
     true_votes = Column(np.int32)
@@ -32,10 +34,12 @@ class EvidenceSummary(Table):
 
     def origins(self, ids: Ids, holds: Flags) -> tuple[Codes, Floats]:
         """Each statement's origin, the first that applies, and the number that goes with it."""
-        numbers = self.prior[ids], self.score[ids], self.graph_prior[ids]
+        # An axiom counts once, however many triples spell it, so its parts take no prior from its graph.
+        graph_prior = np.where(self.is_structure[ids], np.nan, self.graph_prior[ids])
+        numbers = self.prior[ids], self.score[ids], graph_prior
         has = [~np.isnan(number) for number in numbers]
         origin = np.select(
-            [~holds, ~self.asserted[ids], *has, self.is_schema[ids]],
+            [~holds, ~self.asserted[ids], *has, self.is_schema[ids] | self.is_structure[ids]],
             [Origin.ABSENT, Origin.DERIVED, Origin.PRIOR, Origin.SCORE, Origin.GRAPH_PRIOR, Origin.SCHEMA],
             Origin.BASE_RATE,
         )

@@ -6,14 +6,12 @@ import pyarrow.compute as pc
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Floats, Ids
-from oxibelief.closure.rules import RULES
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
 from oxibelief.store.publishing.pieces import Lines
 from oxibelief.store.tables import Tables
 
 DECIMALS = 6
 
-_RULE_IRIS = as_texts([v.ob(rule.name) for rule in RULES])
 _RELIABILITY_PROPERTIES = (
     (v.RELIABILITY, v.ob("alpha"), v.ob("beta")),
     (v.RELIABILITY_ON_TRUE, v.ob("alphaOnTrue"), v.ob("betaOnTrue")),
@@ -66,8 +64,8 @@ def annotation_lines(tables: Tables, quads: Ids) -> Lines:
 
 
 def derivation_lines(tables: Tables, ids: Ids) -> Lines:
-    derivations = tables.derivations
-    rules, (owners, premises) = _RULE_IRIS.take(derivations.rule[ids]), derivations.premises_of(ids)
+    derivations, rule_terms = tables.derivations, as_texts([rule.term for rule in tables.rules])
+    rules, (owners, premises) = rule_terms.take(derivations.rule[ids]), derivations.premises_of(ids)
     conclusions, premise_iris = (
         statement_iris(tables, derivations.conclusion[ids]),
         statement_iris(tables, premises),

@@ -1,0 +1,1 @@
+"""Completes the ground program: the hidden atoms and clauses that strengths and constraints stand for."""

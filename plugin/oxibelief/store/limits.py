@@ -1,0 +1,39 @@
+"""Says why a closure is too large, and which setting would load the data."""
+
+import numpy as np
+
+from oxibelief.arrays.table import Table
+from oxibelief.closure import owl
+from oxibelief.closure.closure import ClosureTooLargeError
+from oxibelief.closure.rules import RDFS
+from oxibelief.errors import LimitError
+from oxibelief.rdf.terms import short
+from oxibelief.settings import Configuration
+from oxibelief.store.evidence.dictionary import Terms
+
+
+def closure_limit(
+    error: ClosureTooLargeError, most: int, statements: Table, terms: Terms, configuration: Configuration
+) -> LimitError:
+    rule, (settings, prefixes) = error.rule, configuration
+    cause = f"the rule {short(rule.term, prefixes)}"
+    if len(error.premises):
+        # The premise that the latest derivations have most in common is their axiom, if they have one.
+        premises, counts = np.unique(error.premises, return_counts=True)
+        triple = statements.rows[premises[counts.argmax()]]
+        if terms.in_owl[triple[1:]].any() or rule.premises[0][1] == terms.text(triple[1]):
+            cause += f", from {' '.join(short(terms.text(term), prefixes) for term in triple)}"
+        else:
+            cause += f", on {short(terms.text(triple[1]), prefixes)}"
+    ways = ["a higher max_derivations"]
+    if rule in owl.EQUALITY:
+        ways.insert(0, "rules=owl")
+    elif rule.term != rule.name and settings.rules != "rdfs":
+        ways.insert(
+            rule in RDFS,
+            "rules=rdfs, if it is OWL's rules that feed this one" if rule in RDFS else "rules=rdfs",
+        )
+    return LimitError(
+        f"The closure would have over {most:,} derivations, and was still growing through {cause}. "
+        f"Check that, or load the data under another setting: {' or '.join(ways)}"
+    )
