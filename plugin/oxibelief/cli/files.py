@@ -46,9 +46,10 @@ def _roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
 @click.option("--skip-bad", is_flag=True, help="List bad rows and lines, and load the rest.")
 @click.option("--max-size-mb", type=click.IntRange(1), metavar="N", help="Limit on a decompressed file.")
 def load(store: Path, files: tuple[str, ...], **options: Any) -> None:
-    """Load RDF files, vote tables and folders of them.
+    """Load RDF files, vote tables, rules and folders of them.
 
-    All of them are loaded, or none. The file - is standard input.
+    All of them are loaded, or none. The file - is standard input. In a .rq file, a CONSTRUCT is a rule
+    and an ASK is a constraint; the line `# strength: 0.9` gives it a strength.
     """
     from oxibelief.rdf.terms import short
 

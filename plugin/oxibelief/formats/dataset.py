@@ -11,9 +11,11 @@ from oxibelief.formats.blank_nodes import name_blank_nodes
 from oxibelief.formats.grid import Grid
 from oxibelief.formats.inputs import File, each_input
 from oxibelief.formats.options import ReadOptions, Remarks
+from oxibelief.formats.queries import QueryFile, read_query
 from oxibelief.formats.rdf11 import from_rdf11
 from oxibelief.formats.rdf_files import read_rdf
 from oxibelief.formats.selections import same_subject, starting
+from oxibelief.formats.syntax import QueryFormat
 from oxibelief.formats.tables import feedback_changes, read_grids, read_table, scored_triples
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads
@@ -22,6 +24,8 @@ from oxibelief.rdf.quads import Quads
 @dataclass
 class Dataset:
     files: list[tuple[str, Quads]] = field(default_factory=list)  # RDF files and tables of triples, by name
+    declared: list[Mapping[str, str]] = field(default_factory=list)  # by the RDF files, which come first
+    queries: list[QueryFile] = field(default_factory=list)
     feedback: list[Change] = field(default_factory=list)  # from vote tables
     feedback_rows: int = 0
     prefixes: dict[str, str] = field(default_factory=dict)  # those known before, and the files' new ones
@@ -38,6 +42,9 @@ def read_dataset(
             quads, stored = _without_prefixes(_users_part(source.name, document.quads, remarks))
             dataset.files.append((source.name, quads))
             dataset.prefixes = {**stored, **document.prefixes, **dataset.prefixes}
+            dataset.declared.append({**stored, **document.prefixes})
+        elif isinstance(source, File) and isinstance(source.format, QueryFormat):
+            dataset.queries.append(read_query(source))
         else:
             grids += read_grids(source, options, remarks)
     # Cells are read last, so that a table can use the prefixes of a file that is named after it.

@@ -38,6 +38,7 @@ class File:
     content: IO[bytes]  # decompressed and seekable
     format: Format
     encoding: str  # the kind of Unicode that its first bytes show
+    in_folder: bool = False  # it was not named itself
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def each_input(sources: Iterable[Any], options: ReadOptions, remarks: Remarks) -
                 except OSError as error:
                     raise InputError(f"{path}: {error.strerror}") from None
                 with stream:
-                    yield from _opened(str(path), stream, options)
+                    yield from _opened(str(path), stream, options, in_folder=path != Path(source))
         elif hasattr(source, "columns"):
             yield Frame("the data frame", source)
         elif hasattr(source, "read"):
@@ -93,7 +94,7 @@ def _files_at(path: Path, remarks: Remarks) -> list[Path]:
     ]
     known = [file for file in found if format_by_extension(file.name)]
     if not known:
-        raise InputError(f"The folder {path} holds no RDF file or table")
+        raise InputError(f"The folder {path} holds no RDF file, table or rule")
     if others := [file.name for file in found if not format_by_extension(file.name)]:
         remarks.notes.append(
             f"Files in {path} with no known extension: {len(others):,} left out, such as {others[0]}"
@@ -101,7 +102,7 @@ def _files_at(path: Path, remarks: Remarks) -> list[Path]:
     return known
 
 
-def _opened(name: str, stream: IO[Any], options: ReadOptions) -> Iterator[File]:
+def _opened(name: str, stream: IO[Any], options: ReadOptions, in_folder: bool = False) -> Iterator[File]:
     with ExitStack() as stack:
         if isinstance(stream.read(0), str) or not getattr(stream, "seekable", bool)() or stream.tell():
             stream = _copied(stream, stack.enter_context(scratch_file()))
@@ -113,7 +114,7 @@ def _opened(name: str, stream: IO[Any], options: ReadOptions) -> Iterator[File]:
         encoding = json.detect_encoding(start)
         text = start.decode(encoding, "replace")
         format_ = format_named(options.format) if options.format else format_of(name, start, text)
-        yield File(name, stream, format_, encoding)
+        yield File(name, stream, format_, encoding, in_folder)
 
 
 def _start(stream: IO[bytes]) -> bytes:

@@ -20,7 +20,7 @@ from pyoxigraph import RdfFormat
 from oxibelief.errors import InputError
 from oxibelief.formats.owl import with_cardinality_datatypes
 from oxibelief.formats.serializing import write_quads
-from oxibelief.formats.syntax import Format, TableFormat, format_by_extension, format_named
+from oxibelief.formats.syntax import QueryFormat, TableFormat, format_by_extension, format_named
 from oxibelief.fsync import sync_descriptor
 from oxibelief.rdf.terms import to_quads
 from oxibelief.rdf.texts import Texts
@@ -32,12 +32,14 @@ _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 
 
-def output_format(target: Any, name: str | None) -> Format:
+def output_format(target: Any, name: str | None) -> RdfFormat | TableFormat:
     """The named format, or that of the target's extension. A stream gets TriG."""
     is_path = isinstance(target, str | os.PathLike) and target != "-"
     format_ = format_named(name) if name else format_by_extension(str(target)) if is_path else RdfFormat.TRIG
     if format_ is None:
         raise InputError(f"The name {target} does not show a format; end it in .trig, say, or give --format")
+    if isinstance(format_, QueryFormat):
+        raise InputError("SPARQL is not written; export TriG, which holds the rules too")
     if format_ == TableFormat.XLSX:
         raise InputError("Workbooks are not written; export CSV, which spreadsheets open")
     return format_

@@ -17,7 +17,11 @@ class TableFormat(Enum):
     PARQUET = "parquet"
 
 
-Format: TypeAlias = RdfFormat | TableFormat
+class QueryFormat(Enum):
+    SPARQL = "sparql"
+
+
+Format: TypeAlias = RdfFormat | TableFormat | QueryFormat
 
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 
@@ -32,6 +36,7 @@ _NAMES: dict[Format, tuple[str, ...]] = {
     TableFormat.TSV: ("tsv", "tab"),
     TableFormat.XLSX: ("xlsx", "xlsm"),
     TableFormat.PARQUET: ("parquet",),
+    QueryFormat.SPARQL: ("sparql", "rq"),
 }
 _BY_NAME = {name: format_ for format_, names in _NAMES.items() for name in names}
 _CHOICES = ", ".join(names[0] for names in _NAMES.values())
@@ -69,6 +74,10 @@ _STARTS: tuple[tuple[str, Format], ...] = (
     (
         rf"(?s:.*?)(?m:^)(?:{_NODE}[ \t]+){{2}}(?:{_NODE}|{_OTHER_OBJECT})[ \t]+{_NODE}[ \t]*\.",
         RdfFormat.N_QUADS,
+    ),
+    (
+        r"(?i)(?>(?:\s+|#[^\n]*|(?:prefix[^:\n]*:|base)\s*<[^\s<>]*>)*)(?:construct|ask)\s*(?:where\s*)?\{",
+        QueryFormat.SPARQL,
     ),
     # TriG takes in Turtle and N-Triples.
     (rf"{_COMMENTS}([<\[({{@]|_:|(?i:prefix|base|version|graph)\s|\Z)", RdfFormat.TRIG),

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pyoxigraph import RdfFormat
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags
@@ -13,6 +12,7 @@ from oxibelief.errors import InputError
 from oxibelief.formats.columns import TRIPLE
 from oxibelief.formats.inputs import File, each_input
 from oxibelief.formats.options import ReadOptions, Remarks
+from oxibelief.formats.syntax import TableFormat
 from oxibelief.formats.tables import checked, read_columns, read_grids
 from oxibelief.rdf.terms import TripleText
 
@@ -30,7 +30,7 @@ def read_truth(
     triples: list[TripleText] = []
     truths: list[str] = []
     for found in each_input([source], options, remarks):
-        if isinstance(found, File) and isinstance(found.format, RdfFormat):
+        if isinstance(found, File) and not isinstance(found.format, TableFormat):
             raise InputError(
                 f"{found.name} must be a table with the columns subject, predicate, object and truth"
             )

@@ -13,7 +13,7 @@ from oxibelief.rdf.terms import short
 from oxibelief.rdf.values import parse_value
 from oxibelief.store.checks import refuse_computed_graphs
 
-_EVIDENCE = (*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR, v.AT, v.BY)
+_EVIDENCE = (*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR, v.STRENGTH, v.AT, v.BY)
 
 # Enough to find three refused quads among a million, by halving.
 _MOST_REFUSALS = 64

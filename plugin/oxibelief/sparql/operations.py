@@ -1,6 +1,6 @@
 """The operations of an update. Each works out its change by reading, and writes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
@@ -12,6 +12,7 @@ from oxibelief.rdf.change import Change, whole_graphs
 from oxibelief.rdf.quads import Quads, QuadText
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.query import run_query
+from oxibelief.sparql.rule_prefixes import prefixes_of_rules
 from oxibelief.sparql.scope import Scope, has_graph, watched
 from oxibelief.sparql.templates import Template, scratch_store
 from oxibelief.sparql.tokens import MAX_NESTING, Prologue
@@ -59,6 +60,7 @@ class Modify:
     insert: Template
     select: str
     base_iri: str | None
+    prefixes: Mapping[str, str]
     with_graph: str | None
     default_graphs: Sequence[str] | None
     named_graphs: Sequence[str] | None
@@ -84,7 +86,8 @@ class Modify:
         # TRIPLE can nest a term without limit, and Oxigraph would crash the writer on it.
         if any(object_.endswith(_TOO_DEEP) for _, _, object_, _ in add):
             raise LimitError(f"The update nests triple terms more than {MAX_NESTING} deep")
-        return Change(add=Quads.of(add).canonical(), remove=Quads.of(remove).canonical())
+        added, removed = Quads.of(add).canonical(), Quads.of(remove).canonical()
+        return Change(add=added, remove=removed, prefixes=prefixes_of_rules(added, self.prefixes))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from oxibelief.rdf.change import ANY, Change
 from oxibelief.rdf.quads import Quads
 from oxibelief.sparql.needs import find_needs
 from oxibelief.sparql.operations import Data, Load, Manage, Modify, Operation
+from oxibelief.sparql.rule_prefixes import prefixes_of_rules
 from oxibelief.sparql.splicing import spliced
 from oxibelief.sparql.syntax import (
     FAILING_START,
@@ -120,7 +121,9 @@ class _Request:
         quads = Quads.from_nquads(scratch_store(update, self.prologue).dump(format=RdfFormat.N_QUADS) or b"")
         default = ANY if verb == "DELETE" and self.with_graph is None else self.with_graph or v.DEFAULT_GRAPH
         quads = quads.into_graph(default, quads.having(3, [v.DEFAULT_GRAPH]))
-        return Data(Change(add=quads) if verb == "INSERT" else Change(remove=quads))
+        if verb == "DELETE":
+            return Data(Change(remove=quads))
+        return Data(Change(add=quads, prefixes=prefixes_of_rules(quads, self.prologue.prefixes)))
 
     def _modify(self, tokens: Sequence[Token], written: str) -> Modify:
         clauses = _clauses(tokens)
@@ -159,6 +162,7 @@ class _Request:
             insert,
             select,
             self.prologue.base,
+            dict(self.prologue.prefixes),
             with_graph,
             default_graphs,
             named_graphs,

@@ -11,6 +11,7 @@ from oxibelief.rdf.change import Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph
 from oxibelief.settings import prefix_triples
+from oxibelief.sparql.rule_prefixes import with_own_prefixes
 from oxibelief.store import checks
 from oxibelief.store.disk.journal import Entry, discard_journal, write_journal
 from oxibelief.store.evidence.user_quads import Edit
@@ -63,7 +64,8 @@ class Transaction:
         checks.refuse_computed_graphs(change)
         model, known = self.model, self.model.configuration.prefixes
         prefixes = prefix_triples({name: iri for name, iri in change.prefixes.items() if name not in known})
-        add = change.add, Quads.of((*triple, v.SETTINGS) for triple in prefixes)
+        quads = with_own_prefixes(change.add, change.prefixes, known)
+        add = quads, Quads.of((*triple, v.SETTINGS) for triple in prefixes)
         edit = model.quads.resolve(add, (change.remove, whole_graphs(*change.drop)), model.terms)
         tables = self.tables
         checks.refuse_invalid_values(tables, edit.added)

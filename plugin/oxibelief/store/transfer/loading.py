@@ -19,8 +19,10 @@ from oxibelief.rdf.change import ANY, Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
 from oxibelief.rdf.texts import as_texts, release_memory
+from oxibelief.sparql.rule_prefixes import with_own_prefixes
 from oxibelief.store.transfer.host import LoadTarget
 from oxibelief.store.transfer.replacing import as_loaded_before, survivors, with_known_blank_nodes
+from oxibelief.store.transfer.rule_files import earlier_versions, rule_files
 from oxibelief.store.transfer.strays import import_notes, reifier_keys, stray_notes
 
 
@@ -70,13 +72,14 @@ def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tupl
     """Also gives what can be judged only afterwards: the imports, and the keys of the reifiers."""
     remarks = Remarks(options.skip_bad)
     dataset = read_dataset(sources, kb.prefixes, options, remarks)
+    replaced_rules = _add_rules(kb, dataset, remarks)
     quads, graphs = _placed(dataset, options, remarks)
     quads, outdated = _marked(quads, graphs, options)
     dataset.files.clear()
     replaces = options.replace or options.makes_sources
     if graphs and any(starting(quads, position, "_:").any() for position in (0, 2)):
         quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.tables, graphs, quads)
-    add, remove, confirmed = [quads], [outdated], Quads.of()
+    add, remove, confirmed = [quads], [outdated, replaced_rules], Quads.of()
     if replaces:
         old = survivors(kb.tables, graphs, quads)
         confirmed = old.confirmed
@@ -98,6 +101,16 @@ def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tupl
         outcome.added, outcome.removed, dataset.feedback_rows, triples, tuple(remarks.skipped), tuple(notes)
     )
     return report, owl.imports(quads), reifier_keys(change.add)
+
+
+def _add_rules(kb: LoadTarget, dataset: Dataset, remarks: Remarks) -> Quads:
+    """Settle the text of each rule, and add the query files. Gives patterns for what they replace."""
+    for at, declared in enumerate(dataset.declared):
+        name, quads = dataset.files[at]
+        dataset.files[at] = name, with_own_prefixes(quads, declared, dataset.prefixes)
+    files = rule_files(dataset.queries, dataset.prefixes, remarks)
+    dataset.files += files
+    return earlier_versions(kb.tables, files, remarks) if files else Quads.of()
 
 
 def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Quads, list[str]]:
