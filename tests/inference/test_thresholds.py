@@ -8,6 +8,7 @@ from scipy.stats import norm
 from oxibelief.inference import engine as engine_module
 from oxibelief.inference import fixed_point
 from oxibelief.inference.anderson import Anderson
+from oxibelief.inference.problem import Coverage
 from oxibelief.inference.voters import item_response
 from oxibelief.inference.voters.drift import SHARED_DRIFT, VOTER_DRIFT, Drift
 from oxibelief.inference.voters.factors.latent_trait import CELLS, POINTS
@@ -62,6 +63,13 @@ def test_an_edit_that_takes_too_many_steps_solves_all_feedback_again(module, lim
     monkeypatch.setattr(module, limit, 0)
     cast(problem, [(10, VOTERS)], 1)
     assert len(moved_by_update(engine, problem, 10)) == JUDGED
+
+
+@pytest.mark.parametrize(("offset", "moved"), [(1e-4, 0), (1e-2, VOTERS + 1)])
+def test_voters_are_refitted_only_once_the_populations_mean_is_out(offset, moved):
+    model = crowd_with_a_newcomer()[0]._voters._models[Coverage.NEVER]
+    model.mean[1] += offset
+    assert len(model.refit_population()) == moved
 
 
 @pytest.mark.parametrize(("judged", "moved"), [(15_000, 15_000), (16_000, 1)])

@@ -17,7 +17,6 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Codes, Floats, Ids
 from oxibelief.inference.running_sum import RunningSum
 from oxibelief.inference.voters.base import Fit, VoterModel
-from oxibelief.inference.voters.drift import SHARED_DRIFT
 from oxibelief.inference.voters.factors import latent_trait, response_curve
 from oxibelief.inference.voters.factors.latent_trait import CELLS, POINTS, Likelihoods
 from oxibelief.inference.voters.factors.response_curve import Population
@@ -45,6 +44,7 @@ COLLECTING_SOURCES = Population(
     is_truncated=True,  # saves 0.003 of the communities' 0.085 bits
 )
 
+_MEAN_DRIFT = 3e-4  # with 4e-4, the worst distance in `benchmarks.replay` grows from 0.0047 to 0.0052
 _MOST_MEAN_STEPS = 30  # after an edit, before the model is fitted from scratch instead
 _PATH_STEPS = 64  # of the integral in `vote_weights`
 _PSEUDO_VOTES = 4  # in a published reliability, at the population's rates
@@ -92,7 +92,7 @@ class ItemResponseModel(VoterModel):
         voters = NO_IDS
         for _ in range(_MOST_MEAN_STEPS):
             mean = response_curve.next_mean(self._mean_terms.total, self.population)
-            if np.abs(mean - self.mean).max() < SHARED_DRIFT:
+            if np.abs(mean - self.mean).max() < _MEAN_DRIFT:
                 return voters
             self.mean, voters = mean, self.counted.voters()
             self.curves[voters] += self.m_step(self.curves[voters], self._counts_of(voters), mean)
