@@ -144,10 +144,10 @@ def test_a_rule_keeps_the_prefixes_of_the_file_or_update_that_brings_it(kb):
     assert kb.prefixes[""] == "http://example.org/"
 
 
-@pytest.mark.parametrize("name", ["all.trig", "all.nq"])
-def test_rules_survive_a_full_export(kb, tmp_path, name):
+@pytest.mark.parametrize("name", ["all.trig", "all.nq", "one-way.nt"])
+def test_rules_survive_an_export(kb, tmp_path, name):
     kb.load(
-        turtle(f'[ ob:forbid "{NO_LOOPS}" ] .'), written(tmp_path, "homes.rq", f"# strength: .9\n{HOMES}")
+        turtle(f':loops ob:forbid "{NO_LOOPS}" .'), written(tmp_path, "homes.rq", f"# strength: .9\n{HOMES}")
     )
     kb.export(tmp_path / name)
     for first in (b"", b"PREFIX : <a:other#>"):

@@ -18,22 +18,22 @@ def prefixes_of_rules(quads: Quads, declared: Mapping[str, str]) -> dict[str, st
     return prefixes_in(" ".join(texts), declared)
 
 
-def with_own_prefixes(quads: Quads, declared: Mapping[str, str], known: Mapping[str, str]) -> Quads:
-    """Where a rule uses a prefix that the store knows with another meaning, its text now declares it."""
-    clashing = {name: iri for name, iri in declared.items() if known.get(name, iri) != iri}
-    if not clashing or not (is_rule := quads.having(1, v.RULE_PROPERTIES)).any():
+def with_own_prefixes(quads: Quads, meant: Mapping[str, str], known: Mapping[str, str]) -> Quads:
+    """Each rule's text declares the prefixes that it uses and that are not `known` as they are `meant`."""
+    others = {name: iri for name, iri in meant.items() if known.get(name) != iri}
+    if not others or not (is_rule := quads.having(1, v.RULE_PROPERTIES)).any():
         return quads
-    prefixes = {**declared, **known}
-    rules = [(s, p, _declaring(text, clashing, prefixes), g) for s, p, text, g in quads.take(is_rule)]
+    prefixes = {**known, **meant}
+    rules = [(s, p, _declaring(text, others, prefixes), g) for s, p, text, g in quads.take(is_rule)]
     return Quads.concat([quads.take(~is_rule), Quads.of(rules)])
 
 
-def _declaring(term: str, clashing: Mapping[str, str], known: Mapping[str, str]) -> str:
+def _declaring(term: str, wanted: Mapping[str, str], prefixes: Mapping[str, str]) -> str:
     text = text_of(term)
     header = "".join(
         f"PREFIX {name}: <{iri}>\n"
-        for name, iri in sorted(prefixes_in(text, clashing).items())
-        if _words(text, known) != _words(text, {**known, name: iri})
+        for name, iri in sorted(prefixes_in(text, wanted).items())
+        if _words(text, prefixes) != _words(text, {**prefixes, name: ""})  # its meaning matters
     )
     return str(Literal(header + text)) if header else term
 

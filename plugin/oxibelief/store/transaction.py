@@ -64,7 +64,7 @@ class Transaction:
         checks.refuse_computed_graphs(change)
         model, known = self.model, self.model.configuration.prefixes
         prefixes = prefix_triples({name: iri for name, iri in change.prefixes.items() if name not in known})
-        quads = with_own_prefixes(change.add, change.prefixes, known)
+        quads = with_own_prefixes(change.add, change.prefixes, {**change.prefixes, **known})
         add = quads, Quads.of((*triple, v.SETTINGS) for triple in prefixes)
         edit = model.quads.resolve(add, (change.remove, whole_graphs(*change.drop)), model.terms)
         tables = self.tables

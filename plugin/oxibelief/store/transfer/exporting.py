@@ -19,6 +19,7 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph, to_term
 from oxibelief.rdf.texts import joined, raw_bytes
 from oxibelief.settings import parse_threshold
+from oxibelief.sparql.rule_prefixes import with_own_prefixes
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
 from oxibelief.store.publishing import layout
 from oxibelief.store.state import FORMAT_VERSION
@@ -115,6 +116,7 @@ class _Documents:
                 quads = without_feedback(quads)
             if options.min_confidence is not None:
                 quads = about(quads, joined("<<( ", tables.triple_texts(self.chosen), " )>>"))
+            quads = with_own_prefixes(quads, tables.configuration.prefixes, v.PREFIXES)
             yield from self._spelled(quads.into_graph(v.DEFAULT_GRAPH))
 
     def derivations(self, graph: str) -> Iterator[bytes]:
