@@ -159,11 +159,11 @@ def test_blank_nodes_load_in_bulk_into_memory(kb):
 def test_a_newer_format_is_refused_and_left_alone(folder):
     store = Store(folder)
     store.update(
-        f"WITH {v.STATE} DELETE {{ ?s ?p ?o }} INSERT {{ ?s {v.FORMAT_VERSION} 2 }} WHERE {{ ?s ?p ?o }}"
+        f"WITH {v.STATE} DELETE {{ ?s ?p ?o }} INSERT {{ ?s {v.FORMAT_VERSION} 3 }} WHERE {{ ?s ?p ?o }}"
     )
     before = set(store)
     del store
-    with pytest.raises(StoreError, match="format version 2"):
+    with pytest.raises(StoreError, match="format version 3"):
         KnowledgeBase(folder)
     assert set(Store(folder)) == before
 

@@ -1,13 +1,16 @@
 """Stores that version 0.1 wrote open whole. `old_stores/make.py` says how they were made."""
 
+import sys
 import tarfile
 from pathlib import Path
 
 import pytest
-from pyoxigraph import NamedNode, Store, parse
+from pyoxigraph import NamedNode, RdfFormat, Store, parse
 
 from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
+from oxibelief.store.manager import StoreManager
+from tests.core.support import turtle
 
 COMPUTED_FROM_NUMBERS = (v.BELIEFS, v.STATE, f"<{v.VIEW_NAMESPACE}")
 
@@ -19,6 +22,7 @@ def unpacked(name, folder):
                 (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / member.name).write_bytes(tar.extractfile(member).read())
     (expected := Store()).extend(parse(path=folder / f"{name}.nq"))
+    expected.update(f"INSERT DATA {{ GRAPH {v.SETTINGS} {{ {v.SETTINGS} {v.ob('rules')} 'rdfs' }} }}")
     return folder / name, expected
 
 
@@ -56,3 +60,41 @@ def test_a_store_of_the_first_release_opens_whole(tmp_path, name):
         kb.configure(prior=0.6)
         assert kb.refresh() == 0
     assert sorted(file.name for file in (folder / "oxibelief").iterdir()) == ["saved", "seal"]
+
+
+INVERSE = ":tows owl:inverseOf :towedBy ."
+TOWED = "ASK { :wren :towedBy [] }"
+
+
+def test_a_migration_that_dies_half_way_is_finished_and_is_not_repeated(tmp_path, monkeypatch):
+    folder, expected = unpacked("mid-batch", tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(StoreManager, "_recover", lambda _: sys.exit())
+        KnowledgeBase(folder)
+    with KnowledgeBase(folder) as kb:
+        assert quads(kb.reader().store) == quads(expected)
+        assert kb.query("ASK { GRAPH ob:state { ?store ob:formatVersion 2 } }")
+        kb.load(turtle(INVERSE))
+        assert not kb.query(TOWED)
+        kb.configure(rules=None)
+    with KnowledgeBase(folder) as kb:
+        assert kb.query(TOWED)
+
+
+def test_a_plain_oxigraph_store_gets_owl():
+    (store := Store()).load(turtle(f"{INVERSE} :tern :tows :wren ."), RdfFormat.TRIG)
+    with KnowledgeBase(store) as kb:
+        kb.load(turtle(""))
+        assert kb.query(TOWED)
+
+
+@pytest.mark.parametrize(
+    ("data", "chosen", "rules"), [("", None, "rdfs"), ("", "owl", "owl"), (":a :p :b .", None, "owl")]
+)
+def test_an_export_of_the_first_release_gives_its_rules_only_to_a_new_store(kb, data, chosen, rules):
+    export = f"ob:state {{ ob:state ob:formatVersion 1 }} {INVERSE} :tern :tows :wren ."
+    kb.load(turtle(data))
+    kb.configure(rules=chosen)
+    assert "made under rules=rdfs" in " ".join(kb.load(turtle(export)).notes)
+    assert (kb.settings.rules, bool(kb.query(TOWED))) == (rules, rules == "owl")
+    assert kb.load(turtle(export)).added == 0

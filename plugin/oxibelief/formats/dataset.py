@@ -28,6 +28,7 @@ class Dataset:
     queries: list[QueryFile] = field(default_factory=list)
     feedback: list[Change] = field(default_factory=list)  # from vote tables
     feedback_rows: int = 0
+    has_format_1: bool = False  # one of the files is a full export of a store of that format
     prefixes: dict[str, str] = field(default_factory=dict)  # those known before, and the files' new ones
 
 
@@ -39,6 +40,7 @@ def read_dataset(
     for source in each_input(sources, options, remarks):
         if isinstance(source, File) and isinstance(source.format, RdfFormat):
             document = read_rdf(source, source.format, options, remarks)
+            dataset.has_format_1 |= _has_format_1(document.quads)
             quads, stored = _without_prefixes(_users_part(source.name, document.quads, remarks))
             dataset.files.append((source.name, quads))
             dataset.prefixes = {**stored, **document.prefixes, **dataset.prefixes}
@@ -57,6 +59,11 @@ def read_dataset(
         else:
             dataset.files.append((name, scored_triples(table)))
     return dataset
+
+
+def _has_format_1(quads: Quads) -> bool:
+    stamps = quads.take(quads.having(1, [v.FORMAT_VERSION]))
+    return (v.STATE, v.FORMAT_VERSION, f'"1"^^<{v.XSD}integer>', v.STATE) in set(stamps)
 
 
 def _without_prefixes(quads: Quads) -> tuple[Quads, dict[str, str]]:

@@ -14,7 +14,7 @@ from oxibelief.settings import Configuration
 from oxibelief.store.connection import Connection
 from oxibelief.store.publishing.lookup import Lookup
 from oxibelief.store.saving import Saver
-from oxibelief.store.state import read_state
+from oxibelief.store.state import migrate, read_state
 
 # A query needs none of these, and they take most of a second to import.
 if TYPE_CHECKING:
@@ -46,8 +46,13 @@ class StoreManager:
         self._publisher: Publisher | None = None
         self._tables: Tables | None = None
         try:
-            generation = read_state(self.store).generation
-            if self._saver and generation and not self._has_journal():
+            version, generation = read_state(self.store)
+            if version == 1:
+                if self._saver:
+                    self._saver.abandon()
+                with self._writing():
+                    migrate(self.store)
+            elif self._saver and generation and not self._has_journal():
                 saved = self._saver.read_lookup(generation)
                 self._published = saved and Published(generation, *saved)
             if not self._published:
@@ -142,7 +147,7 @@ class StoreManager:
         from oxibelief.store.rebuilding import rebuild
 
         self.connection.require_own_process()
-        is_known, generation = read_state(self.store).is_known, uuid4().hex
+        is_known, generation = read_state(self.store).version is not None, uuid4().hex
         self._publisher = self._tables = None
         if self.folder and self._has_journal():
             self.progress.stage("Finishing an interrupted change")

@@ -12,11 +12,14 @@ from oxibelief.errors import StoreError
 from oxibelief.rdf.terms import TripleText, to_graph
 from oxibelief_functions.identity import term_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+# Format 1 knew only the rules of RDFS. With this setting, its stores keep their statements.
+FORMAT_1_SETTING = (v.SETTINGS, v.ob("rules"), '"rdfs"')
 
 
 class State(NamedTuple):
-    is_known: bool  # the plugin has written to this store before
+    version: int | None  # None until the plugin has written to the store
     generation: str | None
 
 
@@ -30,12 +33,22 @@ def read_state(store: Store) -> State:
         predicate: text.partition("^^")[0].strip('"') for _, predicate, text in graph_triples(store, v.STATE)
     }
     version = values.get(v.FORMAT_VERSION)
-    if version not in (None, str(FORMAT_VERSION)):
+    if version not in (None, "1", str(FORMAT_VERSION)):
         raise StoreError(
             f"The store has format version {version}, and this Oxibelief reads version {FORMAT_VERSION}. "
             "Upgrade Oxibelief to open it"
         )
-    return State(version is not None, values.get(v.GENERATION))
+    return State(int(version) if version else None, values.get(v.GENERATION))
+
+
+def migrate(store: Store) -> None:
+    """From format 1, in one atomic update. The store is left stale, and a journal still fits it."""
+    subject, name, _ = FORMAT_1_SETTING
+    setting = (
+        f"INSERT {{ GRAPH {v.SETTINGS} {{ {' '.join(FORMAT_1_SETTING)} }} }} "
+        f"WHERE {{ FILTER NOT EXISTS {{ GRAPH {v.SETTINGS} {{ {subject} {name} ?value }} }} }}"
+    )
+    store.update(";\n".join([setting, *state_operations(None)]))
 
 
 def state_operations(generation: str | None) -> list[str]:

@@ -48,7 +48,7 @@ def user_rules(quads: UserQuads, terms: Terms, configuration: Configuration) -> 
 
 
 def applies_swrl(configuration: Configuration) -> bool:
-    return getattr(configuration.settings, "rules", "owl") != "rdfs"
+    return configuration.settings.rules != "rdfs"
 
 
 class Reading(NamedTuple):

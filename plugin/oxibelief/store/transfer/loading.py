@@ -20,6 +20,9 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
 from oxibelief.rdf.texts import as_texts, release_memory
 from oxibelief.sparql.rule_prefixes import with_own_prefixes
+from oxibelief.store.evidence.user_quads import PREDICATE, SUBJECT
+from oxibelief.store.state import FORMAT_1_SETTING
+from oxibelief.store.tables import Tables
 from oxibelief.store.transfer.host import LoadTarget
 from oxibelief.store.transfer.replacing import as_loaded_before, survivors, with_known_blank_nodes
 from oxibelief.store.transfer.rule_files import earlier_versions, rule_files
@@ -80,6 +83,8 @@ def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tupl
     if graphs and any(starting(quads, position, "_:").any() for position in (0, 2)):
         quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.tables, graphs, quads)
     add, remove, confirmed = [quads], [outdated, replaced_rules], Quads.of()
+    if dataset.has_format_1:
+        add.append(_format_1_setting(kb.tables, remarks))
     if replaces:
         old = survivors(kb.tables, graphs, quads)
         confirmed = old.confirmed
@@ -111,6 +116,18 @@ def _add_rules(kb: LoadTarget, dataset: Dataset, remarks: Remarks) -> Quads:
     files = rule_files(dataset.queries, dataset.prefixes, remarks)
     dataset.files += files
     return earlier_versions(kb.tables, files, remarks) if files else Quads.of()
+
+
+def _format_1_setting(tables: Tables, remarks: Remarks) -> Quads:
+    """A new store becomes a copy of the exported one, as if that were migrated. Another keeps its rules."""
+    current = tables.configuration.settings.rules
+    chosen = tables.quads.rows[tables.quads.living((SUBJECT,), tables.terms.ids(v.SETTINGS)), PREDICATE]
+    if tables.asserted.any() or tables.terms.id_of(FORMAT_1_SETTING[1]) in chosen:
+        if current != "rdfs":
+            remarks.notes.append(f"The export was made under rules=rdfs, and this store has rules={current}")
+        return Quads.of()
+    remarks.notes.append("The export was made under rules=rdfs, which this store now has. rules=owl adds OWL")
+    return Quads.of([(*FORMAT_1_SETTING, v.SETTINGS)])
 
 
 def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Quads, list[str]]:
