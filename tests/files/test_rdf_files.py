@@ -208,7 +208,11 @@ def test_imports_and_unused_owl_are_named(kb):
         ":o a owl:Ontology ; owl:imports :here, :away . :a owl:inverseOf :b . :p a owl:TransitiveProperty ."
     )
     notes = kb.load(turtle(text), turtle(":here a owl:Ontology .")).notes
-    assert notes == (
-        f"The import <{EX}away> was not fetched. To use it, download it and load it too",
-        "Kept, but nothing is inferred from: owl:inverseOf (1)",
+    assert notes == (f"The import <{EX}away> was not fetched. To use it, download it and load it too",)
+    text = ":a owl:inverseOf :b ; owl:sameAs :c ; a owl:ReflexiveProperty . :A owl:hasKey (:a), (:a :b) ."
+    assert kb.load(turtle(text)).notes == (
+        "Kept, but copies statements only with the setting rules=owl-sameas: owl:sameAs (1)",
+        "Kept, but nothing is inferred from: owl:ReflexiveProperty (1), owl:hasKey of several properties (1)",
     )
+    kb.configure(rules="rdfs")
+    assert kb.load(turtle(text)).notes[0].endswith("rules=owl: owl:hasKey (2), owl:inverseOf (1)")

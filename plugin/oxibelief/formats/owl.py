@@ -4,20 +4,19 @@ import re
 from collections import Counter
 
 from oxibelief import vocabulary as v
-from oxibelief.formats.selections import of_class
+from oxibelief.formats.selections import among, of_class
 from oxibelief.rdf.quads import Quads
 
-_PROPERTIES = """
+# Properties and classes, by the least value of the setting `rules` that reasons with them.
+_NEEDING_OWL = """
     allValuesFrom cardinality complementOf differentFrom disjointUnionOf disjointWith equivalentClass
-    equivalentProperty hasKey hasSelf hasValue intersectionOf inverseOf maxCardinality maxQualifiedCardinality
-    minCardinality minQualifiedCardinality oneOf propertyChainAxiom propertyDisjointWith qualifiedCardinality
-    sameAs someValuesFrom unionOf withRestrictions
-"""
-_CLASSES = """
+    equivalentProperty hasKey hasValue intersectionOf inverseOf maxCardinality maxQualifiedCardinality oneOf
+    propertyChainAxiom propertyDisjointWith qualifiedCardinality someValuesFrom unionOf
     AllDifferent AllDisjointClasses AllDisjointProperties AsymmetricProperty FunctionalProperty
-    InverseFunctionalProperty IrreflexiveProperty NegativePropertyAssertion ReflexiveProperty
-    SymmetricProperty
+    InverseFunctionalProperty IrreflexiveProperty NegativePropertyAssertion SymmetricProperty
 """
+_NEEDING_EQUALITY = "sameAs"
+_NEVER_USED = "hasSelf minCardinality minQualifiedCardinality onDataRange withRestrictions ReflexiveProperty"
 
 # The store keeps every kind of integer that fits 64 bits as xsd:integer.
 # These rewrite N-Triples text, in Python and in Arrow.
@@ -34,11 +33,30 @@ def with_cardinality_datatypes(document: bytes) -> bytes:
     return re.sub(CARDINALITY.encode(), NON_NEGATIVE.encode(), document)
 
 
-def unused_constructs(quads: Quads) -> list[str]:
-    counts = Counter(quads.take(quads.having(1, _owl(_PROPERTIES))).column(1).to_pylist())
-    counts.update(quads.take(of_class(quads, *_owl(_CLASSES))).column(2).to_pylist())
-    listed = ", ".join(f"owl:{term[len(v.OWL) + 1 : -1]} ({count:,})" for term, count in counts.most_common())
-    return [f"Kept, but nothing is inferred from: {listed}"] if counts else []
+def unused_constructs(quads: Quads, rules: str) -> list[str]:
+    """Notes on what has no effect under this value of the setting `rules`."""
+    notes = []
+    if rules == "rdfs" and (counts := _counts(quads, _NEEDING_OWL)):
+        notes.append(f"Kept, but used only with the setting rules=owl: {_listed(counts)}")
+    if rules != "owl-sameas" and (counts := _counts(quads, _NEEDING_EQUALITY)):
+        notes.append(f"Kept, but copies statements only with the setting rules=owl-sameas: {_listed(counts)}")
+    counts = _counts(quads, _NEVER_USED)
+    if len(keys := quads.take(quads.having(1, _owl("hasKey")))):
+        longer = quads.take(quads.having(1, [v.REST]) & ~quads.having(2, [v.NIL]))
+        counts["owl:hasKey of several properties"] = int(among(keys, 2, longer.column(0)).sum())
+    if +counts:
+        notes.append(f"Kept, but nothing is inferred from: {_listed(+counts)}")
+    return notes
+
+
+def _counts(quads: Quads, names: str) -> Counter[str]:
+    terms = quads.take(quads.having(1, _owl(names))).column(1).to_pylist()
+    terms += quads.take(of_class(quads, *_owl(names))).column(2).to_pylist()
+    return Counter(f"owl:{term[len(v.OWL) + 1 : -1]}" for term in terms)
+
+
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} ({count:,})" for name, count in counts.most_common())
 
 
 def imports(quads: Quads) -> list[str]:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from oxibelief.rdf.change import Change
+from oxibelief.settings import Settings
 from oxibelief.store.reader import Reader
 from oxibelief.store.tables import Tables
 from oxibelief.store.transaction import Outcome
@@ -26,6 +27,9 @@ class LoadTarget(Protocol):
 
     @property
     def tables(self) -> Tables: ...
+
+    @property
+    def settings(self) -> Settings: ...
 
     def batch(self) -> AbstractContextManager[Outcome]: ...
 

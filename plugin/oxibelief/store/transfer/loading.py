@@ -98,7 +98,7 @@ def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tupl
     release_memory()
     outcome = kb.apply(change)
 
-    notes = [*remarks.notes, *owl.unused_constructs(quads)]
+    notes = [*remarks.notes, *owl.unused_constructs(quads, kb.settings.rules)]
     if any(starting(quads, position, f"<{DEFAULT_BASE}").any() for position in range(3)):
         notes.append(f"Relative IRIs were resolved against {DEFAULT_BASE}; choose another base with --base")
     triples = tuple(sorted({quad[:3] for quad in confirmed}))
