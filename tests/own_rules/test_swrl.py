@@ -69,6 +69,7 @@ def test_an_ontology_with_other_swrl_loads_and_names_the_rule(kb, other, named):
     assert kb.query(f"ASK {{ ?rule rdfs:label 'odd' ; <{v.SWRL}body> [] }}")
 
 
-def test_a_list_of_atoms_that_loops_is_passed_over(kb):
+def test_a_list_of_atoms_that_loops_is_named_under_any_rules(kb):
+    kb.configure(rules="rdfs")
     text = f":r swrl:body _:c ; swrl:head () . _:c rdf:first {atom(':A(?x)')} ; rdf:rest _:c ."
     assert "limit of 100 atoms" in " ".join(kb.load(turtle(HEADER + text)).notes)

@@ -61,10 +61,11 @@ def _check_texts(before: DeclaredRules, after: DeclaredRules) -> list[str]:
 def _swrl_notes(before: DeclaredRules, after: DeclaredRules, configuration: Configuration) -> list[str]:
     known = {(reading.name, str(reading.error)) for reading in before.swrl}
     new = [reading for reading in after.swrl if (reading.name, str(reading.error)) not in known]
-    if new and not applies_swrl(configuration):
-        return [f"SWRL rules: {len(new):,} kept, which apply only with the setting rules=owl or owl-sameas"]
-    return [
+    notes = [
         f"The SWRL rule {after.show(reading.name)} is kept, but is not applied. {reading.error}"
         for reading in new
         if reading.error
     ]
+    if (usable := len(new) - len(notes)) and not applies_swrl(configuration):
+        notes.append(f"SWRL rules that apply only with the setting rules=owl or owl-sameas: {usable:,}")
+    return notes
