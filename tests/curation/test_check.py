@@ -105,7 +105,9 @@ def test_troubled_feedback_is_reported_once(kb, kind, text):
     assert kb.explain(":a", ":b", ":c").statement.triple[0] == "<http://example.org/a>"
 
 
-def test_probable_members_of_disjoint_classes_clash(kb):
+@pytest.mark.parametrize("rules", ["owl", "rdfs"])
+def test_probable_members_of_disjoint_classes_clash(kb, rules):
+    kb.configure(rules=rules)
     kb.load(
         turtle("""
         :Boat owl:disjointWith :Person . :Person owl:disjointWith :Boat . :Skiff rdfs:subClassOf :Boat .
@@ -113,13 +115,16 @@ def test_probable_members_of_disjoint_classes_clash(kb):
         """)
     )
     (clash,) = kb.check().of_kind("disjoint")
-    assert {str(clash.statement), str(clash.related[0])} == {":wren a :Boat", ":wren a :Person"}
-    assert clash.related[1].predicate.name == "owl:disjointWith"
+    assert str(clash.statement) in (":wren a :Skiff", ":wren a :Person")
+    assert {":wren a :Boat", ":wren a :Person"} <= set(map(str, (clash.statement, *clash.related)))
+    assert clash.related[-1].predicate.name == "owl:disjointWith"
     kb.vote(":wren", "a", ":Person", False, by="ana", kind="verdict")
     assert found(kb) == {}
 
 
-def test_probable_values_of_a_functional_property_clash_unless_they_are_the_same_thing(kb):
+@pytest.mark.parametrize("rules", ["owl", "rdfs"])
+def test_probable_values_of_a_functional_property_clash_unless_they_are_the_same_thing(kb, rules):
+    kb.configure(rules=rules)
     kb.load(
         turtle("""
         :port a owl:FunctionalProperty . :berth rdfs:subPropertyOf :port . :Ness owl:sameAs :Naze .
@@ -128,7 +133,12 @@ def test_probable_values_of_a_functional_property_clash_unless_they_are_the_same
         """)
     )
     (clash,) = kb.check().of_kind("functional")
-    assert list(map(str, (clash.statement, *clash.related))) == [":wren :port :Ness", ":wren :port :Holm"]
+    assert list(map(str, (clash.statement, *clash.related))) == [
+        ":wren :berth :Holm",
+        ":wren :port :Ness",
+        ":wren :port :Holm",
+        ":port a owl:FunctionalProperty",
+    ]
 
 
 def test_what_other_tools_wrote_is_reported():

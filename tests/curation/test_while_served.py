@@ -4,6 +4,7 @@ from tests.server.harness import Server
 BOATS = """
 :Skiff rdfs:subClassOf :Boat . :Boat rdfs:subClassOf :Vessel . :wren a :Skiff {| ob:verdict true |} .
 :tern a :Skiff . << :tern a :Vessel >> ob:vote true ; ob:by :ana . << :wren a :Vessel >> ob:verdict false .
+:Vessel owl:disjointWith [ owl:onProperty :has ; owl:someValuesFrom :Wing ] . :tern :has [ a :Wing ] .
 """
 COMMANDS = [
     ("explain", ":tern", "a", ":Vessel"),
@@ -23,5 +24,6 @@ def test_the_commands_answer_the_same_while_a_server_holds_the_store(cli, tmp_pa
 
     alone = answers()
     assert all(":Vessel" in answer or "tern" in answer for answer in alone)
+    assert "(:has some :Wing)" in alone[0]
     with Server(store):
         assert answers() == alone

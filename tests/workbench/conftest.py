@@ -14,6 +14,8 @@ HOSTILE = r"""
 :trap rdfs:label "<img src=x onerror=alert(1)></title><script>alert(2)</script> \"trap' &amp;" .
 :trap :says "=HYPERLINK(\"x\")" ; :leadsTo <javascript:alert(3)> {| ob:prior 0.5 |} .
 :leadsTo rdfs:subPropertyOf :reaches ; a owl:FunctionalProperty . :trap :leadsTo :nowhere .
+[ owl:onProperty :shows ; owl:hasValue "<img src=x onerror=alert(6)>" ] owl:disjointWith :Safe .
+:trap a :Safe ; :shows "<img src=x onerror=alert(6)>" .
 << :trap :says "=HYPERLINK(\"x\")" >> ob:vote true ; ob:by "<svg onload=alert(4)>" .
 """
 

@@ -73,6 +73,16 @@ def test_a_verdict_settles_a_statement_and_a_second_press_withdraws_it(page):
     expect(page.get_by_text("Nobody has judged it")).to_be_visible()
 
 
+def test_a_finding_leads_to_the_statement_that_lost_and_on_to_its_rival(page):
+    page.goto("/findings")
+    page.locator("#functional").get_by_role("link", name="1871").click()
+    expect(page.locator("#conflicts")).to_contain_text("It lost to")
+    expect(page.locator("#conflicts")).to_contain_text("under a functional property")
+    assert figures(page, "#subject") == [0.203]
+    page.locator("#conflicts").get_by_role("link", name="1821").click()
+    expect(page.locator("#conflicts")).to_contain_text("It won against")
+
+
 def test_the_queue_is_worked_from_the_keyboard_with_undo_across_batches(page, example):
     page.goto("/review")
     sign_in(page)

@@ -19,6 +19,7 @@ PAGES = [
     "/resource?term=:trap",
     "/resource?" + urlencode({"term": "<javascript:alert(3)>"}),
     TRAP,
+    "/statement?s=:trap&p=a&o=:Safe",
     "/statement?" + urlencode({"s": ":trap", "p": ":says", "o": '=HYPERLINK("x")'}),
     "/statement?" + urlencode({"s": ":trap", "p": ":says", "o": "<script>alert(5)</script>"}),
     "/statement?s=:trap&p=:says&o=nothing",

@@ -82,7 +82,7 @@ def review(store: Path, limit: int, by: str | None, format_: str) -> None:
 @_format_option("tree", "json")
 @click.option("--strict", is_flag=True, help="Exit with status 1 if anything is found.")
 def check(store: Path, format_: str, strict: bool) -> None:
-    """Find contradictions, suspect axioms and statements that clash."""
+    """Find contradictions, clashes and wrong axioms, each with its likeliest cause."""
     from oxibelief.cli.trees import render, section_tree
 
     with opened_or_served(store) as kb:

@@ -26,10 +26,17 @@ _USERS = """
 SELECT ?user ?onTrue ?onFalse { ?user ob:reliabilityOnTrue ?onTrue ; ob:reliabilityOnFalse ?onFalse }
 ORDER BY DESC(?onTrue + ?onFalse) ?user"""
 
+_RIVALS = """
+SELECT ?year ?score ?confidence {
+  :GannetLight :firstLit ?year {| ob:score ?score |}
+  BIND(ob:confidence(:GannetLight, :firstLit, ?year) AS ?confidence)
+} ORDER BY DESC(?confidence)"""
+
 _TOUR = (
     ("Where does Curlew Light stand? Counting votes says Vaila.", _RANKING),
     ("But the votes for Vaila are from max and rex, whose other votes give them away.", _USERS),
     ("Which lighthouses are in the North Isles? No triple says so; the rules do.", _INFERRED),
+    ("When was Gannet Light first lit? Both years score well, but the ontology allows only one.", _RIVALS),
 )
 
 

@@ -7,6 +7,7 @@ import click
 
 from oxibelief.cli.common import visible
 from oxibelief.curation import wording
+from oxibelief.curation.conflicts import Conflict
 from oxibelief.curation.explanation import Account, Explanation, Feedback
 from oxibelief.curation.findings import Finding, Section
 from oxibelief.curation.naming import Statement, Term
@@ -35,20 +36,25 @@ def explanation_tree(explanation: Explanation) -> Node:
         ]
         heading = f"{statement} is outside the closure: it is neither asserted nor derived"
         return Node(heading, [part for part in parts if part.children])
-    parts = [Node(f"Prior {chance(account.prior)}: {wording.origin(account)}{_graphs(explanation.graphs)}")]
+    strength = "" if explanation.strength is None else f", with a strength of {explanation.strength:g}"
+    prior = f"Prior {chance(account.prior)}: {wording.origin(account)}{strength}{_graphs(explanation.graphs)}"
+    parts = [Node(prior, [_statement(explanation.restates)] if explanation.restates else [])]
     if explanation.derivation_count:
         parts.append(_proofs(explanation, account))
     if explanation.feedback:
         weight = "certain" if account.known is not None else f"{account.from_feedback:+.2f} log-odds"
         heading = f"With feedback {chance(account.with_feedback)}: {weight}"
         parts.append(Node(heading, _feedback(explanation.feedback)))
-    if explanation.consequence_count:
-        count = counted(explanation.consequence_count, "direct consequence")
-        heading = (
-            f"With its {count} {chance(statement.confidence)}: {account.from_consequences:+.2f} log-odds"
+    if heard_from := wording.heard_from(explanation):
+        weight = f"{account.from_consequences:+.2f} log-odds"
+        conflicts = _with_rest(list(map(_conflict, explanation.conflicts)), explanation.conflict_count)
+        consequences = _with_rest(
+            list(map(_statement, explanation.consequences)), explanation.consequence_count
         )
-        listed = list(map(_statement, explanation.consequences))
-        parts.append(Node(heading, _with_rest(listed, explanation.consequence_count)))
+        if conflicts and consequences:
+            consequences = [Node("It entails", consequences)]
+        heading = f"With its {heard_from} {chance(statement.confidence)}: {weight}"
+        parts.append(Node(heading, [*conflicts, *consequences]))
     return Node(_statement(statement).text, [*parts, Node(wording.method(explanation))])
 
 
@@ -71,7 +77,9 @@ def _with_rest(nodes: list[Node], count: int) -> list[Node]:
 def _statement(statement: Statement) -> Node:
     """With its labels too, where the names are opaque."""
     is_opaque = any(
-        term.label and _letters(term.label) not in _letters(term.name)
+        term.label
+        and not term.name.startswith(("(", "{"))
+        and _letters(term.label) not in _letters(term.name)
         for term in (statement.subject, statement.object)
     )
     text = f"{statement}  ({statement.in_words})" if is_opaque else str(statement)
@@ -119,7 +127,7 @@ def _proof(proof: Proof) -> Node:
 
 
 def _step(step: Step) -> Node:
-    return Node(f"by {wording.rule(step.rule)}", list(map(_premise, step.premises)))
+    return Node(wording.step(step), list(map(_premise, step.premises)))
 
 
 def _premise(premise: Premise) -> Node:
@@ -130,8 +138,14 @@ def _premise(premise: Premise) -> Node:
     return Node(f"{text}, {step.text}", step.children)
 
 
+def _conflict(conflict: Conflict) -> Node:
+    rivals = _with_rest(list(map(_statement, conflict.rivals)), conflict.rival_count)
+    grounds = Node(wording.grounds(conflict), list(map(_statement, conflict.axioms)))
+    return Node(wording.outcome(conflict, str(conflict.through or "")), [*rivals, grounds])
+
+
 def _finding(finding: Finding) -> Node:
     if finding.statement is None:
-        return Node(finding.message)
+        return Node(finding.message, list(map(_statement, finding.related)))
     details = [_proof(finding.proof)] if finding.proof else list(map(_statement, finding.related))
     return Node(_statement(finding.statement).text, [Node(finding.message, details)])

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.types import Flags, Ids, distinct
+from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
+from oxibelief.closure.facts import Kind
+from oxibelief.curation.conflicts import Conflict, conflicts
 from oxibelief.curation.naming import Namer, Statement, Term
 from oxibelief.curation.near_matches import near_matches
 from oxibelief.curation.proofs import Proof, ProofSearch
@@ -38,11 +40,11 @@ class Feedback:
 class Account:
     """The log-odds of `with_proofs`, plus `from_feedback` and `from_consequences`, are the confidence's."""
 
-    origin: str  # of the prior: "derived", "prior", "score", "graph_prior", "schema" or "base_rate"
+    origin: str  # "derived", "prior", "score", "graph_prior", "schema", "base_rate" or "restated"
     prior: float  # the chance of holding in its own right
     with_proofs: float  # the chance once its proofs are added
     from_feedback: float  # the sum of the weights
-    from_consequences: float
+    from_consequences: float  # and from the constraints on it and on them
     exception: float  # the probability that its proofs do not make it hold
     known: bool | None  # a verdict, or a belief of 0 or 1, which overrides the rest
 
@@ -67,6 +69,10 @@ class Explanation:
     near_matches: tuple[Statement, ...] = ()
     method: str | None = None  # that gave the confidence: "exact", "messages", "sampling" or "plain"
     standard_error: float | None = None  # of a sampled confidence
+    conflicts: tuple[Conflict, ...] = ()  # a few clashes that it or its consequences take part in
+    conflict_count: int = 0
+    restates: Statement | None = None  # the equivalent statement whose variable it shares
+    strength: float | None = None  # an axiom's ob:strength
 
     @property
     def confidence(self) -> float | None:
@@ -86,11 +92,15 @@ def explain(tables: Tables, triple: TripleText) -> Explanation:
     ids, derivations = np.array([statement], np.int32), tables.derivations
     breakdown = tables.posteriors.breakdown(statement)
     feedback = _feedback(tables, namer, statement, breakdown)
-    search = ProofSearch(tables, namer, ids, tables.asserted)
+    search = ProofSearch(tables, namer, ids, tables.asserted & (tables.inputs.origin != Origin.RESTATED))
     consequences = distinct(derivations.conclusion[derivations.using(ids)])
+    below = _following(tables, statement)
+    clashing, conflict_count = conflicts(tables, namer, statement, below)
+    hears_back = conflict_count > 0 or _has_evidence_below(tables, statement, below)
+    restated, strength = _restated(tables, statement, below), float(tables.summary.strength[statement])
     return Explanation(
         namer.statement(statement),
-        _account(tables, statement, breakdown, feedback),
+        _account(tables, statement, breakdown, feedback, hears_back),
         tuple(map(namer.term_with_id, _asserting_graphs(tables, statement))),
         feedback,
         tuple(map(search.proof, search.strongest(statement, _PROOFS))),
@@ -99,10 +109,16 @@ def explain(tables: Tables, triple: TripleText) -> Explanation:
         len(consequences),
         method=breakdown.method.value,
         standard_error=breakdown.standard_error,
+        conflicts=clashing,
+        conflict_count=conflict_count,
+        restates=None if restated is None else namer.statement(restated),
+        strength=None if np.isnan(strength) else strength,
     )
 
 
-def _account(tables: Tables, statement: int, breakdown: Breakdown, feedback: tuple[Feedback, ...]) -> Account:
+def _account(
+    tables: Tables, statement: int, breakdown: Breakdown, feedback: tuple[Feedback, ...], hears_back: bool
+) -> Account:
     known = breakdown.verdict
     if known is None and np.isinf(breakdown.belief):
         known = breakdown.belief > 0
@@ -110,7 +126,7 @@ def _account(tables: Tables, statement: int, breakdown: Breakdown, feedback: tup
     with_proofs, from_consequences = breakdown.forward, float(np.clip(breakdown.from_consequences, -50, 50))
     if not 0 < with_proofs < 1:
         from_consequences = 0.0
-    elif not _has_evidence_below(tables, statement):
+    elif not hears_back:
         # Then the rest is evidence on other conclusions of its premises, which arrives through its proofs.
         with_proofs, from_consequences = float(expit(logit(with_proofs) + from_consequences)), 0.0
     return Account(
@@ -124,17 +140,35 @@ def _account(tables: Tables, statement: int, breakdown: Breakdown, feedback: tup
     )
 
 
-def _has_evidence_below(tables: Tables, statement: int) -> bool:
-    derivations, summary = tables.derivations, tables.summary
-    seen, frontier = np.zeros(len(summary), np.bool_), np.array([statement], np.int32)
+def _following(tables: Tables, statement: int) -> Flags:
+    """It, and all that follows from it."""
+    derivations = tables.derivations
+    seen, frontier = np.zeros(len(tables.statements), np.bool_), np.array([statement], np.int32)
     while len(frontier):
         seen[frontier] = True
         frontier = distinct(derivations.conclusion[derivations.using(frontier)])
         frontier = frontier[~seen[frontier]]
-        sources_may_vote = len(tables.claims) and summary.asserted[frontier].any()
-        if sources_may_vote or _has_feedback(tables, frontier).any():
-            return True
-    return False
+    return seen
+
+
+def _has_evidence_below(tables: Tables, statement: int, below: Flags) -> bool:
+    ids = ids_where(below)
+    ids = ids[ids != statement]
+    sources_may_vote = len(tables.claims) and tables.summary.asserted[ids].any()
+    return bool(sources_may_vote or _has_feedback(tables, ids).any())
+
+
+def _restated(tables: Tables, statement: int, below: Flags) -> int | None:
+    """The nearest asserted statement that it both follows from and entails, and that has its own variable."""
+    derivations, unseen, frontier = tables.derivations, below.copy(), np.array([statement], np.int32)
+    while tables.inputs.origin[statement] == Origin.RESTATED and len(frontier):
+        unseen[frontier] = False
+        frontier = distinct(derivations.premises_of(derivations.concluding(frontier))[1])
+        frontier = frontier[unseen[frontier]]
+        found = frontier[tables.asserted[frontier] & (tables.inputs.origin[frontier] != Origin.RESTATED)]
+        if len(found):
+            return int(found[tables.inputs.key_high[found].argmin()])
+    return None
 
 
 def _has_feedback(tables: Tables, ids: Ids) -> Flags:
@@ -193,5 +227,6 @@ def _asserting_graphs(tables: Tables, statement: int) -> list[int]:
 
 
 def _most_telling(tables: Tables, consequences: Ids) -> Ids:
-    has_feedback = _has_feedback(tables, consequences)
-    return ranked(consequences, 2 * has_feedback - tables.confidence[consequences], _CONSEQUENCES)
+    is_named = tables.terms.kind[tables.statements.rows[consequences, 2]] != Kind.BLANK
+    merit = 4 * _has_feedback(tables, consequences) + 2 * is_named - tables.confidence[consequences]
+    return ranked(consequences, merit, _CONSEQUENCES)

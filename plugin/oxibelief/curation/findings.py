@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
-from oxibelief.curation.clashes import disjoint_types, rival_values
+from oxibelief.arrays.types import Flags, ids_where
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.curation.proofs import Proof, ProofSearch
 from oxibelief.curation.ranking import ranked
-from oxibelief.curation.suspects import find_suspects, leanings
+from oxibelief.curation.root_causes import CLASH_KINDS, MOST_RELATED, OTHER_CLASHES, Causes, RootCauses
+from oxibelief.curation.standing import leanings
+from oxibelief.curation.suspects import find_suspects
 from oxibelief.inference.priors import has_exact_chance
 from oxibelief.inference.problem import Origin
 from oxibelief.store.evidence.description import is_among
@@ -21,7 +23,6 @@ from oxibelief.store.evidence.values import invalid_values
 from oxibelief.store.tables import Tables
 
 MOST_LISTED = 100
-_MOST_RELATED = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Finding:
     statement: Statement | None = None
     related: tuple[Statement, ...] = ()
     proof: Proof | None = None
+    clashes: int = 0  # how many it is the root cause of
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class _Kind(NamedTuple):
     advice: str
 
 
+_CLASH_ADVICE = "Each starts with its likeliest cause. Vote against what is wrong."
 _KINDS = {
     "direct_writes": _Kind("Writes that the confidences do not reflect", "Run `oxibelief refresh`."),
     "not_converged": _Kind(
@@ -71,10 +74,12 @@ _KINDS = {
         "Axioms that exceptions point to",
         "If one is wrong, vote against it: that clears the facts it was used on.",
     ),
-    "disjoint": _Kind("Members of disjoint classes", "Vote against the type that is wrong, or its premise."),
-    "functional": _Kind(
-        "Functional properties with several values", "Vote against the values that are wrong."
-    ),
+    "disjoint": _Kind("Members of disjoint classes", _CLASH_ADVICE),
+    "functional": _Kind("Functional properties with several values", _CLASH_ADVICE),
+    "constraint": _Kind("Other broken constraints", _CLASH_ADVICE),
+    "unsatisfiable": _Kind("Classes that can have no members", "One of the axioms listed is wrong."),
+    "cycle": _Kind("Cycles in a hierarchy", "Remove the wrong link, or declare the classes equivalent."),
+    "ill_typed": _Kind("Ill-typed literals", "Correct the value, its datatype or the range."),
     "tie": _Kind("Tied feedback, which does not count", "Vote again, or date the reports with ob:at."),
     "outside": _Kind(
         "Feedback on triples outside the closure", "It is kept, and counts once the triple appears."
@@ -92,13 +97,12 @@ def check(tables: Tables, unnoticed: tuple[int, int]) -> Findings:
 
 class Checker:
     def __init__(self, tables: Tables, most: int) -> None:
-        self._tables, self._most = tables, most
-        self._tables, self._namer = tables, Namer(tables)
+        self._tables, self._most, self._namer = tables, most, Namer(tables)
         self._summary, self._confidence = self._tables.summary, tables.confidence
 
     def of_evidence(self) -> Findings:
         """All that can be found without reading every quad."""
-        summary, probable = self._summary, self._confidence > 0.5
+        summary, causes = self._summary, RootCauses(self._tables, self._namer)
         disputed = summary.is_disputed | (
             np.isinf(summary.belief) & (np.sign(summary.belief) == -summary.verdict)
         )
@@ -109,8 +113,13 @@ class Checker:
             self._listing("disputed", disputed, "It is said to be certainly true, and certainly false"),
             self._listing("opposed", opposed, "Its prior is certain, and its feedback says otherwise"),
             self._suspects(),
-            self._disjoint(probable),
-            self._functional(probable),
+            *(
+                self._causes(kind, causes.clashes(kind, self._most))
+                for kind in (*CLASH_KINDS.values(), OTHER_CLASHES)
+            ),
+            self._causes("unsatisfiable", causes.unsatisfiable()),
+            self._causes("cycle", causes.cycles()),
+            self._causes("ill_typed", causes.ill_typed()),
             self._listing("tie", summary.has_tie, "Someone's latest reports on it disagree"),
             self._listing("outside", self._outside(), "It is neither asserted nor derived"),
         )
@@ -183,38 +192,22 @@ class Checker:
             return Finding(
                 f"Its consequences: {exceptions:,} voted down, {confirmed:,} voted up",
                 self._namer.statement(axiom),
-                self._namer.statements(ranked(examples, -self._confidence[examples], _MOST_RELATED)),
+                self._namer.statements(ranked(examples, -self._confidence[examples], MOST_RELATED)),
             )
 
         return self._section("suspect_axiom", range(len(suspects.axioms)), describe)
 
-    def _disjoint(self, probable: Flags) -> Section:
-        clashes = disjoint_types(self._tables, probable)
-
-        def describe(clash: Ids) -> Finding:
-            return Finding(
-                "Its classes can have no member in common",
-                self._namer.statement(clash[0]),
-                self._namer.statements(clash[1:]),
+    def _causes(self, kind: str, causes: Causes) -> Section:
+        findings = (
+            Finding(
+                cause.message,
+                None if cause.statement is None else self._namer.statement(cause.statement),
+                tuple(map(self._namer.statement, cause.related)),
+                clashes=cause.clashes,
             )
-
-        return self._section(
-            "disjoint",
-            clashes[np.argsort(-self._confidence[clashes].min(axis=1, initial=1), kind="stable")],
-            describe,
+            for cause in islice(causes.listed, self._most)
         )
-
-    def _functional(self, probable: Flags) -> Section:
-        statements, groups = rival_values(self._tables, probable)
-
-        def describe(group: int) -> Finding:
-            rivals = statements[groups == group]
-            first, *others = self._namer.statements(
-                ranked(rivals, self._confidence[rivals], 1 + _MOST_RELATED)
-            )
-            return Finding(f"It is one of {len(rivals):,} probable values", first, tuple(others))
-
-        return self._section("functional", distinct(groups), describe)
+        return Section(kind, *_KINDS[kind], causes.total, tuple(findings))
 
     def _outside(self) -> Flags:
         reports, holds = self._tables.reports, self._tables.holds

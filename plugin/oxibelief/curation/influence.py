@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.kernel import kernel
 from oxibelief.arrays.types import Flags, Floats, Ids
+from oxibelief.curation.rivalry import Rivalry
 
 _END = -1
 _DUPLICATE = 0.8  # the ρ² from which two statements ask much the same question
@@ -39,7 +40,12 @@ class Influence:
     """`presumed` is `confidence`, except that it may put doubt in axioms that the model takes as certain."""
 
     def __init__(
-        self, derivations: Derivations, asserted: Flags, confidence: Floats, presumed: Floats
+        self,
+        derivations: Derivations,
+        asserted: Flags,
+        confidence: Floats,
+        presumed: Floats,
+        rivalry: Rivalry,
     ) -> None:
         size, count, uses = len(confidence), len(derivations), len(derivations.premises)
 
@@ -65,6 +71,10 @@ class Influence:
         explained, below, above = np.zeros((3, size))
         _correlate(graph, order, confidence, presumed, explained)
         _sum_correlations(graph, order, explained, below, above)
+        if rivalry.rivals.any():
+            # What a statement settles among its rivals is credited to its premises too.
+            below, above = rivalry.settled(1 + below + _UPSTREAM * above), np.zeros(size)
+            _sum_correlations(graph, order, explained, below, above)
         self.reach: Floats = 1 + below + _UPSTREAM * above
 
     def varied(self, candidates: Ids, count: int) -> Ids:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from math import isnan
 from urllib.parse import unquote
 
@@ -10,6 +11,8 @@ from pyoxigraph import Literal, NamedNode
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
+from oxibelief.curation.axioms import owl
+from oxibelief.curation.expressions import Expressions
 from oxibelief.rdf.terms import TripleText, short, to_term
 from oxibelief.store.tables import Tables
 
@@ -31,13 +34,30 @@ _PHRASES = {
     v.SUBPROPERTY_OF: "is a subproperty of",
     v.DOMAIN: "has the domain",
     v.RANGE: "has the range",
+    v.DISJOINT_WITH: "is disjoint with",
+    v.SAME_AS: "is the same as",
+    v.DIFFERENT_FROM: "is different from",
+    owl("equivalentClass"): "is equivalent to",
+    owl("equivalentProperty"): "is equivalent to",
+    owl("propertyDisjointWith"): "is disjoint with",
+    owl("inverseOf"): "is the inverse of",
+    owl("complementOf"): "is the complement of",
+    owl("intersectionOf"): "is the intersection of",
+    owl("unionOf"): "is the union of",
+    owl("disjointUnionOf"): "is the disjoint union of",
+    owl("oneOf"): "consists of",
+    owl("propertyChainAxiom"): "follows from the chain",
+    owl("hasKey"): "has the key",
+    v.FUNCTIONAL_PROPERTY: "functional property",
+    v.TRANSITIVE_PROPERTY: "transitive property",
+    owl("SymmetricProperty"): "symmetric property",
 }
 
 
 @dataclass(frozen=True)
 class Term:
     text: str  # N-Triples
-    name: str  # prefixed where possible
+    name: str  # prefixed where possible; a blank class expression or list is spelled out
     label: str | None
 
     @property
@@ -94,13 +114,18 @@ class Namer:
 
     def term(self, text: str) -> Term:
         if text not in self._known:
-            self._known[text] = Term(
-                text, short(text, self._tables.configuration.prefixes), self._label(text)
-            )
+            self._known[text] = (text.startswith("_:") and self._expression(text)) or self._plain(text)
         return self._known[text]
 
     def term_with_id(self, term: int) -> Term:
         return self.term(self._tables.terms.text(term))
+
+    def rule(self, name: str) -> str:
+        """A user's rule or constraint goes by its subject, and a blank one by its label if it has one."""
+        if not name.startswith(("<", "_:")):
+            return name
+        term = self.term(name)
+        return f"“{term.label}”" if term.label and name.startswith("_:") else term.name
 
     def statement(self, statement: int) -> Statement:
         subject, predicate, object_ = map(self.term, self._tables.triple(statement))
@@ -110,6 +135,20 @@ class Namer:
 
     def statements(self, ids: Ids) -> tuple[Statement, ...]:
         return tuple(map(self.statement, ids.tolist()))
+
+    def _plain(self, text: str) -> Term:
+        return Term(text, short(text, self._tables.configuration.prefixes), self._label(text))
+
+    def _expression(self, text: str) -> Term | None:
+        name, words = (each.of(self._tables.terms.id_of(text)) for each in self._spellings)
+        return Term(text, name, self._label(text) or words) if name else None
+
+    @cached_property
+    def _spellings(self) -> tuple[Expressions, Expressions]:
+        return (
+            Expressions(self._tables, lambda text: short(text, self._tables.configuration.prefixes)),
+            Expressions(self._tables, lambda text: self._plain(text).in_words),
+        )
 
     def _label(self, text: str) -> str | None:
         """One that is believed before one that is not, then English or no language, then by property."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
+from oxibelief.curation.axioms import Axioms
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.store.tables import Tables
 
@@ -22,8 +23,9 @@ class Premise:
 
 @dataclass(frozen=True)
 class Step:
-    rule: str
-    premises: tuple[Premise, ...]
+    rule: str  # such as "inverseRule"; or the name of a user's rule
+    premises: tuple[Premise, ...]  # without the triples that only spell out a class expression
+    strength: float = 1.0  # the probability that the step holds, given its premises
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,15 @@ class Proof:
 class ProofSearch:
     """Finds proofs of `goals` from the statements marked in `given`. No goal serves as a premise.
 
-    A proof costs the sum of its premises' −log confidence. Costs only fall as the search goes on, and every
-    step adds to them, so the cheapest derivations form no cycle.
+    A proof costs the sum of its premises' −log confidence and its steps' −log strength. Costs only fall as
+    the search goes on, and every step adds to them, so the cheapest derivations form no cycle.
     """
 
     def __init__(self, tables: Tables, namer: Namer, goals: Ids, given: Flags) -> None:
         self._derivations, self._namer = tables.derivations, namer
         self._confidence, self._summary = tables.confidence, tables.summary
         self._keys, self._rules = tables.inputs.key_high, tables.rules
+        self._firing, self._axioms = tables.firing, Axioms(tables)
         self._cost = np.full(len(given), np.inf)
         self._best = np.full(len(given), -1, np.int32)
         self._relax(self._gather(goals, given))
@@ -62,6 +65,11 @@ class ProofSearch:
         """These goals, and the statements of all their best proofs."""
         found = self._derivations.concluding(goals)
         return distinct(goals, self._used_by(found[np.isfinite(self._costs(found))].tolist()))
+
+    def rests_on(self, goal: int) -> Ids:
+        """The given statements of its best proof, the nearest first."""
+        used = self._used_by(self.strongest(goal, 1).tolist())
+        return used[self._best[used] < 0]
 
     def proof(self, derivation: int) -> Proof:
         used = self._used_by([derivation])
@@ -92,13 +100,15 @@ class ProofSearch:
 
     def _step(self, derivation: int, unexplained: set[int], weakest: int | None) -> Step:
         premises = []
-        for premise in self._derivations.premise_list(derivation):
+        conclusion = int(self._derivations.conclusion[derivation])
+        for premise in self._axioms.without_parts(self._derivations.premise_list(derivation), conclusion):
             step = None
             if premise in unexplained:
                 unexplained.remove(premise)
                 step = self._step(self._best[premise], unexplained, weakest)
             premises.append(Premise(self._namer.statement(premise), premise == weakest, step))
-        return Step(self._rules[self._derivations.rule[derivation]].name, tuple(premises))
+        rule = self._namer.rule(self._rules[self._derivations.rule[derivation]].name)
+        return Step(rule, tuple(premises), float(self._firing[derivation]))
 
     def _gather(self, goals: Ids, given: Flags) -> list[Ids]:
         """Price the given statements that the goals rest on. Returns the derivations between, by distance."""
@@ -137,7 +147,8 @@ class ProofSearch:
 
     def _costs(self, derivations: Ids) -> Floats:
         owners, premises = self._derivations.premises_of(derivations)
-        return np.asarray(np.bincount(owners, self._cost[premises], len(derivations)) + _STEP_COST)
+        own = _STEP_COST - np.log(np.maximum(self._firing[derivations], _LEAST_CONFIDENCE))
+        return np.asarray(np.bincount(owners, self._cost[premises], len(derivations)) + own)
 
     def _own_cost(self, statements: Ids) -> Floats:
         return np.asarray(-np.log(np.maximum(self._confidence[statements], _LEAST_CONFIDENCE)))

@@ -11,9 +11,15 @@ from scipy.special import entr, expit, logit
 from oxibelief import vocabulary as v
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.types import Floats, Ids, ids_where
+from oxibelief.closure.facts import Kind
+from oxibelief.curation.axioms import Axioms
+from oxibelief.curation.blame import Blame, Culprit
+from oxibelief.curation.clashes import open_clashes
 from oxibelief.curation.influence import Influence
 from oxibelief.curation.naming import Namer, Statement
-from oxibelief.curation.suspects import EVIDENCE, find_suspects, is_axiom
+from oxibelief.curation.rivalry import Rivalry
+from oxibelief.curation.standing import standing
+from oxibelief.curation.suspects import EVIDENCE, find_suspects
 from oxibelief.errors import InputError
 from oxibelief.formats.spreadsheet import csv_text
 from oxibelief.inference.problem import Origin
@@ -34,6 +40,8 @@ class ReviewItem:
     true_votes: int
     false_votes: int
     exceptions: int  # for an axiom, how many of its consequences are voted down
+    clashes: int = 0  # for an axiom, how many it is the likely root cause of
+    rivals: int = 0  # how many statements a constraint sets against it
 
 
 class _Values(NamedTuple):
@@ -41,7 +49,9 @@ class _Values(NamedTuple):
     bits: Floats
     reach: Floats
     exceptions: dict[int, int]
+    clashes: dict[int, int]
     influence: Influence
+    rivalry: Rivalry
 
 
 _latest: WeakKeyDictionary[Hashable, _Values] = WeakKeyDictionary()
@@ -53,11 +63,14 @@ def review(tables: Tables, limit: int, by: str | None) -> list[ReviewItem]:
     namer = Namer(tables)
     values, summary = _values(tables), tables.summary
     is_open = values.bits > 0
+    # That something meets a blank class expression is a step in a proof, and no question to put to people.
+    is_open &= tables.asserted | (tables.terms.kind != Kind.BLANK)[tables.statements.rows[:, 2]]
     if by is not None:
         is_open[_judged_by(tables, by)] = False
     ids = ids_where(is_open)
     # Equal values are ordered by content, so that the order of loading does not show.
     merit = values.bits[ids] * (1 + 1e-7 * tables.inputs.key_high[ids] / 2.0**64)
+    ids = values.rivalry.one_of_each(ids[np.argsort(-merit)], len(is_open))
     return [
         ReviewItem(
             namer.statement(statement),
@@ -66,8 +79,10 @@ def review(tables: Tables, limit: int, by: str | None) -> list[ReviewItem]:
             int(summary.true_votes[statement]),
             int(summary.false_votes[statement]),
             values.exceptions.get(statement, 0),
+            values.clashes.get(statement, 0),
+            int(values.rivalry.rivals[statement]),
         )
-        for statement in values.influence.varied(ids[np.argsort(-merit)], limit).tolist()
+        for statement in values.influence.varied(ids, limit).tolist()
     ]
 
 
@@ -98,7 +113,7 @@ def _compute(tables: Tables) -> _Values:
     confidence = np.where(tables.holds, tables.posteriors.confidence, 0.0)
     presumed, is_schema = confidence.copy(), tables.inputs.origin == Origin.SCHEMA
     trusted = ids_where(is_schema & (confidence > 1 - _SLIGHT_DOUBT) & (summary.verdict == 0))
-    presumed[trusted[is_axiom(tables, trusted)]] = 1 - _SLIGHT_DOUBT
+    presumed[trusted[Axioms(tables).is_axiom(trusted)]] = 1 - _SLIGHT_DOUBT
 
     # Exceptions leave an axiom's confidence alone, so it is their case against it that counts here. However
     # strong that is, the axiom stays an open question until someone answers it.
@@ -111,10 +126,21 @@ def _compute(tables: Tables) -> _Values:
     doubt = expit(np.minimum(logit(suspicion), 0) - EVIDENCE * backing)
     presumed[axioms] = np.minimum(presumed[axioms], 1 - doubt)
 
+    # Nor do clashes move an axiom's confidence by what their rate says against it.
+    clashes = {}
+    for culprit in _culprits(tables):
+        for place, axiom in enumerate((culprit.axiom, *culprit.others)):
+            if axiom is not None and is_schema[axiom]:
+                presumed[axiom] = min(presumed[axiom], 1 - 0.5 ** (1 + place))
+        if culprit.axiom is not None:
+            clashes[culprit.axiom] = len(culprit.clashes)
+
+    rivalry = Rivalry(tables, confidence)
     derivations = tables.derivations if tables.posteriors.options.uses_rules else Derivations()
-    influence = Influence(derivations, tables.asserted, confidence, presumed)
+    influence = Influence(derivations, tables.asserted, confidence, presumed, rivalry)
     reach = influence.reach.copy()
     reach[axioms] += suspicion * exceptions  # a vote against it also clears the facts behind each one
+    reach[list(clashes)] += list(clashes.values())
 
     bits, uncertain = np.zeros(len(statements)), ids_where((presumed > 0) & (presumed < 1))
     says_true = tables.posteriors.next_vote(uncertain)
@@ -124,8 +150,19 @@ def _compute(tables: Tables) -> _Values:
         bits,
         reach,
         dict(zip(axioms.tolist(), exceptions.tolist(), strict=True)),
+        clashes,
         influence,
+        rivalry,
     )
+
+
+def _culprits(tables: Tables) -> list[Culprit]:
+    stand = standing(tables)
+    return [
+        each
+        for clashes in open_clashes(tables, stand.stands)
+        for each in Blame(tables, stand, clashes).culprits
+    ]
 
 
 def _information(chance: Floats, says_true: Floats) -> Floats:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table, TooManyMatchesError
-from oxibelief.arrays.types import Codes, Flags, Floats, Ids, distinct, ids_where
+from oxibelief.arrays.types import Codes, Floats, Ids, distinct, ids_where
+from oxibelief.curation.axioms import Axioms
+from oxibelief.curation.standing import leanings
 from oxibelief.inference.priors import FALLIBILITY
-from oxibelief.store.evidence.description import is_among
 from oxibelief.store.tables import Tables
 
 EVIDENCE = np.log(4)  # a wrong axiom's consequence is about four times as likely to be voted down
@@ -29,22 +29,6 @@ class Suspects(NamedTuple):
     confirmed: Ids  # and how many are voted up
     suspicion: Floats  # roughly, the chance that it is wrong
     blame: Ids  # rows of an axiom and one of its exceptions
-
-
-def is_axiom(tables: Tables, ids: Ids) -> Flags:
-    predicates = tables.statements.rows[:, 1][ids]
-    has_rule = is_among(predicates, tables.terms, v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
-    return (has_rule | tables.inputs.is_declaration[ids]) & tables.asserted[ids]
-
-
-def leanings(tables: Tables) -> Codes:
-    """Which way people lean on each statement: +1, -1 or 0. A verdict outranks votes, and votes beliefs."""
-    summary = tables.summary
-    leaning = np.zeros(len(summary), np.int8)
-    for said in (summary.belief, summary.true_votes - summary.false_votes, summary.verdict):
-        ids = np.flatnonzero(said != 0)
-        leaning[ids] = np.sign(said[ids])
-    return leaning
 
 
 def find_suspects(tables: Tables) -> Suspects:
@@ -69,7 +53,7 @@ def _axioms_behind(tables: Tables, judged: Ids, leaning: Codes) -> Ids:
 
     A derivation is passed over if one of its facts is voted down: then it says nothing of its axiom.
     """
-    derivations, asserted = tables.derivations, tables.asserted
+    derivations, asserted, axioms = tables.derivations, tables.asserted, Axioms(tables)
     links = Table(width=2)  # a statement, and a judged one that rests on it
     frontier = np.column_stack([judged, judged])
     with suppress(TooManyMatchesError):
@@ -78,10 +62,10 @@ def _axioms_behind(tables: Tables, judged: Ids, leaning: Codes) -> Ids:
             owners, found = owners[derivations.alive[found]], found[derivations.alive[found]]
             at, premises = derivations.premises_of(found)
             doubted = ids_where(leaning[premises] < 0)
-            followed = ~np.isin(at, at[doubted[~is_axiom(tables, premises[doubted])]])
+            followed = ~np.isin(at, at[doubted[~axioms.is_schema(premises[doubted])]])
             first = len(links)
             links.intern(np.column_stack([premises, frontier[owners[at], 1]])[followed])
             frontier = links.rows[first:]
             frontier = frontier[~asserted[frontier[:, 0]]]
     rows = links.rows
-    return rows.compress(is_axiom(tables, rows[:, 0]) & (rows[:, 0] != rows[:, 1]), axis=0)
+    return rows.compress(axioms.is_axiom(rows[:, 0]) & (rows[:, 0] != rows[:, 1]), axis=0)

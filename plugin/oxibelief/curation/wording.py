@@ -1,6 +1,8 @@
 """The phrases that the terminal and the workbench share."""
 
+from oxibelief.curation.conflicts import Conflict
 from oxibelief.curation.explanation import Account, Explanation, Feedback
+from oxibelief.curation.proofs import Step
 from oxibelief.curation.review import ReviewItem
 
 _ORIGINS = {
@@ -10,19 +12,48 @@ _ORIGINS = {
     "graph_prior": "the ob:prior of its graph",
     "schema": "asserted as schema",
     "base_rate": "asserted, at the base rate",
+    "restated": "asserted, but it only restates another statement",
 }
 _METHODS = {
     "exact": "Worked out exactly",
     "messages": "Worked out exactly, by messages between clusters",
     "plain": "Approximated by plain expectation propagation",
 }
+# A name that fits in a drawing, and what the rule says.
 _RULES = {
-    "subClassRule": "subclass",
-    "transitivityRule": "transitivity",
-    "subPropertyRule": "subproperty",
-    "domainRule": "domain",
-    "rangeRule": "range",
+    "subClassRule": ("subclass", "a member of a class is a member of its superclasses"),
+    "transitivityRule": ("transitivity", "two links of a transitive property make a third"),
+    "subPropertyRule": ("subproperty", "what a property links, its superproperties link too"),
+    "domainRule": ("domain", "whatever has the property is a member of its domain"),
+    "rangeRule": ("range", "every value of the property is a member of its range"),
+    "symmetricRule": ("symmetry", "a symmetric property holds both ways"),
+    "inverseRule": ("inverse", "a property's inverse holds the other way round"),
+    "equivalentClassRule": ("equivalence", "equivalent classes are subclasses of each other"),
+    "equivalentPropertyRule": ("equivalence", "equivalent properties are subproperties of each other"),
+    "chainRule": ("property chain", "a path along the chain implies the property"),
+    "intersectionRule": ("intersection", "an intersection has just the members that are in all its classes"),
+    "unionRule": ("union", "a union includes each of its classes"),
+    "enumerationRule": ("enumeration", "what a class lists is a member of it"),
+    "hasValueRule": ("a given value", "the restriction's members are just those that have its value"),
+    "someValuesRule": ("some value", "whatever has one value of that class meets the restriction"),
+    "allValuesRule": ("all values", "every value of the restriction's members is of that class"),
+    "restrictionRule": ("restriction", "whatever meets the narrower restriction meets the wider one"),
+    "sameAsRule": ("equality", "what is true of a thing is true of it under its other names"),
 }
+_CONSTRAINTS = {
+    "disjointClasses": "the disjointness of two classes",
+    "disjointProperties": "the disjointness of two properties",
+    "nothing": "the emptiness of owl:Nothing",
+    "asymmetric": "an asymmetric property",
+    "irreflexive": "an irreflexive property",
+    "negativeAssertion": "a negative assertion",
+    "different": "the difference of two things",
+    "functional": "a functional property",
+    "inverseFunctional": "an inverse functional property",
+    "maxCardinality": "a maximum cardinality",
+    "key": "a key",
+}
+_OUTCOMES = {"lost": "lost to", "won": "won against", "open": "clashes with", "declared": "weighs against"}
 
 
 def chance(value: float | None) -> str:
@@ -32,8 +63,8 @@ def chance(value: float | None) -> str:
     return f"{value if value in (0, 1) else min(max(value, 0.001), 0.999):.3f}"
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.0f} {noun if round(count) == 1 else plural or noun + 's'}"
 
 
 def origin(account: Account) -> str:
@@ -49,7 +80,38 @@ def method(explanation: Explanation) -> str:
 
 
 def rule(name: str) -> str:
-    return _RULES.get(name, name)
+    return _RULES[name][0] if name in _RULES else f"the rule {name}"
+
+
+def meaning(name: str) -> str:
+    return _RULES[name][1] if name in _RULES else "one of this knowledge base's own"
+
+
+def step(step: Step) -> str:
+    return f"by {rule(step.rule)}" + (f" (strength {step.strength:g})" if step.strength < 1 else "")
+
+
+def constraint(name: str) -> str:
+    return _CONSTRAINTS.get(name, f"the constraint {name}")
+
+
+def outcome(conflict: Conflict, through: str) -> str:
+    """What the statement did, to be followed by its rivals."""
+    subject = f"Its consequence {through}" if through else "It"
+    return f"{subject} {_OUTCOMES[conflict.outcome] if conflict.rivals else 'is ruled out'}"
+
+
+def grounds(conflict: Conflict) -> str:
+    return f"under {constraint(conflict.constraint)} (strength {conflict.strength:g})"
+
+
+def heard_from(explanation: Explanation) -> str:
+    """What the last line of the account adds."""
+    counts = (
+        (explanation.conflict_count, "clash", "clashes"),
+        (explanation.consequence_count, "direct consequence", "direct consequences"),
+    )
+    return " and ".join(counted(*each) for each in counts if each[0])
 
 
 def said(feedback: Feedback) -> str:
@@ -76,8 +138,12 @@ def reason(item: ReviewItem) -> str:
     reasons = []
     if item.exceptions:
         reasons.append(f"{counted(item.exceptions, 'consequence')} voted down")
-    elif item.statement.confidence == 1:
+    if item.clashes:
+        reasons.append(f"the likely cause of {counted(item.clashes, 'clash', 'clashes')}")
+    if not reasons and item.statement.confidence == 1:
         reasons.append("presumed right")
+    if item.rivals:
+        reasons.append(counted(item.rivals, "rival"))
     if item.reach >= 1.5:
         reasons.append(f"bears on about {counted(item.reach, 'statement')}")
     has_votes = item.true_votes or item.false_votes

@@ -41,6 +41,8 @@ class Drawing:
     def bounds(self) -> tuple[float, float, float, float]:
         """Left, top, width and height, with a margin for outlines."""
         xs, ys = [box.x for box in self.boxes], [box.y for box in self.boxes]
+        ys += [each.y for each in self.junctions]
+        xs += [each.x - (_COLUMN - _BOX_WIDTH) / 2 for each in self.junctions]
         left, top = min(xs) - 4, min(ys) - _BOX_HEIGHT / 2 - 4
         return left, top, max(xs) - min(xs) + _BOX_WIDTH + 8, max(ys) - min(ys) + _BOX_HEIGHT + 8
 
@@ -62,7 +64,8 @@ class Drawing:
             )
             for each in step.premises
         ]
-        junction = Junction(step.rule, x - (_COLUMN - _BOX_WIDTH) / 2, fmean(box.y for box in boxes))
+        y = fmean(box.y for box in boxes) if boxes else self._next_row()
+        junction = Junction(step.rule, x - (_COLUMN - _BOX_WIDTH) / 2, y)
         self.junctions.append(junction)
         self.lines += [_curve(box.x + _BOX_WIDTH, box.y, junction.x, junction.y) for box in boxes]
         return junction
