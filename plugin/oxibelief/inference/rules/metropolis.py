@@ -52,7 +52,7 @@ class Chains:
         self._circuit, self._blocks = wiring.circuit, _blocks(wiring, free)
         # One variable is best flipped in nearly every chain. Many must keep to their priors to be accepted.
         prior, size = expit(weight[free]), self._blocks.size
-        proposal = prior + (0.5 - prior) / size**2
+        proposal = prior * (1 - 1 / size**2) + 0.5 / size**2
         rates = np.column_stack([proposal, 1 - proposal])
         rates *= (0.5 + 0.4 / size) / rates.max(axis=1, keepdims=True)
         rest = weight.clip(-_HEAVIEST, _HEAVIEST)
@@ -132,7 +132,7 @@ def _sweep(
     gain: Singles,
     noise: Singles,
 ) -> None:
-    words, rising, falling = holds.shape[1], saved[-1], saved[-2]
+    words, refused = holds.shape[1], saved[-1]
     for block in chosen:
         rows, first = blocks.rows[blocks.end[block] : blocks.end[block + 1]], block * blocks.size
         variables = min(blocks.size, len(target.seeds) - first)
@@ -142,8 +142,11 @@ def _sweep(
                 before[word] = now[word]
         for at in range(variables):
             numbers, now = window(noise, as_int(UNIFORM), target.seeds[first + at], draw), holds[rows[at]]
-            below(numbers, target.rates[first + at, 0], rising)
-            below(numbers, target.rates[first + at, 1], falling)
+            below(numbers, target.rates[first + at, 0], saved[-1])
+            rising = falling = saved[-1]
+            if target.rates[first + at, 1] != target.rates[first + at, 0]:
+                falling = saved[-2]
+                below(numbers, target.rates[first + at, 1], falling)
             for word in range(words):
                 now[word] = (rising[word] & ~now[word]) | (now[word] & ~falling[word])
         propagate(circuit, rows[variables:], holds)
@@ -155,7 +158,6 @@ def _sweep(
         for at in range(len(rows)):
             if target.weight[rows[at]]:
                 _weigh(target.weight[rows[at]], holds[rows[at]], saved[at], gain)
-        refused = rising
         below(total, 0.0, refused)
         for at in range(len(rows)):
             now, before = holds[rows[at]], saved[at]

@@ -9,6 +9,7 @@ from oxibelief.arrays.types import Flags
 from oxibelief.inference.rules.batches import BITS, Bits, count_worlds
 
 _SIGNIFICANT = 4.5  # standard deviations, which one variable in 150,000 reaches by chance
+_STUCK = 0.1
 _NEGLIGIBLE = 0.01  # a variance that leaves no error worth more sweeps
 
 
@@ -16,7 +17,8 @@ class Mixing(NamedTuple):
     """For each variable."""
 
     drifts: Flags  # more chains moved one way than chance allows (McNemar's test)
-    lags: Flags  # most chains are still where they were
+    lags: Flags  # over half of the chains' memory of where they were is left
+    is_stuck: Flags  # and nearly all of it
 
 
 def mixing(before: Bits, after: Bits) -> Mixing:
@@ -24,6 +26,9 @@ def mixing(before: Bits, after: Bits) -> Mixing:
     rises, falls, chains = count_worlds(after & ~before), count_worlds(before & ~after), BITS * after.shape[1]
     share = count_worlds(after) / chains
     variance = share * (1 - share)
-    # Chains that had forgotten where they were would differ in twice as many.
-    lags = (variance > _NEGLIGIBLE) & (rises + falls < variance * chains)
-    return Mixing(np.abs(rises - falls) > _SIGNIFICANT * np.sqrt(rises + falls), lags)
+    # Chains that had forgotten where they were would differ with probability 2 × the variance.
+    forgotten = np.where(
+        variance > _NEGLIGIBLE, (rises + falls) / (2 * np.maximum(variance, _NEGLIGIBLE) * chains), 1
+    )
+    drifts = np.abs(rises - falls) > _SIGNIFICANT * np.sqrt(rises + falls)
+    return Mixing(drifts, forgotten < 0.5, forgotten < _STUCK)

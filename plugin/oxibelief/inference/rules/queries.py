@@ -19,7 +19,7 @@ from oxibelief.inference.rules.proof_graph import CERTAIN, KINDS, UNCERTAIN, Pro
 from oxibelief.inference.rules.subgraph import TOO_LARGE, position, search
 from oxibelief.inference.rules.workspace import Workspace
 
-UNSOLVED, DEPENDENT = -1.0, -2.0
+UNSOLVED, DEPENDENT, _WAITING = -1.0, -2.0, -3.0
 _STEPS_PER_PREMISE = 2  # the fewest that a diagram takes
 _CANNOT_FAIL = 1e-15
 _WIDE = 64  # premises
@@ -76,11 +76,18 @@ def solve(
     steps: int,
     answers: Floats,
 ) -> None:
-    """For each row of atoms, the probability that all hold, or else that any does; or why there is none."""
-    subgraph, diagrams, whole = space.subgraph, space.diagrams, steps < 0
+    """For each row of atoms, the probability that all hold, or else that any does; or why there is none.
+
+    Single atoms are taken from the last, which tend to rest on the others, and so answer those too.
+    """
+    subgraph, diagrams, chance, whole = space.subgraph, space.diagrams, space.numbers[0], steps < 0
+    is_single, waiting = questions.shape[1] == 1, space.listed
     for question in range(len(questions)):
-        targets = questions[question]
-        answers[question] = UNSOLVED
+        answers[question], waiting[questions[question, 0]] = _WAITING, question
+    for question in range(len(questions) - 1, -1, -1):
+        if answers[question] != _WAITING:
+            continue
+        answers[question], targets = UNSOLVED, questions[question]
         size = search(graph, posterior.role, subgraph, targets, whole, steps // _STEPS_PER_PREMISE)
         if size == TOO_LARGE:
             continue
@@ -91,39 +98,64 @@ def solve(
         root = _combine(space, targets, every)
         if diagrams.counters[STEPS_LEFT] < 0:
             continue
+        _weigh_nodes(posterior, space)
+        found = _dependence(posterior, space, subgraph.atom[1:size])
+        for at in range(1, size if is_single and not found else 0):
+            other = min(waiting[subgraph.atom[at]], question)
+            if questions[other, 0] == subgraph.atom[at] and answers[other] == _WAITING:
+                answers[other] = chance[space.holds[at]]
+        if found:  # perhaps only among leaves that the diagram has no use for
+            found = _dependence(posterior, space, subgraph.stack[: _list_leaves(space, root)])
+        answers[question] = found if found else chance[root]
         for target in targets:
-            if len(targets) > 1 and space.holds[position(subgraph, as_int(target))] == root:
+            if not is_single and space.holds[position(subgraph, as_int(target))] == root:
                 answers[question] = posterior.confidence[target]  # it implies the others, or they imply it
-        if answers[question] == UNSOLVED:
-            answers[question] = _if_independent(posterior, space, size, root)
 
 
 @subkernel
-def _if_independent(posterior: Posterior, space: Workspace, size: int, root: int) -> float:
-    nodes, chance, is_used = space.diagrams.nodes, space.numbers[0], space.numbers[1]
+def _weigh_nodes(posterior: Posterior, space: Workspace) -> None:
+    """Each one's probability, if the leaves are independent."""
+    nodes, chance = space.diagrams.nodes, space.numbers[0]
     chance[FALSE], chance[TRUE] = 0.0, 1.0
-    for node in range(TRUE + 1, root + 1):
+    for node in range(TRUE + 1, space.diagrams.counters[bdd.SIZE]):
         leaf = posterior.leaf[space.subgraph.atom[nodes[node, VARIABLE] // KINDS]]
         chance[node] = leaf * chance[nodes[node, HIGH]] + (1 - leaf) * chance[nodes[node, LOW]]
-        is_used[node] = node == root
 
-    sampled, is_dependent = NONE, False
+
+@subkernel
+def _list_leaves(space: Workspace, root: int) -> int:
+    """Put those that this diagram tests on the subgraph's stack, and count them."""
+    nodes, is_used, count = space.diagrams.nodes, space.numbers[1], 0
+    for node in range(root + 1):
+        is_used[node] = node == root
     for node in range(root, TRUE, -1):
         if is_used[node]:
             is_used[nodes[node, LOW]] = is_used[nodes[node, HIGH]] = True
             atom = space.subgraph.atom[nodes[node, VARIABLE] // KINDS]
-            if posterior.leaf[atom] > _CANNOT_FAIL and posterior.is_sampled[atom]:
-                sampled = atom if sampled < 0 or sampled == atom else len(posterior.leaf)
-            elif posterior.leaf[atom] > _CANNOT_FAIL and posterior.home[atom] != NONE:
-                tree = posterior.root[posterior.home[atom]]
-                is_dependent |= 0 != space.seen[tree] != atom + 1
-                space.seen[tree] = atom + 1
-    for atom in space.subgraph.atom[1:size]:
+            space.subgraph.stack[count] = atom
+            count += not space.seen[atom]
+            space.seen[atom] = 1
+    for atom in space.subgraph.stack[:count]:
+        space.seen[atom] = 0
+    return count
+
+
+@subkernel
+def _dependence(posterior: Posterior, space: Workspace, atoms: Ids) -> float:
+    """0 if these atoms' leaves are independent, DEPENDENT if trees can tell how they are not, or UNSOLVED."""
+    sampled, is_dependent = 0, False
+    for atom in atoms:
+        if posterior.leaf[atom] > _CANNOT_FAIL:
+            sampled += posterior.is_sampled[atom]
+            if posterior.home[atom] != NONE:
+                is_dependent |= space.seen[posterior.root[posterior.home[atom]]] > 0
+                space.seen[posterior.root[posterior.home[atom]]] = 1
+    for atom in atoms:
         if posterior.home[atom] != NONE:
             space.seen[posterior.root[posterior.home[atom]]] = 0
-    if sampled == len(posterior.leaf) or (is_dependent and sampled != NONE):
+    if sampled > 1 or (is_dependent and sampled):
         return UNSOLVED
-    return DEPENDENT if is_dependent else float(chance[root])
+    return DEPENDENT if is_dependent else 0.0
 
 
 class Trees(NamedTuple):

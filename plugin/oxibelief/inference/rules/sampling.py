@@ -115,20 +115,26 @@ class _Part:
         self._sweep(BURN_IN // 4, ~self._is_hub)
         self._sweep(BURN_IN // 4, everything)
         sweeps, active = BURN_IN // 2, everything
-        work = max(MOST_WORK, _MOST_BURN_INS * BURN_IN * self._work(everything))
+        most = max(MOST_WORK, _MOST_BURN_INS * BURN_IN * self._work(everything))
         while True:
             before = holds[self._rows]
             self._sweep(sweeps, active)
-            drifts, lags = mixing(before, holds[self._rows])
-            slow = self._moving[(drifts | lags) & active]
-            nearby = np.isin(self._moving // KINDS, _around(self._setting.plan, distinct(slow // KINDS)))
-            # As much again is spent between the worlds that are kept, so that slow variables vary there too.
-            if not len(slow) or 8 * sweeps * self._work(nearby) > work:
+            drifts, lags, is_stuck = (flags & active for flags in mixing(before, holds[self._rows]))
+            # Lag is mostly noise, and drift is error, so drift is worth more work. The sweeps double, and as
+            # many again are spent between the worlds that are kept: eight times these, all told.
+            choices = (
+                (self._nearby(slow), work)
+                for slow, work in ((drifts | lags, MOST_WORK), (drifts | is_stuck, most))
+            )
+            nearby = next(
+                (near for near, work in choices if near.any() and 8 * sweeps * self._work(near) <= work), None
+            )
+            if nearby is None:
                 break
             sweeps, active = 2 * sweeps, nearby
-        self._worlds.is_unsettled[self._worlds.find(slow)] = True
+        self._worlds.is_unsettled[self._worlds.find(self._moving[drifts | is_stuck])] = True
         is_slow = sweeps > BURN_IN // 2
-        self._sweep(BURN_IN // 4 * is_slow, everything)
+        self._sweep(LOCAL_SWEEPS * is_slow, everything)
         for batch in range(self._worlds.batches):
             self._sweep(2 * sweeps // self._worlds.batches * is_slow, active)
             self._sweep(1, everything)
@@ -161,6 +167,10 @@ class _Part:
             self._holds, range(self._draws + 1, self._draws + 1 + count), active[self._is_open]
         )
         self._draws += count
+
+    def _nearby(self, chosen: Flags) -> Flags:
+        atoms = self._moving // KINDS
+        return np.isin(atoms, _around(self._setting.plan, distinct(atoms[chosen])))
 
     def _work(self, active: Flags) -> int:
         return self._chains.work(active[self._is_open]) + _LEAST_WORK

@@ -27,6 +27,7 @@ from oxibelief.inference.rules.subgraph import UNLIMITED, gather
 from oxibelief.inference.rules.workspace import workspace
 from oxibelief.inference.rules.worlds import Worlds
 
+_DECIMALS = 13  # the last ones depend on which diagram gave the number
 _UNSEEN = 1e-6  # the probability of what is possible, but true in no sampled world
 
 
@@ -83,7 +84,7 @@ class Solver:
                 share = sum(map(count_worlds, forward.batches(self.worlds, batches))) / (batches * BATCH)
                 always, ever = forward.extremes()
                 found[hard] = np.where(always | ~ever, ever, np.clip(share, _UNSEEN, 1 - _UNSEEN))
-            self.confidence[derived] = np.minimum(found, 1)
+            self.confidence[derived] = np.minimum(found, 1).round(_DECIMALS)
 
     def together(self, chances: Chances, seed: Words, atoms: Ids, every: bool) -> float:
         """The probability that all of the atoms hold, or else that any does."""

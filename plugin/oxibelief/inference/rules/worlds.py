@@ -87,7 +87,7 @@ class Worlds(Table):
         is_hard = (
             np.isinf(factors.chances.weight[variables // KINDS]) & factors.chances.judged[variables // KINDS]
         )
-        stands = (np.abs(by_messages - share) <= error) | is_hard
+        stands = (np.abs(by_messages - share) <= 2 * error) | is_hard
         return np.where(stands, by_messages, share.clip(0.5 / self.count, 1 - 0.5 / self.count))
 
 
