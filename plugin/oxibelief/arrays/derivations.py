@@ -47,8 +47,9 @@ class Derivations(Table):
         found: Ids = self.premises.rows[:, 0][self.first[ids]]
         return found
 
-    def last_premises(self, ids: Ids) -> Ids:
-        found: Ids = self.premises.rows[:, 0][self.first[ids] + self.count[ids] - 1]
+    def last_premises(self, ids: Ids, back: int = 0) -> Ids:
+        """Or those that come so many before the last."""
+        found: Ids = self.premises.rows[:, 0][self.first[ids] + self.count[ids] - 1 - back]
         return found
 
     def premise_list(self, derivation: int) -> list[int]:

@@ -11,15 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from oxibelief.arrays.derivations import NO_PREMISE, Derivations
-from oxibelief.arrays.table import Column, Table, TooManyMatchesError
+from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
 from oxibelief.closure.facts import Facts, Kind, Lexicon, Steps
-from oxibelief.closure.join import Matches, Relations, matches_from
+from oxibelief.closure.join import JoinTooLargeError, Matches, Relations, matches_from
 from oxibelief.closure.lists import Items
 from oxibelief.closure.rules import RDFS, TRANSITIVITY, Rule, Step, is_item
 from oxibelief.vocabulary import SUBPROPERTY_OF
 
 _PARTIAL_MATCHES = 40  # that may be tried, for each derivation that is allowed
+_EXAMPLES = 1000
 
 
 class ClosureTooLargeError(Exception):
@@ -193,17 +194,17 @@ class Closure:
                 if self.derivation_count + self.match_count + len(matches) > most:
                     raise self._too_large(number, matches)
                 self._record(number, matches)
-        except TooManyMatchesError:
-            raise ClosureTooLargeError(rule, NO_IDS) from None
+        except JoinTooLargeError as error:
+            raise ClosureTooLargeError(rule, _premises(rule, error.matches)[-_EXAMPLES:].ravel()) from None
 
     def _too_large(self, number: int, matches: Matches) -> ClosureTooLargeError:
         table = self.derivations
         made = np.bincount(table.rule[table.alive], minlength=len(self.rules))
         if made[number] + len(matches) >= made.max():
             return ClosureTooLargeError(
-                self.rules[number], _premises(self.rules[number], matches)[-1000:].ravel()
+                self.rules[number], _premises(self.rules[number], matches)[-_EXAMPLES:].ravel()
             )
-        recent = ids_where(table.alive & (table.rule == made.argmax()))[-1000:]
+        recent = ids_where(table.alive & (table.rule == made.argmax()))[-_EXAMPLES:]
         return ClosureTooLargeError(self.rules[made.argmax()], table.premises_of(recent)[1])
 
     def _record(self, number: int, matches: Matches) -> None:
@@ -292,7 +293,9 @@ def _drop(table: Derivations, ids: Ids) -> Ids:
 
 
 def _premises(rule: Rule, matches: Matches) -> Ids:
-    return np.column_stack([matches.premises[position] for position in _starts(rule)])
+    return np.column_stack(
+        [matches.premises[position] for position in _starts(rule) if position in matches.premises]
+    )
 
 
 @cache

@@ -16,6 +16,11 @@ SAMPLED_FROM, _SAMPLE = 256, 64  # so many partial matches are worth a trial of 
 _FAR_FEWER = 4
 
 
+class JoinTooLargeError(Exception):
+    def __init__(self, matches: "Matches") -> None:
+        self.matches = matches  # that could not be extended
+
+
 @dataclass
 class Relations:
     statements: Table
@@ -82,7 +87,7 @@ def _completed(
             matches = _extended(matches, rule, position, start, relations)
         except TooManyMatchesError:
             if len(matches) == 1 or relations.most < MOST_AT_ONCE:
-                raise
+                raise JoinTooLargeError(matches) from None
             for half in slice(len(matches) // 2), slice(len(matches) // 2, None):
                 yield from _completed(matches.take(half), rule, start, relations, may_reorder)
             return

@@ -172,9 +172,6 @@ _CONSTRAINTS = (
     rule(
         "inverseFunctional", "?p a owl:InverseFunctionalProperty . ?x ?p ?y", axioms=1, counted=("?y", "?x")
     ),
-    rule(
-        "key", f"?c owl:hasKey ?l . ?l {place(0, 1)} ?p . ?x a ?c . ?x ?p ?y", axioms=1, counted=("?y", "?x")
-    ),
     *_cardinalities(),
 )
 
@@ -219,9 +216,21 @@ def _intersection(length: int) -> Rule:
     return rule("intersectionRule", " . ".join(["?c owl:intersectionOf ?l", *items, *types]), "?x a ?c")
 
 
+@cache
+def _key(length: int) -> Rule:
+    items = (f"?l {place(at, length)} ?p{at}" for at in range(length))
+    values = (f"?x ?p{at} ?y{at}" for at in range(length))
+    body = " . ".join(["?c owl:hasKey ?l", *items, "?x a ?c", *values])
+    return rule("key", body, axioms=1, counted=(f"?y{length - 1}", "?x"), co_owners=length - 1)
+
+
 # The properties whose lists are read place by place, with the rule for a list of each length.
-_BY_LENGTH = {f"<{v.OWL}propertyChainAxiom>": _chain, f"<{v.OWL}intersectionOf>": _intersection}
-ORDERED = (*_BY_LENGTH, f"<{v.OWL}hasKey>")
+_BY_LENGTH = {
+    f"<{v.OWL}propertyChainAxiom>": _chain,
+    f"<{v.OWL}intersectionOf>": _intersection,
+    f"<{v.OWL}hasKey>": _key,
+}
+ORDERED = tuple(_BY_LENGTH)
 
 
 def built_in(setting: str, lengths: Mapping[str, set[int]]) -> list[Rule]:

@@ -194,7 +194,13 @@ def _set_keys(setting: Setting, ids: Ids) -> Words:
 
 def _group_keys(setting: Setting, ids: Ids) -> Words:
     matches, given = setting.closure.matches, setting.given
-    return mixed(given.key[matches.first_premises(ids)], given.term_key[matches.conclusion[ids]])
+    keys = mixed(given.key[matches.first_premises(ids)], given.term_key[matches.conclusion[ids]])
+    co_owners = np.array([rule.co_owners for rule in setting.closure.rules])[matches.rule[ids]]
+    for back in range(1, co_owners.max(initial=0) + 1):
+        at = ids_where(co_owners >= back)
+        owners = setting.closure.statements.rows[matches.last_premises(ids[at], back), 2]
+        keys[at] = mixed(keys[at], given.term_key[owners])
+    return keys
 
 
 def _allowed(setting: Setting, ids: Ids) -> Ids:

@@ -10,6 +10,7 @@ from oxibelief.errors import LimitError
 from oxibelief.rdf.terms import short
 from oxibelief.settings import Configuration
 from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.evidence.schema import AXIOMS
 
 
 def closure_limit(
@@ -17,14 +18,16 @@ def closure_limit(
 ) -> LimitError:
     rule, (settings, prefixes) = error.rule, configuration
     cause = f"the rule {short(rule.term, prefixes)}"
-    if len(error.premises):
-        # The premise that the latest derivations have most in common is their axiom, if they have one.
-        premises, counts = np.unique(error.premises, return_counts=True)
-        triple = statements.rows[premises[counts.argmax()]]
-        if terms.in_owl[triple[1:]].any() or rule.premises[0][1] == terms.text(triple[1]):
-            cause += f", from {' '.join(short(terms.text(term), prefixes) for term in triple)}"
-        else:
-            cause += f", on {short(terms.text(triple[1]), prefixes)}"
+    # The premise that the latest derivations have most in common is their axiom, if they have one.
+    premises, counts = np.unique(error.premises, return_counts=True)
+    rows = statements.rows[premises[np.argsort(-counts, kind="stable")]]
+    is_axiom = (terms.in_owl[rows[:, 1:]].any(axis=1) | np.isin(rows[:, 1], terms.ids(*AXIOMS))) & (
+        rule.term != rule.name
+    )
+    if is_axiom.any():
+        cause += f", from {' '.join(short(terms.text(term), prefixes) for term in rows[is_axiom.argmax()])}"
+    else:
+        cause += f", on {short(terms.text(rows[0, 1]), prefixes)}"
     ways = ["a higher max_derivations"]
     if rule in owl.EQUALITY:
         ways.insert(0, "rules=owl")

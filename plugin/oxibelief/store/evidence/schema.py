@@ -9,7 +9,7 @@ from oxibelief.store.evidence.description import Description, equal_pairs, is_am
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.user_quads import OBJECT, PREDICATE, SUBJECT, UserQuads
 
-_AXIOMS = (v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
+AXIOMS = (v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
 _RDFS_KINDS = (v.CLASS, v.PROPERTY, v.DATATYPE)
 _ABOUT_INDIVIDUALS = (v.THING, v.NOTHING, v.NAMED_INDIVIDUAL, v.SAME_AS, v.DIFFERENT_FROM)
 _PARTS = (
@@ -41,7 +41,7 @@ def is_schema(about: Description, trusted: Flags, list_cells: Ids) -> Flags:
     terms = about.terms
     kind_of_schema = _is_owl_schema(about.object, terms) | is_among(about.object, terms, *_RDFS_KINDS)
     declared = about.same_subject(trusted & about.using(v.TYPE) & kind_of_schema)
-    axiom = about.using(*_AXIOMS) | _is_owl_schema(about.predicate, terms)
+    axiom = about.using(*AXIOMS) | _is_owl_schema(about.predicate, terms)
     return trusted & (declared | axiom | np.isin(about.subject, list_cells))
 
 
