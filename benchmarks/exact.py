@@ -42,14 +42,13 @@ DERIVATIONS = """SELECT ?d ?c ?p {
 def against_reference(path, inference, joints):
     """Rows of the confidence found and the reference value. Only the exact cases list every statement."""
     with KnowledgeBase() as kb, open(path.with_suffix(".tsv")) as table:
-        kb.configure(inference=inference)
+        kb.configure(inference=inference, rules="owl" if inference == METHODS[0] else "rdfs")
         kb.load(path)
         expected = {
             tuple(triple): float(value) for *triple, value in list(csv.reader(table, delimiter="\t"))[1:]
         }
-        assert path.parent.name != "exact" or kb.status().statements == len(expected), (
-            f"{path.name} has another closure"
-        )
+        is_listed = path.parent.name == "exact" and kb.settings.rules == "rdfs"
+        assert not is_listed or kb.status().statements == len(expected), f"{path.name} has another closure"
         if inference == METHODS[0] and "ob:verdict" not in path.read_text():
             joints += implied_events(kb, expected)
         return [(kb.confidence(*triple), value) for triple, value in expected.items()]

@@ -6,8 +6,7 @@ from tests.core.support import confidences, value
 
 def loaded(case, **settings):
     kb = KnowledgeBase()
-    if settings:
-        kb.configure(**settings)
+    kb.configure(rules="rdfs", **settings)  # which is what the enumeration knows
     kb.load(case.file())
     return kb
 

@@ -70,7 +70,7 @@ def recorded(closure):
         )
         for d in np.flatnonzero(table.alive)
     }
-    return triples, ({triples[at] for at in np.flatnonzero(closure.statements.holds)}, clauses)
+    return triples, ({triples[at] for at in np.flatnonzero(closure.facts.holds)}, clauses)
 
 
 @pytest.mark.parametrize("method", ["exact", "sampled afresh", "sampled near the edit"])
@@ -103,7 +103,7 @@ def test_they_equal_brute_force_on_loading_and_after_each_edit(seed, method, mon
             (triples.index(head), tuple(map(triples.index, body))) for _, head, body in clauses
         ]
         problem = problem_of(len(triples), 0)
-        problem.origin[:] = np.where(closure.statements.holds, Origin.PRIOR, Origin.ABSENT)
+        problem.origin[:] = np.where(closure.facts.holds, Origin.PRIOR, Origin.ABSENT)
         problem = type(problem)(**vars(problem) | {"derivations": closure.derivations})
         own, exception, weight = (
             np.array(each, float) for each in (program.own, program.exception, program.weight)
@@ -114,7 +114,7 @@ def test_they_equal_brute_force_on_loading_and_after_each_edit(seed, method, mon
         region.sweep(chances)
         found |= zip(*region.finish(chances), strict=True)
 
-        (worlds, mass), present = program.enumerated(), np.flatnonzero(closure.statements.holds)
+        (worlds, mass), present = program.enumerated(), np.flatnonzero(closure.facts.holds)
         assert [found[at] for at in present] == pytest.approx((worlds @ mass)[present], abs=within)
         some = np.array(random.sample(list(present), 3), np.int32)
         assert reasoner.all_hold(problem, chances, some) == pytest.approx(
