@@ -20,6 +20,8 @@ MOST_STEPS = 1 << 20  # some tenths of a second
 # For one operation. A diagram that is too wide for that doubles again and again, so it is given up early.
 WIDEST = 1 << 14
 
+_PREMISES_PER_STEP = 4
+
 SIZE, STEPS_LEFT, BASE, MASK = range(4)  # the counters
 _UNIQUE, _QUESTION, _ANSWER = range(3)  # the columns of the hash table
 _BITS = 21  # of a node's number
@@ -161,5 +163,9 @@ def prove(
             grew |= result != holds[at]
             holds[at] = result
             at += 1
+        if last > start:  # a pass round a cycle takes time even if it makes no node
+            diagrams.counters[STEPS_LEFT] -= (
+                subgraph.end[last] - subgraph.end[start - 1]
+            ) // _PREMISES_PER_STEP
         if last == start or not grew:
             start = last + 1

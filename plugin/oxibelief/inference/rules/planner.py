@@ -31,10 +31,13 @@ class Budget(NamedTuple):
 
 SMALL_PROGRAM = 20_000  # premises
 GENEROUS, THRIFTY = Budget(1024, 1 << 16, 64), Budget(64, 1 << 10, 16)
+_ALL_QUERY_STEPS = 1 << 27  # some seconds, if every query of a small program failed
 
 
 def budget_for(premises: int) -> Budget:
-    return GENEROUS if premises <= SMALL_PROGRAM else THRIFTY
+    budget = GENEROUS if premises <= SMALL_PROGRAM else THRIFTY
+    steps = max(_ALL_QUERY_STEPS >> premises.bit_length(), THRIFTY.query_steps)
+    return budget._replace(query_steps=min(steps, budget.query_steps))
 
 
 class Replanned(NamedTuple):

@@ -13,6 +13,7 @@ from oxibelief.inference.rules.lists import Lists
 
 # An atom's role. A factor has both evidence and derivations, so it is what ties variables together.
 DERIVED, CERTAIN, UNCERTAIN, FACTOR = range(4)
+INTRACTABLE = 4  # for a while, to end any search that meets it
 
 # The variables of atom a are numbered KINDS * a + kind. It holds if OWN, or if PROVED and not EXCEPTION.
 OWN, EXCEPTION, PROVED, TRUTH = range(4)

@@ -15,7 +15,7 @@ from oxibelief.inference.rules.bdd import FALSE, HIGH, LOW, STEPS_LEFT, TRUE, VA
 from oxibelief.inference.rules.clusters import NONE
 from oxibelief.inference.rules.compilation import constrain, variable_of
 from oxibelief.inference.rules.messages import FactorGraph, add_logs, belief
-from oxibelief.inference.rules.proof_graph import CERTAIN, KINDS, UNCERTAIN, ProofGraph
+from oxibelief.inference.rules.proof_graph import CERTAIN, INTRACTABLE, KINDS, UNCERTAIN, ProofGraph
 from oxibelief.inference.rules.subgraph import TOO_LARGE, position, search
 from oxibelief.inference.rules.workspace import Workspace
 
@@ -78,7 +78,8 @@ def solve(
 ) -> None:
     """For each row of atoms, the probability that all hold, or else that any does; or why there is none.
 
-    Single atoms are taken from the last, which tend to rest on the others, and so answer those too.
+    Single atoms are taken from the last, which tend to rest on the others, and so answer those too. What
+    rests on one that failed is not tried.
     """
     subgraph, diagrams, chance, whole = space.subgraph, space.diagrams, space.numbers[0], steps < 0
     is_single, waiting = questions.shape[1] == 1, space.listed
@@ -89,14 +90,16 @@ def solve(
             continue
         answers[question], targets = UNSOLVED, questions[question]
         size = search(graph, posterior.role, subgraph, targets, whole, steps // _STEPS_PER_PREMISE)
-        if size == TOO_LARGE:
-            continue
-        for at in range(size):
-            space.level[at] = at
-        bdd.reset(diagrams, steps)
-        bdd.prove(graph, subgraph, size, diagrams, space.level, space.holds, whole)
-        root = _combine(space, targets, every)
-        if diagrams.counters[STEPS_LEFT] < 0:
+        root = as_int(FALSE)
+        if size != TOO_LARGE:
+            for at in range(size):
+                space.level[at] = at
+            bdd.reset(diagrams, steps)
+            bdd.prove(graph, subgraph, size, diagrams, space.level, space.holds, whole)
+            root = _combine(space, targets, every)
+        if size == TOO_LARGE or diagrams.counters[STEPS_LEFT] < 0:
+            if is_single and posterior.role[targets[0]] <= UNCERTAIN:
+                posterior.role[targets[0]] = INTRACTABLE
             continue
         _weigh_nodes(posterior, space)
         found = _dependence(posterior, space, subgraph.atom[1:size])
@@ -110,6 +113,11 @@ def solve(
         for target in targets:
             if not is_single and space.holds[position(subgraph, as_int(target))] == root:
                 answers[question] = posterior.confidence[target]  # it implies the others, or they imply it
+    for question in range(len(questions)):
+        atom = questions[question, 0]
+        posterior.role[atom] = (
+            graph.role[atom] if posterior.role[atom] == INTRACTABLE else posterior.role[atom]
+        )
 
 
 @subkernel

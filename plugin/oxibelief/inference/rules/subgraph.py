@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from oxibelief.arrays.kernel import kernel, subkernel
 from oxibelief.arrays.types import Codes, Ids
-from oxibelief.inference.rules.proof_graph import CERTAIN, FACTOR, ProofGraph
+from oxibelief.inference.rules.proof_graph import CERTAIN, FACTOR, INTRACTABLE, ProofGraph
 
 UNLIMITED = 2**62
 TOO_LARGE = -1
@@ -63,6 +63,8 @@ def search(graph: ProofGraph, role: Codes, subgraph: Subgraph, targets: Ids, who
             subgraph.mark[atom] = base
             if role[atom] == CERTAIN:
                 continue
+            if role[atom] == INTRACTABLE:
+                return TOO_LARGE
             first = graph.span[atom, 0]
             last = graph.span[atom, 1] if whole or role[atom] != FACTOR else first
             if entry >= 0 and first < last:
