@@ -60,6 +60,7 @@ def test_swrl_applies_under_owl_while_it_is_enabled(kb):
     assert kb.confidence(":ana", "a", ":Proud") is None
     kb.configure(rules="owl")
     assert kb.confidence(":ana", "a", ":Proud") == pytest.approx(0.64)
+    assert {found for triple, found in confidences(kb).items() if "swrl" in triple or "_:" in triple} == {1}
     kb.update(
         "DELETE { ?atom ?p :Proud } INSERT { ?atom ?p :Glad } WHERE { ?atom ?p :Proud ; swrl:argument1 [] }"
     )

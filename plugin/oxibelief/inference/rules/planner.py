@@ -56,10 +56,12 @@ class Plan:
         # The rest describe the trees.
         self.home: Ids = NO_IDS  # the cluster nearest the root that has the atom, or NONE
         self.root: Ids = NO_IDS  # by cluster
+        self.has_others: Flags = np.zeros(0, np.bool_)  # by cluster, whether its tree is more than it
         self.separator: Ids = NO_IDS  # by cluster, the atom that it shares with its parent, or NONE
 
     def grow(self, size: int) -> None:
         self.clusters.grow(size)
+        self.has_others = grown(self.has_others, size)
         self.is_sampled, self.home = grown(self.is_sampled, size), grown(self.home, size, NONE)
         self.root, self.separator = grown(self.root, size), grown(self.separator, size, NONE)
 
@@ -121,6 +123,7 @@ class Plan:
         self.root[cluster], self.separator[cluster] = cluster[part.component], NONE
 
         left, right = part.separators(name, ~is_sampled)
+        self.has_others[cluster] = part.anywhere(left)
         parent = breadth_first(part.size, left, right, distinct(name[part.component]))[1]
         self.home[part.vertices[right]] = part.vertices[parent[right]]
         children = left[parent[left] >= 0]

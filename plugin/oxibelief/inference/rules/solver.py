@@ -114,8 +114,7 @@ class Solver:
             means = np.bitwise_count(batches).mean(axis=0) / BITS
             return Method.SAMPLING, max(float(means.std(ddof=1) / np.sqrt(WORDS)), 1 / (len(batches) * BATCH))
         homes = plan.home[leaves[plan.home[leaves] != NONE]]
-        is_tree = np.isin(plan.root[homes], plan.root[plan.separator != NONE] if len(homes) else [])
-        return Method.MESSAGES if is_tree.any() else Method.EXACT, None
+        return Method.MESSAGES if plan.has_others[homes].any() else Method.EXACT, None
 
     def _is_query(self, atoms: Ids) -> Flags:
         role = self._role[atoms]

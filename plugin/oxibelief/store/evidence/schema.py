@@ -10,7 +10,7 @@ from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.user_quads import OBJECT, PREDICATE, SUBJECT, UserQuads
 
 AXIOMS = (v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.DOMAIN, v.RANGE)
-_RDFS_KINDS = (v.CLASS, v.PROPERTY, v.DATATYPE)
+_KINDS = (v.CLASS, v.PROPERTY, v.DATATYPE, v.SWRL_VARIABLE)
 _ABOUT_INDIVIDUALS = (v.THING, v.NOTHING, v.NAMED_INDIVIDUAL, v.SAME_AS, v.DIFFERENT_FROM)
 _PARTS = (
     "onProperty",
@@ -39,8 +39,9 @@ _EXPRESSIONS = (
 def is_schema(about: Description, trusted: Flags, list_cells: Ids) -> Flags:
     """Which quads are axioms, or are about a declared class, property, ontology or OWL construct."""
     terms = about.terms
-    kind_of_schema = _is_owl_schema(about.object, terms) | is_among(about.object, terms, *_RDFS_KINDS)
-    declared = about.same_subject(trusted & about.using(v.TYPE) & kind_of_schema)
+    kind_of_schema = _is_owl_schema(about.object, terms) | is_among(about.object, terms, *_KINDS)
+    declaring = (about.using(v.TYPE) & kind_of_schema) | about.using(*v.SWRL_PROPERTIES)
+    declared = about.same_subject(trusted & declaring)
     axiom = about.using(*AXIOMS) | _is_owl_schema(about.predicate, terms)
     return trusted & (declared | axiom | np.isin(about.subject, list_cells))
 
@@ -63,19 +64,24 @@ def is_structure(about: Description, list_cells: Ids) -> Flags:
 
 def may_change_lists(quads: Ids, table: UserQuads, terms: Terms) -> bool:
     predicates = table.rows[:, PREDICATE][quads]
-    return bool(np.any(_is_owl_schema(predicates, terms) | is_among(predicates, terms, v.FIRST, v.REST)))
+    return bool(np.any(_may_own_list(predicates, terms) | is_among(predicates, terms, v.FIRST, v.REST)))
 
 
 def owl_list_cells(quads: UserQuads, terms: Terms) -> Ids:
     """The cells of the lists that belong to OWL constructs, such as the members of an owl:unionOf."""
     predicates = quads.rows[:, PREDICATE]
     links = quads.rows[ids_where(quads.alive & is_among(predicates, terms, v.REST))]
-    reached = quads.rows[ids_where(quads.alive & _is_owl_schema(predicates, terms)), OBJECT]
+    reached = quads.rows[ids_where(quads.alive & _may_own_list(predicates, terms)), OBJECT]
     cells = NO_IDS
     while len(frontier := np.setdiff1d(reached, cells)):
         using = equal_pairs(frontier, links[:, SUBJECT])[1]
         cells, reached = distinct(cells, links[using, SUBJECT]), links[using, OBJECT]
     return cells
+
+
+def _may_own_list(predicates: Ids, terms: Terms) -> Flags:
+    in_swrl = is_among(predicates, terms, v.SWRL_BODY, v.SWRL_HEAD, v.SWRL_ARGUMENTS)
+    return _is_owl_schema(predicates, terms) | in_swrl
 
 
 def _is_owl_schema(ids: Ids, terms: Terms) -> Flags:
