@@ -331,6 +331,11 @@ class KnowledgeBase:
         return self.publisher.tables()
 
     @property
+    def staged_tables(self) -> Tables:
+        """The same, without the computation that reading in a batch costs. Only the quads are current."""
+        return self._manager.publisher.tables()
+
+    @property
     def publisher(self) -> Publisher:
         """The model and what is published of it, to be saved or examined while holding `lock`."""
         with self.lock:

@@ -5,6 +5,7 @@ from pyoxigraph import NamedNode
 
 from oxibelief import vocabulary as v
 from oxibelief.rdf.terms import short
+from oxibelief.store.disk.serialization import frame, frames
 from oxibelief_functions.identity import term_text
 
 PREFIXES = {"": "http://example.org/", **v.PREFIXES}
@@ -57,3 +58,8 @@ def as_if_killed(kb, copy, store=None):
     (kb.reader().store if store is None else store).backup(copy)
     shutil.copytree(kb.folder / "oxibelief", copy / "oxibelief")
     return copy
+
+
+def saved_and_loaded(content):
+    ((again, _),) = frames(bytearray(b"".join(frame(content))))
+    return again

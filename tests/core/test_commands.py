@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 
@@ -155,3 +156,11 @@ def test_on_windows_file_patterns_are_expanded_and_sparql_is_not(tmp_path, monke
     run("load", "~/kb", "~/*.nt")
     shown = run("query", str(tmp_path / "kb"), "SELECT $x { $x ?p ?o } ORDER BY $x", "--format", "csv")
     assert shown.split() == ["x", "a:a", "a:b"]
+
+
+def test_results_as_xml_are_well_formed_or_refused(cli, tmp_path):
+    cli("update", tmp_path, "INSERT DATA { <a:a> <a:b> <a:c> }")
+    result = cli("query", tmp_path, r'SELECT ("a\rb" AS ?text) {}', "--format", "xml")
+    assert ElementTree.fromstring(result.stdout_bytes).findtext(".//{*}literal") == "a\rb"
+    result = cli("query", tmp_path, r'SELECT ("a\bb" AS ?text) {}', "--format", "xml")
+    assert result.exit_code and "control character" in result.stderr

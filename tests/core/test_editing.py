@@ -261,3 +261,12 @@ def test_any_threshold_can_be_asked_for(kb):
     kb.load(turtle(":a :p :b {| ob:prior 0.3 |} . :b :p :c {| ob:prior 0.6 |} . :c :p :d ."))
     for threshold, reached in ((0.3, 3), (0.6, 2), (0.9, 0), (0.61, 1)):
         assert len(rows(kb, "SELECT DISTINCT ?o { ?s :p+ ?o }", min_confidence=threshold)) == reached
+
+
+def test_a_batch_that_loads_blank_nodes_into_a_graph_is_computed_once(kb):
+    before = graph(kb, "state")
+    with kb.batch():
+        for _ in range(2):
+            kb.load(turtle(":g { :a :p [ :q 1 ] }"))
+        assert graph(kb, "state") == before
+    assert kb.status().asserted == 2

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from pyoxigraph import NamedNode, Quad, Store
 
-from oxibelief import KnowledgeBase
+from oxibelief import KnowledgeBase, StoreError
 from oxibelief import vocabulary as v
 from oxibelief.store import model, rebuilding, saving, transaction
 from oxibelief.store.disk import checkpoints, serialization
@@ -247,3 +247,30 @@ def test_a_store_works_where_nothing_can_be_saved(folder, monkeypatch):
     for each in (folder, killed):
         with KnowledgeBase(each) as kb:
             assert (held(kb), kb.status().votes) == (expected, 3)
+
+
+def test_a_log_that_cannot_be_replayed_does_not_lock_the_store(folder, monkeypatch, rebuilds):
+    with KnowledgeBase(folder) as kb:
+        small_change(kb)
+        killed = as_if_killed(kb, folder.with_name("killed"))
+    monkeypatch.delattr(publisher.Publication, "merged")
+    with KnowledgeBase(killed) as kb:
+        assert (kb.status().votes, len(rebuilds)) == (2, 1)
+
+
+@pytest.mark.parametrize("fails", [(writer.Writer, "commit"), (transaction, "write_journal")])
+def test_a_write_that_fails_before_it_begins_costs_no_rebuild(folder, monkeypatch, rebuilds, fails):
+    def fail(*arguments):
+        raise OSError("No space left on device")
+
+    with KnowledgeBase(folder) as kb, monkeypatch.context() as patch:
+        kb.vote(":x", "a", ":A", True, by="ben")
+        before = held(kb)
+        patch.setattr(saving, "_LEAST_WHILE_OPEN", 0)
+        patch.setattr(saving, "_TOO_LARGE_TO_LOG", 0)
+        patch.setattr(writer, "ATOMIC_QUADS", 1 if transaction in fails else 1000)
+        patch.setattr(*fails, fail)
+        with pytest.raises(StoreError, match="No space"):
+            small_change(kb)
+    with KnowledgeBase(folder) as kb:
+        assert (held(kb), kb.status().votes, rebuilds) == (before, 2, [])

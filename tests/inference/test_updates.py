@@ -1,11 +1,10 @@
 """Updates against runs from scratch."""
 
-import pickle
-
 import numpy as np
 import pytest
 
 from oxibelief.inference.problem import Origin
+from tests.core.support import saved_and_loaded
 from tests.inference.problems import (
     cast,
     confidences,
@@ -46,7 +45,7 @@ def test_edits_stay_close_to_a_run_from_scratch_and_report_what_moved(model, sta
             error = engine.confidence[:statements] - confidences(problem, model=model)
             assert np.abs(error[problem.origin != Origin.ABSENT]).max() < 0.007
             assert engine.convergence.converged
-            engine = pickle.loads(pickle.dumps(engine))
+            engine = saved_and_loaded(engine)
 
 
 def test_a_vote_in_a_large_store_moves_little_else():

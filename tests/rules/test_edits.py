@@ -1,6 +1,5 @@
 """After any edit, confidences are those of a run from scratch, and the work stays near the edit."""
 
-import pickle
 from random import Random
 
 import numpy as np
@@ -10,6 +9,7 @@ from oxibelief.inference.engine import Engine
 from oxibelief.inference.problem import Origin
 from oxibelief.store import model
 from tests.core.brute_force import CLASS, DOMAIN, RANGE, TYPE
+from tests.core.support import saved_and_loaded
 from tests.rules import shapes
 from tests.rules.shapes import WITHIN, Case
 from tests.rules.support import loaded, published
@@ -71,7 +71,7 @@ def test_random_edits_leave_what_a_fresh_run_gives(draw, beliefs, seed, monkeypa
         edit(kb, random, draw)
         assert drift(kb) < 0.01, step
         if step % 20 == 0:
-            kb.model.engine = pickle.loads(pickle.dumps(kb.model.engine))
+            kb.model.engine = saved_and_loaded(kb.model.engine)
 
 
 def born_in_ulm(count):

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import click
 from pyoxigraph import (
@@ -21,6 +22,7 @@ from pyoxigraph import (
 from oxibelief import vocabulary as v
 from oxibelief.cli.common import print_table
 from oxibelief.errors import InputError
+from oxibelief.formats.xml_output import WellFormedXml
 from oxibelief.rdf.terms import short
 from oxibelief_functions.identity import Term, term_text
 
@@ -49,6 +51,11 @@ def print_results(
         _print_solutions(results, prefixes, query)
     elif format == "csv":
         sys.stdout.buffer.write(_without_formulas(results.serialize(format=QueryResultsFormat.CSV) or b""))
+    elif format == "xml":
+        xml: Any = WellFormedXml(sys.stdout.buffer)
+        results.serialize(xml, QueryResultsFormat.XML)
+        xml.write(b"\n")
+        xml.finish()
     else:
         results.serialize(sys.stdout.buffer, QueryResultsFormat.from_extension(format))
         sys.stdout.buffer.write(b"" if format == "tsv" else b"\n")

@@ -65,7 +65,8 @@ def replay(publisher: Publisher, entries: Sequence[LogEntry]) -> Replayed:
     model.edit(edit)
     # Some of the new statements have come and gone, and no stage would mention them.
     new = np.arange(first_statement, len(model.statements), dtype=np.int32)
-    reasoned = model.reason(edit, limited=False, also=new)
+    sizes, reasoned = model.sizes, model.reason(edit, limited=False, also=new)
+    assert model.sizes == sizes, "Later entries would give these new ids to others"
     inferred = model.infer(reasoned.statements)
 
     publication = Publication.merged(publications)

@@ -246,10 +246,10 @@ class StoreManager:
         from oxibelief.store.publishing.writer import Writer
 
         def before_bulk() -> None:
-            if self._saver:
-                self._saver.before_bulk()
             if journal:
                 journal()
+            if self._saver:
+                self._saver.before_bulk()
             self._published = None
 
         self._has_written = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from logging import getLogger
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from oxibelief.store.publishing.publisher import Publisher
 
 # The rows that the log may hold to replay, as shares of the model's rows. A million triples with as many
-# votes have nine million. Their checkpoint takes a second, and the longest log, about a thousand votes, two.
+# votes have nine million. Their checkpoint takes a second, and the longest log, of 800 votes, about two.
 _WHILE_OPEN, _ON_CLOSING = 0.015, 0.001
 _LEAST_WHILE_OPEN = 20_000
 _TOO_LARGE_TO_LOG = 0.5
@@ -56,7 +57,11 @@ class Saver:
         lookup, publication = saved.lookup and Lookup(*saved.lookup[1:]), None
         self._start_counting()
         if saved.committed:
-            _, _, publication, inferred = replay(publisher, saved.committed)
+            try:
+                _, _, publication, inferred = replay(publisher, saved.committed)
+            except Exception:  # a cache must never be what keeps a store from opening
+                getLogger(__name__).warning("The saved model cannot be used, and is rebuilt", exc_info=True)
+                return None
             publisher.run(publication)
             self._count(inferred)
         self.work += sum(entry.work for entry in [*saved.committed, *(saved.unfinished or ())[1:]])
@@ -120,7 +125,8 @@ class Saver:
             return
         if not (publisher and self._is_due(publisher) and self.checkpoint(generation, publisher, lookup)):
             self._checkpoints.write_lookup(generation, (configuration, lookup.base, lookup.overlay))
-        self._checkpoints.tidy(generation)
+        if publisher:  # or else a write has failed, and the newest checkpoint may be its own
+            self._checkpoints.tidy(generation)
 
     def _start_counting(self) -> None:
         self.work, self._is_inferred = 0, np.zeros(0, np.bool_)

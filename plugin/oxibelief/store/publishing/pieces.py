@@ -81,8 +81,8 @@ def pieces(
 
 
 def last_pieces(render: Callable[[Ids], Lines], ids: Ids) -> list[Piece]:
-    """For the end of a write. They are small, since inference has taken memory by then, unless they would
-    be many: the commit waits until RocksDB has fewer than 36 files to merge.
+    """For the end of a write. They are small, which the loader is faster with, unless they would be many:
+    the commit waits until RocksDB has fewer than 36 files to merge.
     """
     return pieces(render, ids, most=min(max(len(ids) // _LAST_PIECES, PIECE_QUADS // 2), 3 * PIECE_QUADS))
 

@@ -56,14 +56,6 @@ class Writer:
                 removal.result()
             self._loads += [self._pool.submit(self._load, piece) for piece in waiting.add]
 
-    def catch_up(self) -> None:
-        """Wait for all but the last piece, so that what comes next need not share memory with the loaders."""
-        if self._pool:
-            self._progress.stage("Writing")
-            for load in self._loads[:-1]:
-                load.result()
-            release_memory()
-
     def commit(self, generation: str | None, last: Difference | None = None) -> None:
         """`last` goes with the generation, since each update waits while RocksDB is behind in merging."""
         if self._pool:

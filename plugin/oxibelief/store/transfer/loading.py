@@ -81,7 +81,7 @@ def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tupl
     dataset.files.clear()
     replaces = options.replace or options.makes_sources
     if graphs and any(starting(quads, position, "_:").any() for position in (0, 2)):
-        quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.tables, graphs, quads)
+        quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.staged_tables, graphs, quads)
     add, remove, confirmed = [quads], [outdated, replaced_rules], Quads.of()
     if dataset.has_format_1:
         add.append(_format_1_setting(kb.tables, remarks))
