@@ -201,3 +201,19 @@ def test_a_blamed_axiom_takes_its_clashes_with_it(kb, seed):
     kb.update(f"DELETE DATA {{ {before[0].statement} }}")
     assert before[0].statement.predicate.name != "rdf:type"
     assert sum(each.clashes for each in before) - sum(each.clashes for each in clashes()) >= before[0].clashes
+
+
+def test_an_axiom_that_breaks_two_constraints_is_one_finding_and_outranks_far_reaching_facts(kb):
+    schema = """
+    :hull a owl:FunctionalProperty . :Skiff rdfs:subClassOf [ owl:onProperty :hull ; owl:maxCardinality 1 ] .
+    :Skiff rdfs:subClassOf [ owl:onProperty :hull ; owl:hasValue :steel ] .
+    :Skiff rdfs:subClassOf :C0 . :Punt rdfs:subClassOf :C0 .
+    """
+    chain = "".join(f":C{n} rdfs:subClassOf :C{n + 1} . " for n in range(20))
+    kb.load(
+        turtle(
+            schema + chain + each_of(6, ":skiff# a :Skiff ; :hull :wood {| ob:prior 1 |} . :punt# a :Punt . ")
+        )
+    )
+    assert found(kb) == [("functional", ":Skiff rdfs:subClassOf (:hull value :steel)")]
+    assert kb.review(1)[0].clashes == kb.check().of_kind("functional")[0].clashes == 12

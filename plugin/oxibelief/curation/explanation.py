@@ -11,7 +11,7 @@ from oxibelief.closure.facts import Kind
 from oxibelief.curation.conflicts import Conflict, conflicts
 from oxibelief.curation.naming import Namer, Statement, Term
 from oxibelief.curation.near_matches import near_matches
-from oxibelief.curation.proofs import Proof, ProofSearch
+from oxibelief.curation.proofs import Proof, ProofSearch, following
 from oxibelief.curation.ranking import ranked
 from oxibelief.inference.problem import Origin
 from oxibelief.inference.results import Breakdown
@@ -94,7 +94,7 @@ def explain(tables: Tables, triple: TripleText) -> Explanation:
     feedback = _feedback(tables, namer, statement, breakdown)
     search = ProofSearch(tables, namer, ids, tables.asserted & (tables.inputs.origin != Origin.RESTATED))
     consequences = distinct(derivations.conclusion[derivations.using(ids)])
-    below = _following(tables, statement)
+    below = following(tables, ids)
     clashing, conflict_count = conflicts(tables, namer, statement, below)
     hears_back = conflict_count > 0 or _has_evidence_below(tables, statement, below)
     restated, strength = _restated(tables, statement, below), float(tables.summary.strength[statement])
@@ -138,17 +138,6 @@ def _account(
         breakdown.exception,
         known,
     )
-
-
-def _following(tables: Tables, statement: int) -> Flags:
-    """It, and all that follows from it."""
-    derivations = tables.derivations
-    seen, frontier = np.zeros(len(tables.statements), np.bool_), np.array([statement], np.int32)
-    while len(frontier):
-        seen[frontier] = True
-        frontier = distinct(derivations.conclusion[derivations.using(frontier)])
-        frontier = frontier[~seen[frontier]]
-    return seen
 
 
 def _has_evidence_below(tables: Tables, statement: int, below: Flags) -> bool:

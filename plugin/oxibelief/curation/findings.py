@@ -12,7 +12,7 @@ from oxibelief.arrays.types import Flags, ids_where
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.curation.proofs import Proof, ProofSearch
 from oxibelief.curation.ranking import ranked
-from oxibelief.curation.root_causes import CLASH_KINDS, MOST_RELATED, OTHER_CLASHES, Causes, RootCauses
+from oxibelief.curation.root_causes import CLASH_KINDS, MOST_RELATED, Causes, RootCauses
 from oxibelief.curation.standing import leanings
 from oxibelief.curation.suspects import find_suspects
 from oxibelief.inference.priors import has_exact_chance
@@ -113,10 +113,7 @@ class Checker:
             self._listing("disputed", disputed, "It is said to be certainly true, and certainly false"),
             self._listing("opposed", opposed, "Its prior is certain, and its feedback says otherwise"),
             self._suspects(),
-            *(
-                self._causes(kind, causes.clashes(kind, self._most))
-                for kind in (*CLASH_KINDS.values(), OTHER_CLASHES)
-            ),
+            *(self._causes(kind, causes.clashes(kind, self._most)) for kind in CLASH_KINDS),
             self._causes("unsatisfiable", causes.unsatisfiable()),
             self._causes("cycle", causes.cycles()),
             self._causes("ill_typed", causes.ill_typed()),

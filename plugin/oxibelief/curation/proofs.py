@@ -35,6 +35,16 @@ class Proof:
     is_complete: bool  # whether every step is shown
 
 
+def following(tables: Tables, frontier: Ids) -> Flags:
+    """These statements, and all that follows from them."""
+    derivations, seen = tables.derivations, np.zeros(len(tables.statements), np.bool_)
+    while len(frontier):
+        seen[frontier] = True
+        frontier = distinct(derivations.conclusion[derivations.using(frontier)])
+        frontier = frontier[~seen[frontier]]
+    return seen
+
+
 class ProofSearch:
     """Finds proofs of `goals` from the statements marked in `given`. No goal serves as a premise.
 

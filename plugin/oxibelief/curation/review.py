@@ -1,6 +1,6 @@
 """What to check next: the statements on which one more vote would remove most uncertainty."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -10,13 +10,14 @@ from scipy.special import entr, expit, logit
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.derivations import Derivations
-from oxibelief.arrays.types import Floats, Ids, ids_where
+from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.closure.facts import Kind
 from oxibelief.curation.axioms import Axioms
 from oxibelief.curation.blame import Blame, Culprit
 from oxibelief.curation.clashes import open_clashes
 from oxibelief.curation.influence import Influence
 from oxibelief.curation.naming import Namer, Statement
+from oxibelief.curation.proofs import following
 from oxibelief.curation.rivalry import Rivalry
 from oxibelief.curation.standing import standing
 from oxibelief.curation.suspects import EVIDENCE, find_suspects
@@ -127,20 +128,20 @@ def _compute(tables: Tables) -> _Values:
     presumed[axioms] = np.minimum(presumed[axioms], 1 - doubt)
 
     # Nor do clashes move an axiom's confidence by what their rate says against it.
-    clashes = {}
-    for culprit in _culprits(tables):
+    clashes, freed = {}, {}
+    for culprit, held_down in _culprits(tables):
         for place, axiom in enumerate((culprit.axiom, *culprit.others)):
             if axiom is not None and is_schema[axiom]:
                 presumed[axiom] = min(presumed[axiom], 1 - 0.5 ** (1 + place))
         if culprit.axiom is not None:
-            clashes[culprit.axiom] = len(culprit.clashes)
+            clashes[culprit.axiom], freed[culprit.axiom] = len(culprit.clashes), held_down
 
     rivalry = Rivalry(tables, confidence)
     derivations = tables.derivations if tables.posteriors.options.uses_rules else Derivations()
     influence = Influence(derivations, tables.asserted, confidence, presumed, rivalry)
     reach = influence.reach.copy()
     reach[axioms] += suspicion * exceptions  # a vote against it also clears the facts behind each one
-    reach[list(clashes)] += list(clashes.values())
+    reach[list(freed)] += list(freed.values())
 
     bits, uncertain = np.zeros(len(statements)), ids_where((presumed > 0) & (presumed < 1))
     says_true = tables.posteriors.next_vote(uncertain)
@@ -156,13 +157,13 @@ def _compute(tables: Tables) -> _Values:
     )
 
 
-def _culprits(tables: Tables) -> list[Culprit]:
+def _culprits(tables: Tables) -> Iterator[tuple[Culprit, int]]:
+    """Each with how many statements its clashes hold down."""
     stand = standing(tables)
-    return [
-        each
-        for clashes in open_clashes(tables, stand.stands)
-        for each in Blame(tables, stand, clashes).culprits
-    ]
+    for clashes in open_clashes(tables, stand.stands):
+        blame = Blame(tables, stand, clashes)
+        for culprit in blame.culprits:
+            yield culprit, int(following(tables, distinct(blame.root[culprit.clashes])).sum())
 
 
 def _information(chance: Floats, says_true: Floats) -> Floats:

@@ -20,8 +20,8 @@ from oxibelief.curation.ranking import ranked
 from oxibelief.curation.standing import standing
 from oxibelief.store.tables import Tables
 
-CLASH_KINDS = {"disjointClasses": "disjoint", "functional": "functional"}
-OTHER_CLASHES = "constraint"
+CLASH_KINDS = ("disjoint", "functional", "constraint")
+_PLACES, _OTHER = {"disjointClasses": 0, "functional": 1}, 2  # of each constraint's kind among those
 MOST_RELATED = 5
 _MOST_OTHERS = 3
 _LONGEST_CYCLE = 20
@@ -40,6 +40,15 @@ class Causes(NamedTuple):
     listed: Iterator[Cause]  # worked out on demand, the worst first
 
 
+def _kinds(clashes: Clashes, blame: Blame) -> Ids:
+    """Of each clash. An axiom reported under a specific kind is not repeated under the general one."""
+    places = np.array([_PLACES.get(rule.name, _OTHER) for rule in clashes.matches.rules], np.int32)
+    kinds: Ids = places[clashes.matches.table.rule[clashes.first]]
+    for own in (culprit.clashes for culprit in blame.culprits):
+        kinds[own[kinds[own] == _OTHER]] = kinds[own].min()
+    return kinds
+
+
 class RootCauses:
     def __init__(self, tables: Tables, namer: Namer) -> None:
         self._tables, self._namer, self._axioms = tables, namer, Axioms(tables)
@@ -54,9 +63,7 @@ class RootCauses:
     def clashes(self, kind: str, most: int) -> Causes:
         total, listed = 0, []
         for clashes, blame in self.blames:
-            rules = clashes.matches.rules
-            has_kind = np.array([CLASH_KINDS.get(rule.name, OTHER_CLASHES) == kind for rule in rules])
-            chosen = has_kind[clashes.matches.table.rule[clashes.first]]
+            chosen = _kinds(clashes, blame) == CLASH_KINDS.index(kind)
             culprits = [each for each in blame.culprits if chosen[each.clashes].any()]
             culprits.sort(key=lambda each: -len(each.clashes))
             left = blame.unexplained[chosen[blame.unexplained]]
