@@ -19,7 +19,7 @@ def test_the_owl_guide_shows_what_its_commands_print(cli, tmp_path, monkeypatch)
 
 def test_the_demo_shows_a_constraint_settling_a_conflict_exactly(cli, tmp_path):
     rows = [line.split() for line in cli("demo", tmp_path / "kb").stdout.splitlines()]
-    years = {row[0]: round(float(row[2]), 3) for row in rows if row[:1] in (["1821"], ["1871"])}
+    years = {row[1]: round(float(row[3]), 3) for row in rows if row[1:2] in (["1821"], ["1871"])}
     both = 0.9 * 0.7 * 0.01
     total = 1 - 0.9 * 0.7 + both
     assert years == {

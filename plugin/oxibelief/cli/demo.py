@@ -27,9 +27,9 @@ SELECT ?user ?onTrue ?onFalse { ?user ob:reliabilityOnTrue ?onTrue ; ob:reliabil
 ORDER BY DESC(?onTrue + ?onFalse) ?user"""
 
 _RIVALS = """
-SELECT ?year ?score ?confidence {
-  :GannetLight :firstLit ?year {| ob:score ?score |}
-  BIND(ob:confidence(:GannetLight, :firstLit, ?year) AS ?confidence)
+SELECT ?light ?year ?score ?confidence {
+  ?light :firstLit ?year {| ob:score ?score |}
+  BIND(ob:confidence(?light, :firstLit, ?year) AS ?confidence)
 } ORDER BY DESC(?confidence)"""
 
 _TOUR = (

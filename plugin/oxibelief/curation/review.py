@@ -133,8 +133,9 @@ def _compute(tables: Tables) -> _Values:
         for place, axiom in enumerate((culprit.axiom, *culprit.others)):
             if axiom is not None and is_schema[axiom]:
                 presumed[axiom] = min(presumed[axiom], 1 - 0.5 ** (1 + place))
+                freed[axiom] = held_down
         if culprit.axiom is not None:
-            clashes[culprit.axiom], freed[culprit.axiom] = len(culprit.clashes), held_down
+            clashes[culprit.axiom] = len(culprit.clashes)
 
     rivalry = Rivalry(tables, confidence)
     derivations = tables.derivations if tables.posteriors.options.uses_rules else Derivations()
