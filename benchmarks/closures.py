@@ -1,4 +1,4 @@
-"""The size of the closure of real ontologies, beside the reference counts.
+"""The size of the closure of real ontologies under the five rules, beside the reference counts.
 
 python -m benchmarks.closures DATA [--quick]
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 from oxibelief import KnowledgeBase
 
 QUICK_STATEMENTS = 50_000
+BASE = "http://example.org/base"
 
 
 def main():
@@ -25,7 +26,8 @@ def main():
         if options.quick and sum(expected) > QUICK_STATEMENTS:
             continue
         with KnowledgeBase() as kb:
-            kb.load(*(folder / name for name in row["files"].split()), base="http://example.org/base")
+            kb.configure(rules="rdfs")
+            kb.load(*(folder / name for name in row["files"].split()), base=BASE)
             status = kb.status()
         matches = (status.asserted, status.inferred) == expected
         wrong += not matches

@@ -167,6 +167,7 @@ def scales(options, problem, writing):
 def is_met(paths, is_large):
     clock = WritingClock()
     with TemporaryDirectory() as folder, KnowledgeBase(Path(folder) / "kb", progress=clock) as kb:
+        kb.configure(rules="rdfs")  # the reference sampler knows no constraints
         kb.load(*paths, base=f"{EX}base")
         writing = clock.times[-1] - clock.times[0] if is_large else 0
         kb.load(simulated_votes(np.random.default_rng(0), kb.model))

@@ -47,6 +47,8 @@ def main():
     with TemporaryDirectory() as scratch:
         store = Path(scratch) / "kb"
         files = [data / name for name in ("ontology.nt", "facts.nt", "votes.csv")]
+        with KnowledgeBase(store) as kb:
+            kb.configure(rules="rdfs")  # which the reference counts are for
         subprocess.run([OXIBELIEF, "load", store, *files], check=True)
         answers = [
             subprocess.check_output([OXIBELIEF, "query", store, RANKED, "--format", "json"]),

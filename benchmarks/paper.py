@@ -62,6 +62,7 @@ def simulated(_data, random):
 def dbpedia(data, _random):
     """The answers are those whose statements have votes."""
     folder, kb = data / "data" / "dbpedia", KnowledgeBase()
+    kb.configure(rules="rdfs")  # the paper's
     kb.load(folder / "facts.nt", folder / "ontology.nt")
     votes, truth = (pd.read_csv(folder / name) for name in ("votes.csv", "truth.csv"))
     return kb, votes, truth.merge(votes[TRIPLE].drop_duplicates())
