@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import editing, interfaces, loading, querying, stages, university
+from benchmarks.speed import editing, interfaces, loading, peers, querying, stages, university
 from benchmarks.speed.timing import isolated
 
 PARTS = ("closure", "inference", "loading", "querying", "editing", "interfaces")
@@ -45,6 +45,7 @@ def run(options, scratch):
         stages.inference(files[1], repeats)
     if "loading" in parts:
         for label, inputs in {"DBpedia's votes": voted, **real}.items():
+            inputs = [*inputs, peers.settings_file(scratch)]
             writing = loading.compare(label, inputs, store, with_peers=label in real)[1]
             stages.computing(label, inputs, writing)
             shutil.rmtree(store)

@@ -70,7 +70,9 @@ def build(files, folder):
 
     relations = ("given", "t", *SHAPES)
     exports = "".join(f"@export {name} :- tsv {{}} .\n" for name in relations)
-    engine = peers.nemo([file for file in files if file.suffix != ".csv"], peers.RULES + exports)
+    engine = peers.nemo(
+        [file for file in files if file.suffix not in (".csv", ".trig")], peers.RULES + exports
+    )
     database = duckdb.connect(config={"preserve_insertion_order": False})
     database.execute(f"SET enable_progress_bar = false; {MACROS}")
     for name in relations:

@@ -69,13 +69,19 @@ def bulk_load(folder):
     return timed(load)[0]
 
 
+def writing_alone(files, scratch):
+    """How many quads a load writes, and the seconds that Oxigraph takes for them when they lie ready."""
+    quads = isolated(finished_quads, files, scratch)[0]
+    seconds = isolated(bulk_load, scratch)[0]
+    shutil.rmtree(scratch)
+    return quads, seconds
+
+
 def compare(name, files, store, *, with_peers):
     """Leaves the store for later measurements. Returns the seconds to load, and to write the quads alone."""
     (ours, status), peak = isolated(our_load, files, store)
     scratch = store.with_name("scratch")
-    quads = isolated(finished_quads, files, scratch)[0]
-    writing = isolated(bulk_load, scratch)[0]
-    shutil.rmtree(scratch)
+    quads, writing = writing_alone(files, scratch)
     within(f"Files to a store of {quads:,} quads, {name}", ours, writing, "Two-thread bulk load", 1.3)
     if with_peers:
         (theirs, their_quads), their_peak = isolated(their_load, files, scratch)

@@ -31,6 +31,13 @@ t(?x, ?r, ?z) :- by_chain(?r, ?y, ?x, ?z) .
 DERIVATIONS = ("by_class", "by_chain", "by_property", "by_domain", "by_range")
 
 
+def settings_file(folder):
+    """Loaded with the data, this makes Oxibelief apply those rules and no others."""
+    path = folder / "settings.trig"
+    path.write_text(f'{v.SETTINGS} {{ {v.SETTINGS} {v.ob("rules")} "rdfs" }}')
+    return path
+
+
 def nemo(files, rules=RULES):
     from nmo_python import NemoEngine, load_string
 

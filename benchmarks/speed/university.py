@@ -29,6 +29,21 @@ PROPERTIES = {
 }
 VOTES_PER_STATEMENT = 5
 
+OWL_SCHEMA = f"""
+@prefix : <{NS}> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+:member owl:inverseOf :memberOf .
+:alumnus owl:inverseOf :degreeFrom .
+:taughtBy owl:inverseOf :teaches .
+:learnsFrom owl:propertyChainAxiom (:takes :taughtBy) .
+:Teacher owl:equivalentClass
+    [ owl:intersectionOf (:Person [ owl:onProperty :teaches ; owl:someValuesFrom :Course ]) ] .
+:Doctoral owl:equivalentClass
+    [ owl:intersectionOf (:Graduate [ owl:onProperty :advisor ; owl:someValuesFrom :Professor ]) ] .
+:Paper owl:equivalentClass :Publication .
+:employedBy owl:equivalentProperty :worksFor .
+"""
+
 
 def iri(name):
     return f"<{NS}{name}>"

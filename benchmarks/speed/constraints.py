@@ -1,0 +1,120 @@
+"""Scored candidate facts under a one-to-one property and 100 disjoint classes. Linux only.
+
+python -m benchmarks.speed.constraints [--size CANDIDATES]
+"""
+
+import argparse
+from pathlib import Path
+from random import Random
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.speed import loading, stages
+from benchmarks.speed.timing import isolated, report, span, timed, typical, within
+from oxibelief import KnowledgeBase
+from tests.core.support import HEADER, PREFIXES
+
+CLASSES = [f":Class{n}" for n in range(100)]
+SCHEMA = f"""{HEADER}
+:matches a owl:FunctionalProperty, owl:InverseFunctionalProperty .
+[] a owl:AllDisjointClasses ; owl:members ({" ".join(CLASSES)}) .
+"""
+MATCHES, TYPES = 3, 2  # candidates for each thing
+VOTES = 100
+PENALTY = 0.01  # of a violation, at the default strength
+MOST_GROWTH = 13
+
+
+def candidates(size):
+    """Triples with a score and a truth. Wrong matches are drawn from all things, so all are one component."""
+    random, things = Random(0), size // (MATCHES + TYPES)
+    for n in range(things):
+        others = [(n + gap) % things for gap in (0, *random.sample(range(1, things), MATCHES - 1))]
+        groups = {":matches": [f":b{other}" for other in others], "rdf:type": random.sample(CLASSES, TYPES)}
+        for predicate, values in groups.items():
+            for rank, value in enumerate(values):
+                score = random.betavariate(*((3, 4) if rank else (4, 3)))
+                yield (f":a{n}", predicate, value), round(score, 3), rank == 0
+
+
+def write(path, annotation, rows):
+    with path.open("w") as file:
+        file.write(SCHEMA)
+        file.writelines(f"{' '.join(triple)} {{| {annotation} {number} |}} .\n" for triple, number in rows)
+    return [path]
+
+
+def voting(store, size):
+    """The seconds until each vote shows, and how often the true match leads by confidence and by score."""
+    rows, random, seconds = list(candidates(size)), Random(1), []
+    with KnowledgeBase(store) as kb:
+        matches = [row for row in rows if row[0][1] == ":matches"][: MATCHES * 5000]
+        ranked = np.array([(kb.confidence(*triple), score) for triple, score, _ in matches])
+        leads = (ranked.reshape(-1, MATCHES, 2).argmax(axis=1) == 0).mean(axis=0)
+        for triple, _, truth in random.sample(rows, VOTES + 1):
+
+            def vote(triple=triple, truth=truth):
+                kb.vote(*triple, truth, by=f"w{random.randrange(20)}")
+                assert kb.query(f"ASK {{ FILTER(ob:votes({', '.join(triple)}) > 0) }}")
+
+            seconds.append(timed(vote)[0])
+    return seconds[1:], leads
+
+
+def many_groups(scratch, size):
+    files = write(scratch / "candidates.ttl", "ob:score", (row[:2] for row in candidates(size)))
+    _, closing, inferring = isolated(stages.our_stages, files)[0]
+    quads, writing = loading.writing_alone(files, scratch / "quads")
+    work = f"{size:,} candidates: evidence and constraints {span(closing)}, inference {span(inferring)}"
+    within(work, closing + inferring, writing, f"Two-thread bulk load of {quads:,} quads", 2)
+    (seconds, _), peak = isolated(loading.our_load, files, scratch / "kb")
+    report("Files to a store", f"{span(seconds)}, {peak:.2f} GB", outcome="under 3 GB", met=peak < 3)
+    seconds, leads = isolated(voting, scratch / "kb", size)[0]
+    ours = f"{span(median(seconds))}; slowest of {VOTES} {span(max(seconds))}"
+    report("A vote there", ours, outcome="at most 100 ms", met=median(seconds) <= 0.1)
+    report("The true match leads", f"{leads[0]:.1%}", f"By its score: {leads[1]:.1%}")
+
+
+def exact(priors):
+    """Of each rival, from the partition function of their group."""
+    none, penalised = (np.log1p(-priors * share).sum() for share in (1, 1 - PENALTY))
+    return (
+        priors / (1 - priors * (1 - PENALTY)) / (np.exp(none - penalised) * (1 - 1 / PENALTY) + 1 / PENALTY)
+    )
+
+
+def one_group(scratch, size):
+    priors = np.random.default_rng(0).uniform(0.05, 0.95, size).round(3)
+    rivals = [(":a", ":matches", f":b{n}") for n in range(size)]
+    parts = stages.read(write(scratch / "rivals.ttl", "ob:prior", zip(rivals, priors, strict=True)))
+
+    def infer():
+        model, changed = stages.modelled(parts)
+        model.infer(changed)
+        return model
+
+    seconds, model = typical(infer, 3)
+    ids = [model.find(tuple(f"<{PREFIXES['']}{name[1:]}>" for name in rival)) for rival in rivals[:1000]]
+    error = np.abs(model.engine.confidence[ids] - exact(priors)[:1000]).max()
+    assert error < 0.001, f"among {size:,} rivals, a confidence is off by {error:.4f}"
+    return seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=1_000_000, help="the largest group has a tenth of these")
+    size = parser.parse_args().size
+    print("| Work | Oxibelief | Beside | Outcome |\n|---|---|---|---|")
+    with TemporaryDirectory() as scratch:
+        many_groups(Path(scratch), size)
+        seconds = {
+            n: isolated(one_group, Path(scratch), n)[0] for n in (size // 1000, size // 100, size // 10)
+        }
+    for n in list(seconds)[1:]:
+        within(f"One group of {n:,} rivals", seconds[n], seconds[n // 10], "A tenth of them", MOST_GROWTH)
+
+
+if __name__ == "__main__":
+    main()
