@@ -7,10 +7,16 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
+from oxibelief.inference.rules import planner
 from tests.rules import shapes
 from tests.rules.enumeration import Worlds
 from tests.rules.shapes import WITHIN, Case
 from tests.rules.support import any_holds, breakdowns, errors, joint, loaded, published
+
+
+@pytest.fixture(autouse=True)
+def hubs_are_no_exception(monkeypatch):
+    monkeypatch.setattr(planner, "MOST_ROUND_HUBS", 0)
 
 
 def ring_of(size, prior):

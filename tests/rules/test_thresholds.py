@@ -57,9 +57,10 @@ def test_and_so_do_those_of_hubs_that_are_only_linked(steps, monkeypatch):
 
 
 @pytest.mark.parametrize(("most", "method", "within"), [(100, "exact", EXACT), (99, "sampling", SAMPLED)])
-def test_two_hubs_that_share_their_conclusions(most, method, within):
+def test_two_hubs_that_share_their_conclusions(most, method, within, monkeypatch):
+    monkeypatch.setattr(planner, "MOST_ROUND_HUBS", most)
     program, hubs, conclusions, (of_hub, each, both) = star(100, hubs=2, weight=-0.02)
-    solved = Solved(program, max_knot_statements=most)
+    solved = Solved(program)
     assert solved.confidence[[*hubs, conclusions[0]]] == pytest.approx([of_hub, of_hub, each], abs=within)
     assert solved.all_hold(*conclusions[:2]) == pytest.approx(both, abs=within)
     assert (solved.method(hubs[0]), solved.converged) == (method, True)
@@ -133,7 +134,8 @@ def one_of_two_is_wrong(prior):
     return program, hubs
 
 
-def test_slow_variables_are_swept_until_they_mix():
+def test_slow_variables_are_swept_until_they_mix(monkeypatch):
+    monkeypatch.setattr(planner, "MOST_ROUND_HUBS", 0)
     program, hubs = one_of_two_is_wrong(0.98)
     solved = Solved(program, max_knot_statements=0)
     assert solved.confidence[hubs] == pytest.approx([0.98 / 1.98] * 2, abs=0.05)
@@ -141,8 +143,48 @@ def test_slow_variables_are_swept_until_they_mix():
 
 
 def test_and_reported_if_they_never_do(monkeypatch):
+    monkeypatch.setattr(planner, "MOST_ROUND_HUBS", 0)
     monkeypatch.setattr(sampling, "MOST_WORK", 0)
     assert not Solved(one_of_two_is_wrong(0.98)[0], max_knot_statements=0).converged
+
+
+def in_the_balance(hubs, for_it, against):
+    """Hubs with strong evidence both ways, so that no chain moves between their all holding and not.
+
+    Returns the program, and the posterior of a hub.
+    """
+    program, total, prior = Program(), 0, 0.7 ** (1 / hubs)
+    shared = [program.atom(own=prior) for _ in range(hubs)]
+    for _ in range(100):
+        evidence = against if total > 0 else for_it
+        own, weight, bound = (
+            evidence.get("own", 0),
+            np.exp(evidence["weight"]),
+            1 - evidence.get("exception", 0),
+        )
+        holds = own + (1 - own) * bound * 0.5
+        total += np.log((holds * weight + 1 - holds) / (own * weight + 1 - own))
+        program.atom([*shared, program.atom(own=0.5)], **evidence)
+    together = 1 / (1 + 3 / 7 * np.exp(-total))
+    return program, together + (1 - together) * (prior - 0.7) / 0.3
+
+
+@pytest.mark.parametrize("most", [0, 4096])
+def test_hubs_in_the_balance_are_exact_under_any_setting(most):
+    program, expected = in_the_balance(2, {"weight": 1.5}, {"weight": -3})
+    assert Solved(program, max_knot_statements=most).confidence[0] == pytest.approx(expected, abs=EXACT)
+
+
+def test_and_are_reported_where_they_are_too_many_to_compile(monkeypatch):
+    monkeypatch.setattr(planner, "MOST_ROUND_HUBS", 0)
+    monkeypatch.setattr(sampling, "MOST_WORK", 3_000_000)
+    assert not Solved(in_the_balance(2, {"weight": 1.5}, {"weight": -3})[0]).converged
+
+
+def test_but_chains_do_move_them_if_the_conclusions_have_excuses(monkeypatch):
+    monkeypatch.setattr(planner, "MOST_ROUND_HUBS", 0)
+    program, expected = in_the_balance(2, {"weight": 20, "own": 0.5}, {"weight": -20, "exception": 0.5})
+    assert Solved(program).confidence[0] == pytest.approx(expected, abs=0.04)
 
 
 @pytest.mark.parametrize("readings", [metropolis.MOST_READINGS, 1])

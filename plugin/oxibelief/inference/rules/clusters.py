@@ -11,7 +11,7 @@ from oxibelief.inference.rules.lineage import Lineages
 from oxibelief.inference.rules.lists import Lists
 from oxibelief.inference.rules.messages import FactorGraph, read_beliefs
 from oxibelief.inference.rules.odds import DECIDED
-from oxibelief.inference.rules.proof_graph import KINDS, PROVED, TRUTH, ProofGraph
+from oxibelief.inference.rules.proof_graph import KINDS, TRUTH, ProofGraph
 from oxibelief.inference.rules.workspace import workspace
 
 NONE = -1
@@ -62,9 +62,7 @@ class Clusters:
             return NO_IDS
         layers = self.layers.rows[self.layers.positions(clusters)]
         np.subtract.at(self.received, layers["variable"], layers["message"])
-        self.received[KINDS * clusters + PROVED] = self.received[
-            KINDS * self.members_of(clusters) + TRUTH
-        ] = 0
+        self.received[KINDS * self.members_of(clusters) + TRUTH] = 0
         self.of[self.members_of(clusters)], self.is_opaque[clusters] = NONE, False
         for part in self.members, self.layers, self.nodes:
             part.clear(clusters)
@@ -94,13 +92,6 @@ class Clusters:
             self.nodes.put(made, sizes[:, 1], nodes[: sizes[:, 1].sum()])
             self.of[joined], start = made.repeat(lengths), stop
         return names[groups.sizes[:, 0] > 0], distinct(*freed)
-
-    def set_proved(self, opaque: Ids, odds: Floats) -> None:
-        """Give these factors' proofs a prior, which is kept among the messages to their PROVED variables."""
-        layers = self.layers.rows[self.layers.positions(opaque)]
-        layers = layers[layers["variable"] % KINDS == PROVED]
-        self.received[KINDS * opaque + PROVED] = odds
-        self.received[layers["variable"]] += layers["message"]
 
     def to_update(self, factors: FactorGraph, variables: Ids) -> Ids:
         """The clusters with one of these variables that has moved enough to matter since they last heard."""

@@ -49,7 +49,7 @@ def belief(factors: FactorGraph, variable: int) -> float:
     """In log-odds. The evidence on an atom without derivations weighs its own variable."""
     atom, kind, chances = variable // KINDS, variable % KINDS, factors.chances
     odds = float(factors.received[variable])
-    if kind <= EXCEPTION:  # the prior of PROVED is among its messages
+    if kind <= EXCEPTION:  # PROVED stands for proofs that did not compile, and has even odds
         prior = chances.exception[atom] if kind == EXCEPTION else chances.own[atom]
         odds += min(max(math.log(prior / (1 - prior)), -CERTAIN), CERTAIN)
     if kind == TRUTH or factors.role[atom] != FACTOR:

@@ -9,7 +9,7 @@ from oxibelief.arrays.types import Flags
 from oxibelief.inference.rules.batches import BITS, Bits, count_worlds
 
 _SIGNIFICANT = 4.5  # standard deviations, which one variable in 150,000 reaches by chance
-_STUCK = 0.1
+_STUCK, _STUCK_HUB = 0.1, 0.75
 _NEGLIGIBLE = 0.01  # a variance that leaves no error worth more sweeps
 
 
@@ -21,7 +21,7 @@ class Mixing(NamedTuple):
     is_stuck: Flags  # and nearly all of it
 
 
-def mixing(before: Bits, after: Bits) -> Mixing:
+def mixing(before: Bits, after: Bits, is_hub: Flags) -> Mixing:
     before, after = (bits.reshape(len(bits), math.prod(bits.shape[1:])) for bits in (before, after))
     rises, falls, chains = count_worlds(after & ~before), count_worlds(before & ~after), BITS * after.shape[1]
     share = count_worlds(after) / chains
@@ -31,4 +31,6 @@ def mixing(before: Bits, after: Bits) -> Mixing:
         variance > _NEGLIGIBLE, (rises + falls) / (2 * np.maximum(variance, _NEGLIGIBLE) * chains), 1
     )
     drifts = np.abs(rises - falls) > _SIGNIFICANT * np.sqrt(rises + falls)
-    return Mixing(drifts, forgotten < 0.5, forgotten < _STUCK)
+    # Several hubs can be stuck together, in a way that shows only faintly in each.
+    is_stuck = forgotten < np.where(is_hub, _STUCK_HUB, _STUCK)
+    return Mixing(drifts, is_stuck | (forgotten < 0.5), is_stuck)

@@ -20,6 +20,9 @@ from oxibelief.inference.rules.compilation import OPAQUE
 from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.proof_graph import FACTOR, ProofGraph
 
+# Chains move poorly between the states of several hubs (0.2 off, where compiling is exact), so a component
+# with hubs is compiled whole up to this many factors, which is about what the steps allow.
+MOST_ROUND_HUBS = 1 << 15
 SMALL_COMPONENT = 8192  # edges; such a one is planned and sampled afresh at every edit
 
 
@@ -169,7 +172,7 @@ class _Part:
     def attempts(self, budget: Budget, most: int) -> list[tuple[Ids, Flags, int]]:
         """Ways to group the factors, best first: each one's group, whether to try it, and with what steps."""
         component, piece, alone = self.component, self._piece, np.arange(len(self.factors), dtype=np.int32)
-        whole = self.is_loopy(piece) & ~self._is_open & (np.bincount(component)[component] <= most)
+        whole = self.is_loopy(piece) & ~self._is_open & (np.bincount(component)[component] <= MOST_ROUND_HUBS)
         everyone = np.ones(len(alone), np.bool_)
         return [
             (component, whole, budget.steps_per_premise),

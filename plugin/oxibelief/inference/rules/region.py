@@ -11,7 +11,6 @@ from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.messages import pass_messages
 from oxibelief.inference.rules.odds import chance_odds
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, TRUTH
-from oxibelief.inference.rules.sampling import unconditional_proofs
 from oxibelief.inference.rules.solver import Solver
 from oxibelief.inference.rules.workspace import workspace
 
@@ -50,7 +49,6 @@ class ClusterRegion:
             regrouped = self._but_hubs(self._replanned.variables // KINDS)
             atoms = distinct(atoms, regrouped, clusters.variables(small) // KINDS)
         self._near = self._in_order(near)
-        self._opaque = near[clusters.is_opaque[near]]
         self.judged = atoms[chances.judged[atoms] & (problem.origin[atoms] != Origin.ABSENT)]
         self._factors = ids_where(self._graph.role[self.judged] == FACTOR)
         self.converged = False
@@ -80,13 +78,7 @@ class ClusterRegion:
         """Once over these clusters, in the order given. Returns the largest step in a probability."""
         if not len(clusters):
             return 0.0
-        factors = self._solver.factor_graph(chances)
-        if len(opaque := self._opaque):
-            unconstrained = factors._replace(chances=chances._replace(potential=np.zeros(len(chances.own))))
-            odds = chance_odds(unconditional_proofs(self._graph, unconstrained, self._problem.seed, opaque))
-            self._clusters.set_proved(opaque, odds)
-            self._opaque = opaque[:0]
-        return pass_messages(factors, clusters, workspace(self._graph).numbers)
+        return pass_messages(self._solver.factor_graph(chances), clusters, workspace(self._graph).numbers)
 
     def _settle(self, chances: Chances) -> Ids:
         """Pass messages until they are still. Returns the atoms whose variables may have moved."""
