@@ -116,6 +116,7 @@ def test_a_graphs_prior_follows_its_changes(kb):
 def test_schema_is_certain_and_data_is_not(kb):
     schema = """:A a owl:Class ; rdfs:label 'A' ; owl:unionOf (:B :C) .
         :B rdfs:subClassOf :D ; owl:disjointWith :C ."""
+    kb.configure(rules="rdfs")
     kb.load(turtle(schema))
     assert set(confidences(kb).values()) == {1}
     kb.load(turtle(":x a owl:NamedIndividual ; owl:sameAs :y ; :likes (:y) ."))

@@ -19,9 +19,7 @@ PATTERN = "?s ?p ?o . ?a ?b ?c FILTER(ob:confidence(?s, ?b, ?o) > 0.5)"
     [
         lambda kb: list(kb.query(f"SELECT (COUNT(*) AS ?n) {{ {PATTERN} }}")),
         lambda kb: list(kb.query(f"SELECT * {{ {PATTERN} }}")),
-        lambda kb: kb.query(
-            f"ASK {{ FILTER NOT EXISTS {{ {PATTERN} FILTER(STR(?s) = CONCAT(STR(?a), 'x')) }} }}"
-        ),
+        lambda kb: kb.query(f"ASK {{ FILTER NOT EXISTS {{ {PATTERN.replace('> 0.5', '> 1')} }} }}"),
         lambda kb: kb.update(f"INSERT {{ :all :n ?n }} WHERE {{ SELECT (COUNT(*) AS ?n) {{ {PATTERN} }} }}"),
     ],
 )

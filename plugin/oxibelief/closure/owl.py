@@ -6,7 +6,6 @@ which the rules of RDFS then apply. In a rule, "?l" is always the list of its fi
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import product
 from typing import Any
 
 from oxibelief import vocabulary as v
@@ -64,10 +63,7 @@ _SUBSUMPTIONS = (
     # These stand in for triples that are left out: the subclasses of owl:Thing, and reflexive subproperties.
     (_SOME, "?c ?p", "owl:Thing ?p"),
     (_SOME, "?c ?p", "owl:Thing ?q", "?p rdfs:subPropertyOf ?q"),
-    *(
-        (kind, "?c ?p", "?c ?p", f"?p a owl:{sort}Property")
-        for kind, sort in product((_SOME, _ALL, _VALUE), ("Object", "Datatype"))
-    ),
+    *((kind, "?c ?p", "?c ?p") for kind in (_SOME, _ALL, _VALUE)),
 )
 
 _RULES = (
