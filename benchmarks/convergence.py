@@ -21,9 +21,10 @@ import numpy as np
 from benchmarks.reference_sampler import Program, two_chains
 from benchmarks.simulation import EX, answers, cast, crowd
 from oxibelief import KnowledgeBase
-from oxibelief.arrays.derivations import NO_PREMISE, Derivations
+from oxibelief.arrays.derivations import Derivations
 from oxibelief.inference.engine import Engine
-from oxibelief.inference.problem import Origin, Votes
+from oxibelief.inference.problem import Hidden, Origin, Votes
+from oxibelief.inference.rules.clauses import listed
 from oxibelief.progress import Silent
 
 VOTES, USERS, ON_AXIOMS = 10_000, 50, 500
@@ -42,22 +43,20 @@ class WritingClock(Silent):
         self.times.append(perf_counter())
 
 
-def living_derivations(problem):
-    """Their conclusions, where each one's premises start, and the premises."""
-    derivations = problem.derivations
-    ids = np.flatnonzero(derivations.alive)
-    start = np.append(0, derivations.count[ids].cumsum())
-    return derivations.conclusion[ids], start, derivations.premises_of(ids)[1]
+def clauses(problem):
+    """Their conclusions, where each one's premises start, and the premises. Constraints have clauses too."""
+    conclusions, counts, premises = listed(problem)
+    return conclusions, np.append(0, counts.cumsum()), premises
 
 
 def axioms_by_use(problem):
     """Each axiom, once for each derivation that uses it."""
-    *_, premises = living_derivations(problem)
+    *_, premises = clauses(problem)
     return premises[problem.origin[premises] == Origin.SCHEMA]
 
 
 def present(problem):
-    return np.flatnonzero(problem.origin != Origin.ABSENT)
+    return np.flatnonzero(problem.origin > Origin.ABSENT)
 
 
 def true_world(random, problem):
@@ -89,7 +88,7 @@ def is_close(name, problem, found, expected, within=CLOSE):
 def agrees_with_sampler(engine, problem):
     chances = engine.chances(problem)
     chains = two_chains(
-        Program(chances.own, chances.exception, chances.weight, *living_derivations(problem)),
+        Program(chances.own, chances.exception, chances.evidence(slice(None)), *clauses(problem)),
         within=CHAINS_CLOSE,
     )
     is_settled = is_close("the sampler's two chains", problem, *chains, CHAINS_CLOSE)
@@ -137,18 +136,26 @@ def takes_edits(kb):
 
 def copies(problem, count):
     """So many copies of a problem side by side, all judged by the same users."""
-    size, (conclusion, start, premises) = len(problem.origin), living_derivations(problem)
-    is_premise = np.arange(np.diff(start).max()) < np.diff(start)[:, None]
-    derivations, votes, rows = Derivations(), Votes(), np.full(is_premise.shape, NO_PREMISE, np.int32)
+    size, hidden, votes = len(problem.origin), problem.hidden, Votes()
+
+    def repeated(table):
+        ids, result = np.flatnonzero(table.alive), Derivations()
+        premises = table.premises_of(ids)[1]
+        for shift in range(0, count * size, size):
+            result.add_listed(table.conclusion[ids] + shift, table.count[ids], premises + shift)
+        return result
+
     for copy in range(count):
-        rows[is_premise] = premises + copy * size
-        derivations.add(conclusion + copy * size, rows)
         added = votes.append(problem.votes.rows + np.array([copy * size, 0]))
         votes.value[added] = problem.votes.value
+    variable = hidden.variable[problem.derivations.alive] if len(hidden.variable) else hidden.variable
+    hidden = Hidden(repeated(hidden.clauses), np.tile(variable, count), np.tile(hidden.potential, count))
     columns = ("origin", "given", "is_declaration", "belief", "verdict")
     tiled = {name: np.tile(getattr(problem, name), count) for name in columns}
     seed = np.concatenate([problem.seed * np.uint64(2 * copy + 1) for copy in range(count)])
-    return replace(problem, seed=seed, derivations=derivations, votes=votes, **tiled)
+    return replace(
+        problem, seed=seed, derivations=repeated(problem.derivations), votes=votes, hidden=hidden, **tiled
+    )
 
 
 def scales(options, problem, writing):
@@ -167,7 +174,6 @@ def scales(options, problem, writing):
 def is_met(paths, is_large):
     clock = WritingClock()
     with TemporaryDirectory() as folder, KnowledgeBase(Path(folder) / "kb", progress=clock) as kb:
-        kb.configure(rules="rdfs")  # the reference sampler knows no constraints
         kb.load(*paths, base=f"{EX}base")
         writing = clock.times[-1] - clock.times[0] if is_large else 0
         kb.load(simulated_votes(np.random.default_rng(0), kb.model))

@@ -10,6 +10,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from scipy.special import expit, logit
 
 from benchmarks.speed import loading, stages
 from benchmarks.speed.timing import isolated, report, span, timed, typical, within
@@ -22,7 +23,7 @@ SCHEMA = f"""{HEADER}
 [] a owl:AllDisjointClasses ; owl:members ({" ".join(CLASSES)}) .
 """
 MATCHES, TYPES = 3, 2  # candidates for each thing
-VOTES = 100
+VOTES, CHECKED = 100, 30_000
 PENALTY = 0.01  # of a violation, at the default strength
 MOST_GROWTH = 13
 
@@ -36,7 +37,7 @@ def candidates(size):
         for predicate, values in groups.items():
             for rank, value in enumerate(values):
                 score = random.betavariate(*((3, 4) if rank else (4, 3)))
-                yield (f":a{n}", predicate, value), round(score, 3), rank == 0
+                yield (f":a{n}", predicate, value), round(0.1 + 0.8 * score, 3), rank == 0
 
 
 def write(path, annotation, rows):
@@ -46,13 +47,34 @@ def write(path, annotation, rows):
     return [path]
 
 
+def by_messages(priors, *groupings):
+    """The posteriors of rivals by belief propagation: exact for one group, and close on a sparse graph."""
+    messages = np.zeros((len(groupings), len(priors)))
+    for _ in range(200):
+        for message, group in zip(messages, groupings, strict=True):
+            cavity = expit(logit(priors) + messages.sum(axis=0) - message)
+            terms = (np.log1p(-cavity * share) for share in (1, 1 - PENALTY))
+            none, penalised = (np.bincount(group, term)[group] - term for term in terms)
+            message[:] = -np.log(1 / PENALTY + np.exp(none - penalised) * (1 - 1 / PENALTY))
+    return expit(logit(priors) + messages.sum(axis=0))
+
+
+def errors(store, size):
+    """Of the matches' confidences, and of the types', of which each thing has just two."""
+    found = {}
+    with KnowledgeBase(store) as kb:
+        for predicate, sides in (":matches", (0, 2)), ("rdf:type", (0,)):
+            triples, scores, _ = zip(*(r for r in candidates(size) if r[0][1] == predicate), strict=True)
+            groupings = (np.unique([t[side] for t in triples], return_inverse=True)[1] for side in sides)
+            expected = by_messages(np.array(scores), *groupings)[:CHECKED]
+            found[predicate] = np.abs([kb.confidence(*t) for t in triples[:CHECKED]] - expected)
+    return found
+
+
 def voting(store, size):
-    """The seconds until each vote shows, and how often the true match leads by confidence and by score."""
+    """The seconds until each vote shows."""
     rows, random, seconds = list(candidates(size)), Random(1), []
     with KnowledgeBase(store) as kb:
-        matches = [row for row in rows if row[0][1] == ":matches"][: MATCHES * 5000]
-        ranked = np.array([(kb.confidence(*triple), score) for triple, score, _ in matches])
-        leads = (ranked.reshape(-1, MATCHES, 2).argmax(axis=1) == 0).mean(axis=0)
         for triple, _, truth in random.sample(rows, VOTES + 1):
 
             def vote(triple=triple, truth=truth):
@@ -60,7 +82,7 @@ def voting(store, size):
                 assert kb.query(f"ASK {{ FILTER(ob:votes({', '.join(triple)}) > 0) }}")
 
             seconds.append(timed(vote)[0])
-    return seconds[1:], leads
+    return seconds[1:]
 
 
 def many_groups(scratch, size):
@@ -71,18 +93,15 @@ def many_groups(scratch, size):
     within(work, closing + inferring, writing, f"Two-thread bulk load of {quads:,} quads", 2)
     (seconds, _), peak = isolated(loading.our_load, files, scratch / "kb")
     report("Files to a store", f"{span(seconds)}, {peak:.2f} GB", outcome="under 3 GB", met=peak < 3)
-    seconds, leads = isolated(voting, scratch / "kb", size)[0]
+    for predicate, error in isolated(errors, scratch / "kb", size)[0].items():
+        ours, met = (
+            f"mean {error.mean():.4f}, worst {error.max():.3f}",
+            error.mean() <= 0.01 and error.max() <= 0.05,
+        )
+        report(f"Error of `{predicate}`", ours, "Belief propagation", "at most 0.01 and 0.05", bool(met))
+    seconds = isolated(voting, scratch / "kb", size)[0]
     ours = f"{span(median(seconds))}; slowest of {VOTES} {span(max(seconds))}"
     report("A vote there", ours, outcome="at most 100 ms", met=median(seconds) <= 0.1)
-    report("The true match leads", f"{leads[0]:.1%}", f"By its score: {leads[1]:.1%}")
-
-
-def exact(priors):
-    """Of each rival, from the partition function of their group."""
-    none, penalised = (np.log1p(-priors * share).sum() for share in (1, 1 - PENALTY))
-    return (
-        priors / (1 - priors * (1 - PENALTY)) / (np.exp(none - penalised) * (1 - 1 / PENALTY) + 1 / PENALTY)
-    )
 
 
 def one_group(scratch, size):
@@ -97,7 +116,7 @@ def one_group(scratch, size):
 
     seconds, model = typical(infer, 3)
     ids = [model.find(tuple(f"<{PREFIXES['']}{name[1:]}>" for name in rival)) for rival in rivals[:1000]]
-    error = np.abs(model.engine.confidence[ids] - exact(priors)[:1000]).max()
+    error = np.abs(model.engine.confidence[ids] - by_messages(priors, np.zeros(size, int))[:1000]).max()
     assert error < 0.001, f"among {size:,} rivals, a confidence is off by {error:.4f}"
     return seconds
 
