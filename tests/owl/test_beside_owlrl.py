@@ -75,7 +75,7 @@ def restriction(property_, kind, value):
 )
 def test_one_restriction_falls_under_another(narrow, broad):
     kb = loaded(f"""
-        :A a owl:Class ; rdfs:subClassOf :B . :p a owl:ObjectProperty ; rdfs:subPropertyOf :q .
+        :A a owl:Class ; rdfs:subClassOf :B . :p a rdf:Property ; rdfs:subPropertyOf :q .
         :Narrow a owl:Class ; rdfs:subClassOf {restriction(*narrow)} .
         :Broad a owl:Class ; owl:equivalentClass {restriction(*broad)} .
         :x a :Narrow .

@@ -39,6 +39,15 @@ def test_twice_the_chain_has_four_times_the_derivations(schema, link, rules, far
     assert confidence(long, far) == pytest.approx(0.8**5, abs=0.01)
 
 
+def test_a_long_chain_of_equals_is_weighed_in_seconds():
+    data = chain("{} owl:sameAs {}", 64)
+    loaded(data, rules="owl-sameas")  # which may have to compile
+    began = time.process_time()
+    kb = loaded(data, rules="owl-sameas")
+    assert time.process_time() - began < 10
+    assert confidence(kb, ":n9 owl:sameAs :n4") == pytest.approx(0.8**5, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("data", "rules", "culprit", "way_out"),
     [
