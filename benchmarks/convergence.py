@@ -23,7 +23,7 @@ from benchmarks.simulation import EX, answers, cast, crowd
 from oxibelief import KnowledgeBase
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.inference.engine import Engine
-from oxibelief.inference.problem import Hidden, Origin, Votes
+from oxibelief.inference.program import Hidden, Origin, Votes
 from oxibelief.inference.rules.clauses import listed
 from oxibelief.progress import Silent
 
@@ -69,7 +69,7 @@ def true_world(random, problem):
 
 def simulated_votes(random, model):
     """Two votes each on random statements; those on axioms go to the axioms in proportion to their use."""
-    problem = model.problem()
+    problem = model.program()
     axioms = random.choice(axioms_by_use(problem), ON_AXIOMS // 2)
     chosen = np.concatenate([axioms, random.choice(present(problem), (VOTES - ON_AXIOMS) // 2)])
     holds = true_world(random, problem)
@@ -86,7 +86,7 @@ def is_close(name, problem, found, expected, within=CLOSE):
 
 
 def agrees_with_sampler(engine, problem):
-    chances = engine.chances(problem)
+    chances = engine.unaries(problem)
     chains = two_chains(
         Program(chances.own, chances.exception, chances.evidence(slice(None)), *clauses(problem)),
         within=CHAINS_CLOSE,
@@ -97,7 +97,7 @@ def agrees_with_sampler(engine, problem):
 
 def edits(random, kb):
     """Calls that vote on axioms and on any statements, insert facts like those there, and delete triples."""
-    problem = kb.model.problem()
+    problem = kb.model.program()
 
     def triples(among):
         # SPARQL cannot name a blank node.
@@ -127,7 +127,7 @@ def seconds(call, *arguments):
 def takes_edits(kb):
     times = [seconds(call) for call in edits(np.random.default_rng(1), kb)]
     print(f"    {len(times)} edits: median {np.median(times):.3f} s, worst {max(times):.3f} s")
-    edited, problem = kb.model.engine, kb.model.problem()
+    edited, problem = kb.model.engine, kb.model.program()
     fresh = Engine(edited.options)
     print(f"    inference from scratch: {seconds(fresh.run, problem):.2f} s")
     is_current = is_close("edited and fresh", problem, edited.confidence, fresh.confidence)
@@ -185,9 +185,9 @@ def is_met(paths, is_large):
         )
         met = [
             status.converged,
-            agrees_with_sampler(kb.model.engine, kb.model.problem()),
+            agrees_with_sampler(kb.model.engine, kb.model.program()),
             takes_edits(kb),
-            not is_large or scales(kb.model.engine.options, kb.model.problem(), writing),
+            not is_large or scales(kb.model.engine.options, kb.model.program(), writing),
         ]
     print("    met" if all(met) else "    MISSED", flush=True)
     return all(met)

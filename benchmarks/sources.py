@@ -79,7 +79,7 @@ def cost_of_inference(*files):
     """CPU seconds and peak megabytes of one run of the engine, once the files are loaded."""
     with KnowledgeBase() as kb:
         kb.load(*files)
-        options, problem = kb.settings.model_options, kb.model.problem()
+        options, problem = kb.settings.model_options, kb.model.program()
     start = time.process_time()
     Engine(options).run(problem)
     seconds = time.process_time() - start

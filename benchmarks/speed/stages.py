@@ -73,7 +73,7 @@ def our_inference(votes, repeats):
 
         def infer(name=name):
             engine = Engine(ModelOptions(model=name))
-            engine.run(model.problem())
+            engine.run(model.program())
             assert engine.convergence.converged
             return engine.confidence[ids]
 

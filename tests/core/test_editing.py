@@ -77,7 +77,7 @@ def test_random_edits_with_reopenings_between(tmp_path, monkeypatch, seed):
     kb.configure(views="0.7")
     for _ in range(45):
         with monkeypatch.context() as patch:
-            patch.setattr(model, "SMALL_PROBLEM", 0)
+            patch.setattr(model, "SMALL_STORE", 0)
             patch.setattr(model, "_LARGE_SHARE", 1)
             patch.setattr(publisher, "_LARGEST_OVERLAY", 20)
             patch.setattr(writer, "ATOMIC_QUADS", chance.choice([5, 1000, 1000, 1000]))

@@ -59,7 +59,7 @@ def test_random_edits_with_kills_between(tmp_path, monkeypatch, rebuilds, seed):
     kb.configure(views="0.7")
     for step in range(6):
         with monkeypatch.context() as patch:
-            patch.setattr(model, "SMALL_PROBLEM", 0)
+            patch.setattr(model, "SMALL_STORE", 0)
             patch.setattr(model, "_LARGE_SHARE", 1)
             for _ in range(chance.randrange(1, 12)):
                 random_edit(kb, chance)
@@ -274,3 +274,27 @@ def test_a_write_that_fails_before_it_begins_costs_no_rebuild(folder, monkeypatc
             small_change(kb)
     with KnowledgeBase(folder) as kb:
         assert (held(kb), kb.status().votes, rebuilds) == (before, 2, [])
+
+
+def test_constraints_and_strengths_survive_kills(folder, tmp_path, monkeypatch, rebuilds):
+    monkeypatch.setattr(model, "SMALL_STORE", 0)
+    monkeypatch.setattr(model, "_LARGE_SHARE", 1)
+    kb = KnowledgeBase(folder)
+    edits = (
+        "INSERT DATA { :p a owl:FunctionalProperty . :x :p 1, 2 } ; INSERT DATA { :z :p 1, 2, 3 }",
+        'INSERT DATA { :r ob:construct "CONSTRUCT { ?s a :C } { ?s :p ?o }" ; ob:strength 0.5 }',
+        "INSERT DATA { :C owl:disjointWith :B . :y :p 1, 2 }",
+        "DELETE DATA { :y :p 1, 2 . :z :p 3 }",
+        "INSERT DATA { :y :p 2, 3 }",
+        "DELETE DATA { :p a owl:FunctionalProperty }",
+    )
+    for step, (first, second) in enumerate(zip(edits[::2], edits[1::2], strict=True)):
+        kb.update(first)
+        kb.update(second)
+        before, copy = held(kb), as_if_killed(kb, tmp_path / str(step))
+        kb.close()
+        kb = KnowledgeBase(copy)
+        assert kb.status().converged
+        assert (held(kb), rebuilds) == (before, [])
+    assert_equals_a_rebuild(SimpleNamespace(store=kb.reader().store, query=kb.query))
+    kb.close()

@@ -54,7 +54,7 @@ def test_a_refused_change_leaves_no_trace(kb, monkeypatch, limit, seed):
     kept = kb.model
     for _ in range(2):
         with monkeypatch.context() as patch:
-            patch.setattr(model, "SMALL_PROBLEM", 0)
+            patch.setattr(model, "SMALL_STORE", 0)
             patch.setattr(model, "_LARGE_SHARE", 1)
             before = tables(kept), contents(kb.store), kb.generation
             with pytest.raises(LimitError, match=limit):

@@ -101,9 +101,9 @@ def test_a_user_is_not_asked_twice_unless_they_withdraw(kb):
     assert len(offered(kb, by="ana")) == 2
 
 
-@pytest.mark.parametrize("small_problem", [0, model.SMALL_PROBLEM])
+@pytest.mark.parametrize("small_problem", [0, model.SMALL_STORE])
 def test_values_follow_every_kind_of_change(kb, monkeypatch, small_problem):
-    monkeypatch.setattr(model, "SMALL_PROBLEM", small_problem)
+    monkeypatch.setattr(model, "SMALL_STORE", small_problem)
     kb.load(turtle(":x a :A . " + "".join(f":other :is {n} . " for n in range(100))))
     seen = [value(kb, "ob:reviewValue(:x, rdf:type, :A)")]
     for change in (

@@ -5,7 +5,7 @@ import numpy as np
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.problem import Claims, Origin, Problem, Votes
+from oxibelief.inference.program import Claims, GroundProgram, Origin, Votes
 
 
 def ids(*statements):
@@ -18,7 +18,7 @@ def seeds(count):
 
 def problem_of(statements, voters, votes=()):
     """Statements at the base rate, and rows of (statement, voter, says true). Its arrays may be edited."""
-    problem = Problem(
+    problem = GroundProgram(
         seed=seeds(statements),
         origin=np.full(statements, Origin.BASE_RATE, np.int8),
         given=np.zeros(statements),

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from oxibelief.curation.scores import score
 from oxibelief.inference.options import MODELS
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from tests.inference.problems import (
     cast,
     confidences,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import betaln, expit, logit, roots_jacobi
 
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.inference.voters.independent import IndependentVoters
 from oxibelief.inference.voters.votes import ExplicitVotes
 from tests.inference.problems import confidences, mean_reliabilities, problem_of, simulated_crowd, solved

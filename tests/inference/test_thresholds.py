@@ -8,7 +8,7 @@ from scipy.stats import norm
 from oxibelief.inference import engine as engine_module
 from oxibelief.inference import fixed_point
 from oxibelief.inference.anderson import Anderson
-from oxibelief.inference.problem import Coverage
+from oxibelief.inference.program import Coverage
 from oxibelief.inference.voters import item_response
 from oxibelief.inference.voters.drift import SHARED_DRIFT, VOTER_DRIFT, Drift
 from oxibelief.inference.voters.factors.latent_trait import CELLS, POINTS

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from tests.core.support import saved_and_loaded
 from tests.inference.problems import (
     cast,

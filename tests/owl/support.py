@@ -29,5 +29,5 @@ def edit(kb, add=(), remove=()):
 @contextmanager
 def always_incremental():
     """A small store would otherwise infer afresh after each edit."""
-    with patch.object(model, "SMALL_PROBLEM", 0), patch.object(model, "_LARGE_SHARE", inf):
+    with patch.object(model, "SMALL_STORE", 0), patch.object(model, "_LARGE_SHARE", inf):
         yield

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from tests.core.brute_force import closure
 from tests.rules.shapes import DECLARATION
 
-_MOST_LISTED = 19  # coins; with more, that many worlds are drawn from the prior
+_MOST_LISTED = 19  # variables; with more, that many worlds are drawn from the prior
 
 
 def chances(case, statements):
@@ -29,9 +29,9 @@ def chances(case, statements):
 class Worlds:
     """`holds[triple]` says in which worlds it holds, and `weight` is each world's unnormalised posterior."""
 
-    def __init__(self, case, coins=None, linear=True, voted=()):
+    def __init__(self, case, priors=None, linear=True, voted=()):
         statements, derivations = closure(case.priors, {*case.verdicts, *voted}, linear)
-        own, exception = coins or chances(case, statements)
+        own, exception = priors or chances(case, statements)
         uncertain = sum(0 < chance < 1 for chance in (*own.values(), *exception.values()))
         self._random = np.random.default_rng(0) if uncertain > _MOST_LISTED else None
         self._tossed = 0

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from oxibelief.arrays.derivations import Derivations
-from oxibelief.inference.chances import Chances
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.inference.rules import Reasoner
+from oxibelief.inference.unaries import Unaries
 from tests.inference.problems import problem_of
 
 
@@ -59,7 +59,7 @@ class Solved:
         own, exception, weight = (
             np.array(each, float) for each in (program.own, program.exception, program.weight)
         )
-        self._chances = Chances(own, exception, weight, weight != 0, 0 * weight)
+        self._chances = Unaries(own, exception, weight, weight != 0, 0 * weight)
         region = self._reasoner.focus(self._problem, self._chances, changed and np.array(changed, np.int32))
         region.sweep(self._chances)
         moved, confidences = region.finish(self._chances)

@@ -76,7 +76,7 @@ LARGE = {
     "hierarchy": lambda random: _places(random, 25, second_parents=20),
     "clique": _clique,
 }
-# Small enough to enumerate, with room for more feedback than one tangle holds.
+# Small enough to enumerate, with room for much feedback.
 CROWDED = {
     "crowded-hierarchy": lambda random: _places(random, 14, second_parents=4, reach=2),
     "crowded-cycles": lambda random: _places(random, 13, second_parents=2, cycles=3, reach=2),

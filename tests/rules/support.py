@@ -17,7 +17,7 @@ def published(kb):
 
 
 def breakdowns(kb):
-    model, problem = kb.model, kb.model.problem()
+    model, problem = kb.model, kb.model.program()
     return {
         tuple(model.show(s).split()): model.engine.breakdown(problem, s) for s in range(len(problem.origin))
     }

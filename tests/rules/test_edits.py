@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from oxibelief.inference.engine import Engine
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.store import model
 from tests.core.brute_force import CLASS, DOMAIN, RANGE, TYPE
 from tests.core.support import saved_and_loaded
@@ -17,12 +17,12 @@ from tests.rules.support import loaded, published
 
 @pytest.fixture(autouse=True)
 def always_incremental(monkeypatch):
-    monkeypatch.setattr(model, "SMALL_PROBLEM", 0)
+    monkeypatch.setattr(model, "SMALL_STORE", 0)
     monkeypatch.setattr(model, "_LARGE_SHARE", np.inf)
 
 
 def drift(kb):
-    problem, fresh = kb.model.problem(), Engine(kb.model.engine.options)
+    problem, fresh = kb.model.program(), Engine(kb.model.engine.options)
     fresh.run(problem)
     present = np.flatnonzero(problem.origin != Origin.ABSENT)
     return np.abs(fresh.confidence[present] - kb.model.engine.confidence[present]).max()
@@ -100,7 +100,7 @@ def test_an_edit_moves_only_what_is_near_it():
     changed = np.array(
         [kb.model.find(tuple(f"<http://example.org/{name}>" for name in ("p7", "bornIn", "Ulm")))]
     )
-    problem = kb.model.problem()
+    problem = kb.model.program()
     problem.belief[changed] = -3
     moved = kb.model.engine.update(problem, changed.astype(np.int32)).statements
     assert {":p7 :bornIn :Ulm", ":p7 rdf:type :Person"} <= set(map(kb.model.show, moved))

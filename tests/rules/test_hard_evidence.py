@@ -15,7 +15,7 @@ AXIOMS = {(":A", CLASS, ":B"): 1, (":B", CLASS, ":C"): 1}
 
 
 def contradictions(kb):
-    return {tuple(kb.model.show(s).split()) for s in kb.model.engine.contradictions(kb.model.problem())}
+    return {tuple(kb.model.show(s).split()) for s in kb.model.engine.contradictions(kb.model.program())}
 
 
 @pytest.mark.parametrize("inference", ["tangles", "plain"])

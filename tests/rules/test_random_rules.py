@@ -10,10 +10,10 @@ from oxibelief import vocabulary as v
 from oxibelief.closure.closure import Closure
 from oxibelief.closure.facts import Kind, Lexicon
 from oxibelief.closure.rules import Rule, is_variable
-from oxibelief.inference.chances import Chances
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.inference.rules import Reasoner, planner, sampling
+from oxibelief.inference.unaries import Unaries
 from tests.inference.problems import problem_of
 from tests.rules.programs import Program
 
@@ -108,7 +108,7 @@ def test_they_equal_brute_force_on_loading_and_after_each_edit(seed, method, mon
         own, exception, weight = (
             np.array(each, float) for each in (program.own, program.exception, program.weight)
         )
-        chances = Chances(own, exception, weight, weight != 0, 0 * weight)
+        chances = Unaries(own, exception, weight, weight != 0, 0 * weight)
         changed = np.concatenate([change.statements, ids, [triples.index(triple) for triple in judged]])
         region = reasoner.focus(problem, chances, changed.astype(np.int32) if step else None)
         region.sweep(chances)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from oxibelief import Ballot, InputError
-from oxibelief.server.ballot_box import BallotBox
+from oxibelief.server.group_commit import GroupCommit
 from tests.server.harness import ballot
 
 SHOWN = "SELECT (ob:confidence(:wren, rdf:type, :Skiff) AS ?c) (ob:votes(:wren, rdf:type, :Skiff) AS ?n) {}"
@@ -87,7 +87,7 @@ def test_votes_that_wait_share_one_write_and_not_each_others_faults(kb):
         release.set()
         return [receipt.exception() for receipt in (first, *receipts)][1:]
 
-    box = BallotBox(writing)
+    box = GroupCommit(writing)
     assert cast_behind_a_write([True] * 10) == [None] * 10 and len(writes) == 2
     assert list(map(type, cast_behind_a_write([False, "maybe", False]))) == [
         type(None),

@@ -41,7 +41,7 @@ def implicit_votes(kb):
     """By statement and source ("*" for all the silent): the amount, negative for a false vote."""
     model, found = kb.model, {}
     for statement in np.flatnonzero(model.closure.facts.holds):
-        for share in model.engine.breakdown(model.problem(), statement).shares:
+        for share in model.engine.breakdown(model.program(), statement).shares:
             name = (
                 "*" if share.voter < 0 else model.terms.text(model.evidence.voters.rows[share.voter, 0])[-2]
             )
@@ -235,7 +235,7 @@ def test_the_example_ranks_documents_by_the_communitys_confidence(kb):
 
 @pytest.mark.parametrize("covers", ["SameProperty", "BothItems", "Everything"])
 def test_edits_to_sources_and_hierarchies_stay_close_to_a_rebuild(kb, covers, monkeypatch):
-    monkeypatch.setattr(store_model, "SMALL_PROBLEM", 0)
+    monkeypatch.setattr(store_model, "SMALL_STORE", 0)
     random, towns = np.random.default_rng(0), [":Ulm", ":Swabia", ":Germany", ":Bonn", ":Lyon"]
     graphs = {
         name: " ".join(
@@ -255,7 +255,7 @@ def test_edits_to_sources_and_hierarchies_stay_close_to_a_rebuild(kb, covers, mo
         "DROP GRAPH :c",
     ):
         kb.update(update)
-        problem, rebuilt = kb.model.problem(), type(kb.model.engine)(kb.settings.model_options)
+        problem, rebuilt = kb.model.program(), type(kb.model.engine)(kb.settings.model_options)
         rebuilt.run(problem)
         holds = np.flatnonzero(kb.model.closure.facts.holds)
         assert kb.model.engine.confidence[holds] == pytest.approx(rebuilt.confidence[holds], abs=0.007)

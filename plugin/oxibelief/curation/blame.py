@@ -18,7 +18,7 @@ from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_whe
 from oxibelief.curation.axioms import Axioms
 from oxibelief.curation.clashes import Clashes
 from oxibelief.curation.standing import Standing
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.store.tables import Tables
 
 # These two define the finding, and are not tuned. The rate is short of 1 because a wrong conclusion clashes

@@ -127,7 +127,7 @@ def evaluate(tables: Tables, triples: Sequence[TripleText], truths: Flags) -> Ev
         )
     ids, known = found[inside], np.fromiter(answers.values(), np.bool_)[inside]
     baseline = Engine(replace(tables.configuration.settings.model_options, model="voting"))
-    baseline.run(tables.posteriors.problem)
+    baseline.run(tables.posteriors.program)
     is_claimed = np.isin(ids, tables.claims[:, 0])
     return Evaluation(
         model=tables.configuration.settings.model,

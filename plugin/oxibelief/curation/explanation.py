@@ -13,7 +13,7 @@ from oxibelief.curation.naming import Namer, Statement, Term
 from oxibelief.curation.near_matches import near_matches
 from oxibelief.curation.proofs import Proof, ProofSearch, following
 from oxibelief.curation.ranking import ranked
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.inference.results import Breakdown
 from oxibelief.rdf.terms import TripleText
 from oxibelief.store.evidence.reports import AUTHOR, KIND, UNDATED

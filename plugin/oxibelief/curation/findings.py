@@ -15,8 +15,8 @@ from oxibelief.curation.ranking import ranked
 from oxibelief.curation.root_causes import CLASH_KINDS, MOST_RELATED, Causes, RootCauses
 from oxibelief.curation.standing import leanings
 from oxibelief.curation.suspects import find_suspects
-from oxibelief.inference.priors import has_exact_chance
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.priors import has_exact_prior
+from oxibelief.inference.program import Origin
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.evidence.reports import KIND, STATEMENT
 from oxibelief.store.evidence.values import invalid_values
@@ -147,7 +147,7 @@ class Checker:
         denied = (summary.verdict < 0) | (summary.belief == -np.inf)
         if not tables.posteriors.options.uses_rules or not (affirmed.any() or denied.any()):
             return self._section("contradiction", [], Finding)
-        is_given = (has_exact_chance(inputs.origin) & (inputs.given == 1)) | (
+        is_given = (has_exact_prior(inputs.origin) & (inputs.given == 1)) | (
             (inputs.origin == Origin.SCHEMA) & (self._confidence == 1)
         )
         goals = ids_where(denied & ~reported)
@@ -175,7 +175,7 @@ class Checker:
         inputs, leaning = self._tables.inputs, leanings(self._tables)
         opposed = np.zeros(len(leaning), np.bool_)
         ids = ids_where(leaning != 0)
-        ids = ids[has_exact_chance(inputs.origin[ids])]
+        ids = ids[has_exact_prior(inputs.origin[ids])]
         is_impossible = (inputs.given[ids] == 0) & (self._confidence[ids] == 0)  # it may have a proof as well
         opposed[ids] = np.where(leaning[ids] < 0, inputs.given[ids] == 1, is_impossible)
         return opposed

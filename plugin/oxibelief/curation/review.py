@@ -23,7 +23,7 @@ from oxibelief.curation.standing import standing
 from oxibelief.curation.suspects import EVIDENCE, find_suspects
 from oxibelief.errors import InputError
 from oxibelief.formats.spreadsheet import csv_text
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.inference.results import Convergence
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.evidence.reports import AUTHOR, KIND, STATEMENT

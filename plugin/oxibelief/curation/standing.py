@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oxibelief.arrays.types import Codes, Flags, ids_where
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 from oxibelief.store.tables import Tables
 
 

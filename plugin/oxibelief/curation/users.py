@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from oxibelief.arrays.types import ids_where
-from oxibelief.inference.problem import Coverage
+from oxibelief.inference.program import Coverage
 from oxibelief.rdf.terms import short
 from oxibelief.store.tables import Tables
 

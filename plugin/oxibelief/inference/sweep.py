@@ -7,10 +7,10 @@ from scipy.special import expit, logit
 
 from oxibelief.arrays.types import Floats, Ids, ids_where
 from oxibelief.inference.base_rate import Rates
-from oxibelief.inference.chances import Chances
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import Priors, stated_log_odds, verdict_log_odds
-from oxibelief.inference.problem import Coverage, Problem
+from oxibelief.inference.program import Coverage, GroundProgram
+from oxibelief.inference.unaries import Unaries
 from oxibelief.inference.voter_models import PEOPLE
 from oxibelief.inference.voters.base import Fit
 from oxibelief.inference.voters.votes import SINGLE
@@ -30,16 +30,16 @@ class Sweep:
 
     def __init__(
         self,
-        problem: Problem,
+        program: GroundProgram,
         options: ModelOptions,
         ids: Ids,
         fits: dict[Coverage, Fit],
-        chances: Chances,
+        unaries: Unaries,
         rates: Rates,
     ) -> None:
-        self.ids, self.fits, self.chances, self.rates = ids, fits, chances, rates
-        self._priors = Priors(problem, options, ids)
-        self._verdict, self._stated = verdict_log_odds(problem, ids), stated_log_odds(problem, ids)
+        self.ids, self.fits, self.unaries, self.rates = ids, fits, unaries, rates
+        self._priors = Priors(program, options, ids)
+        self._verdict, self._stated = verdict_log_odds(program, ids), stated_log_odds(program, ids)
 
         judged = self._stated != 0
         has_feedback, moves_rates = judged.astype(np.float64), judged.astype(np.float64)
@@ -52,7 +52,7 @@ class Sweep:
             )
             has_feedback[at] = np.maximum(has_feedback[at], counts)
             moves_rates[at] = np.maximum(moves_rates[at], counts * (1 - _HELD_BACK * block.is_truncated))
-        chances.judged[ids] = judged
+        unaries.judged[ids] = judged
         # How far each statement counts among those with feedback, and how far its posterior moves the rates.
         self._has_feedback = has_feedback * self._priors.at_base_rate
         self._moves_rates = moves_rates * self._priors.at_base_rate
@@ -60,7 +60,7 @@ class Sweep:
 
     def to_statements(self) -> None:
         """Write each one's weight, and the priors that follow from it, for the rules to read."""
-        base_log_odds, chances, ids = self.rates.base.log_odds, self.chances, self.ids
+        base_log_odds, unaries, ids = self.rates.base.log_odds, self.unaries, self.ids
         self._messages: list[Floats] = []
         self._weight, self.votes_weight = self._stated.copy(), np.zeros(len(ids))
         for kind, fit in self.fits.items():
@@ -72,7 +72,7 @@ class Sweep:
         self._own, exception = self._priors.given(
             float(expit(base_log_odds)), self._verdict + self.votes_weight
         )
-        chances.own[ids], chances.exception[ids], chances.weight[ids] = self._own, exception, self._weight
+        unaries.own[ids], unaries.exception[ids], unaries.weight[ids] = self._own, exception, self._weight
 
     def to_voters(self, at: Ids, from_rules: tuple[Floats, Floats]) -> Posteriors:
         """The rules give the cavity, and the own variable's posterior, of those `at` these positions."""

@@ -8,7 +8,7 @@ from scipy.special import logit
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import is_known
-from oxibelief.inference.problem import Coverage, Problem
+from oxibelief.inference.program import Coverage, GroundProgram
 from oxibelief.inference.results import Share
 from oxibelief.inference.sources.sources import Sources
 from oxibelief.inference.voters import item_response
@@ -50,21 +50,21 @@ class VoterModels:
         self._drift = {PEOPLE: Drift()}
         self._is_new = {PEOPLE: True}  # so its next fit is from scratch
 
-    def follow_sources(self, problem: Problem, changed: Ids) -> Ids:
+    def follow_sources(self, program: GroundProgram, changed: Ids) -> Ids:
         """Place the sources' votes, and return the statements that must be solved again because of them."""
-        former = self._sources.refresh(problem, changed)
+        former = self._sources.refresh(program, changed)
         return distinct(
-            *(votes.rows[:, 0] for votes in former.values()), *(self._restart(problem, k) for k in former)
+            *(votes.rows[:, 0] for votes in former.values()), *(self._restart(program, k) for k in former)
         )
 
-    def restart(self, problem: Problem) -> Ids:
+    def restart(self, program: GroundProgram) -> Ids:
         """Forget all that was learned, and return the statements that have ever had a vote."""
-        return distinct(*(self._restart(problem, kind) for kind in list(self._models)))
+        return distinct(*(self._restart(program, kind) for kind in list(self._models)))
 
-    def fit(self, problem: Problem, ids: Ids) -> dict[Coverage, Fit]:
+    def fit(self, program: GroundProgram, ids: Ids) -> dict[Coverage, Fit]:
         return {
             kind: self._models[kind].fit(block, from_scratch=self._is_new[kind])
-            for kind, block in self._blocks(problem, ids)
+            for kind, block in self._blocks(program, ids)
         }
 
     def commit(self, fits: dict[Coverage, Fit]) -> Ids:
@@ -79,7 +79,7 @@ class VoterModels:
         voters = distinct(*(fit.block.voters for fit in fits.values()))
         return voters[voters > 0] - 1
 
-    def stale_statements(self, problem: Problem) -> Ids | None:
+    def stale_statements(self, program: GroundProgram) -> Ids | None:
         """Those whose voters have drifted since they were weighed, or None if people have as a whole."""
         stale = NO_IDS
         for kind, model in sorted(self._models.items()):
@@ -87,11 +87,11 @@ class VoterModels:
             if moved is not None and len(moved):
                 self._measure_drift(kind, moved)
             if moved is not None and not self._drift[kind].is_shared():
-                stale = distinct(stale, self._statements_of_drifted(problem, kind))
+                stale = distinct(stale, self._statements_of_drifted(program, kind))
             elif kind == PEOPLE:
                 return None
             else:
-                stale = distinct(stale, self._restart(problem, kind))
+                stale = distinct(stale, self._restart(program, kind))
         return stale
 
     def reliabilities(self, voters: Ids) -> Floats:
@@ -106,10 +106,10 @@ class VoterModels:
         indices = voters + 1
         return np.asarray(sum(model.counted.totals(indices) for model in self._with_room_for(indices)))
 
-    def shares(self, problem: Problem, statement: int) -> list[Share]:
+    def shares(self, program: GroundProgram, statement: int) -> list[Share]:
         """The part that each voter and source has in a statement's weight, heaviest first."""
         shares = []
-        for kind, block in self._blocks(problem, np.array([statement], np.int32)):
+        for kind, block in self._blocks(program, np.array([statement], np.int32)):
             voters, amounts = block.voters[block.voter] - 1, block.whole_amounts()
             weights = self._models[kind].vote_weights(block)
             # Sources taken out of everyone's silence are simply not among the silent.
@@ -123,13 +123,13 @@ class VoterModels:
     def next_vote(self, ids: Ids) -> Floats:
         return self._models[PEOPLE].next_vote(ids)
 
-    def _votes(self, problem: Problem, kind: Coverage) -> VoteSet:
-        return ExplicitVotes(problem.votes) if kind == PEOPLE else self._sources.votes[kind]
+    def _votes(self, program: GroundProgram, kind: Coverage) -> VoteSet:
+        return ExplicitVotes(program.votes) if kind == PEOPLE else self._sources.votes[kind]
 
-    def _blocks(self, problem: Problem, ids: Ids) -> Iterator[tuple[Coverage, Block]]:
-        known = is_known(problem, ids)
+    def _blocks(self, program: GroundProgram, ids: Ids) -> Iterator[tuple[Coverage, Block]]:
+        known = is_known(program, ids)
         for kind, model in sorted(self._models.items()):
-            block = model.gather(self._votes(problem, kind), ids, known, problem.voter_seed)
+            block = model.gather(self._votes(program, kind), ids, known, program.voter_seed)
             if len(block.rows):
                 yield kind, block
 
@@ -138,17 +138,17 @@ class VoterModels:
             model.reserve(int(indices.max(initial=0)) + 1, 0)
             yield model
 
-    def _restart(self, problem: Problem, kind: Coverage) -> Ids:
+    def _restart(self, program: GroundProgram, kind: Coverage) -> Ids:
         self._models[kind] = _new_model(self._options, kind)
         self._drift[kind], self._is_new[kind] = Drift(), True
-        return self._votes(problem, kind).table.rows[:, 0]
+        return self._votes(program, kind).table.rows[:, 0]
 
     def _measure_drift(self, kind: Coverage, indices: Ids) -> None:
         model = self._models[kind]
         self._drift[kind].measure(indices, model.parameters(indices), model.counted.rows_of_voter[indices])
 
-    def _statements_of_drifted(self, problem: Problem, kind: Coverage) -> Ids:
-        indices, table = self._drift[kind].voters, self._votes(problem, kind).table
+    def _statements_of_drifted(self, program: GroundProgram, kind: Coverage) -> Ids:
+        indices, table = self._drift[kind].voters, self._votes(program, kind).table
         if not len(indices):
             return NO_IDS
         rows = table.match((1,), np.append(indices - 1, EVERYONE))[1]

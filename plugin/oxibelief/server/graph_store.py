@@ -36,7 +36,7 @@ def graphs(path: str | None = None) -> Response:
     if request.method in ("GET", "HEAD"):
         offers = messages.DATASET_TYPES if graph is None else messages.GRAPH_TYPES
         job = partial(jobs.dump_graph, graph, messages.accepted(offers))
-        response = messages.streamed(service.read(job, service.patience()))
+        response = messages.streamed(service.read(job, service.deadline()))
         if (status := _failed_precondition(exists=True)) is None:
             return response
         response.close()
@@ -54,7 +54,7 @@ def graphs(path: str | None = None) -> Response:
         graph = messages.graph_named(headers["Location"])
     base = graph[1:-1] if graph else request.base_url
     read = partial(read_uploads, uploads, graph, base, request.method == "PUT")
-    response = _write(graph, service.call(read, service.patience()))
+    response = _write(graph, service.call(read, service.deadline()))
     response.headers.update(headers)
     return response
 

@@ -23,7 +23,7 @@ class StoppedError(OxibeliefError):
 
 
 @dataclass
-class Patience:
+class Deadline:
     """How long a request's jobs may take in all."""
 
     seconds: float
@@ -65,7 +65,7 @@ class Pool:
     def is_full(self) -> bool:
         return len(self._busy) >= self._options.workers
 
-    def run(self, job: Job, snapshot: Snapshot | None, patience: Patience) -> Generator[Reply, None, None]:
+    def run(self, job: Job, snapshot: Snapshot | None, deadline: Deadline) -> Generator[Reply, None, None]:
         """The job's replies. Closing the generator early stops the work."""
         worker = self._take()
         finished = reusable = False
@@ -79,10 +79,10 @@ class Pool:
                 finished = bool(reply and reply.last)
                 if not finished and (now := time.monotonic()) - checked >= _CHECK_SECONDS:
                     checked = now
-                    self._enforce(worker, patience, now - began)
+                    self._enforce(worker, deadline, now - began)
                 if reply and not finished:
                     yield reply
-            patience.spent += time.monotonic() - began
+            deadline.spent += time.monotonic() - began
             # Memory that a long job freed may stay with the process, and would count against the next.
             reusable = checked == began or worker.memory_mb() < self._options.max_memory_mb / 2
         except (EOFError, OSError, psutil.Error):
@@ -103,14 +103,14 @@ class Pool:
                 worker.process.kill()
             self._idle.clear()
 
-    def _enforce(self, worker: _Worker, patience: Patience, seconds: float) -> None:
-        if patience.spent + seconds > patience.seconds:
+    def _enforce(self, worker: _Worker, deadline: Deadline, seconds: float) -> None:
+        if deadline.spent + seconds > deadline.seconds:
             raise StoppedError(
-                f"The request was stopped at the time limit of {patience.seconds:g} s (--timeout)"
+                f"The request was stopped at the time limit of {deadline.seconds:g} s (--timeout)"
             )
         if worker.memory_mb() > (limit := self._options.max_memory_mb):
             raise StoppedError(f"The request was stopped at the memory limit of {limit} MB (--max-memory)")
-        if patience.abandoned():
+        if deadline.abandoned():
             raise StoppedError("The client has gone")
 
     def _take(self) -> _Worker:

@@ -73,7 +73,7 @@ def _query(text: str, threshold: float | None, given: dict[str, list[str]]) -> R
     }
     types = map(messages.accepted, (messages.TABLE_TYPES, messages.GRAPH_TYPES))
     job = partial(jobs.answer_query, text, threshold, next(types), next(types), options)
-    return messages.streamed(service.read(job, service.patience()))
+    return messages.streamed(service.read(job, service.deadline()))
 
 
 def _update(text: str, given: dict[str, list[str]]) -> Response:
@@ -85,8 +85,8 @@ def _update(text: str, given: dict[str, list[str]]) -> Response:
         "base_iri": request.base_url,
         "allow_network": service.options.allow_network,
     }
-    patience = service.patience()
+    deadline = service.deadline()
     operations = service.call(
-        partial(jobs.read_update, text, service.configuration.prefixes, options), patience
+        partial(jobs.read_update, text, service.configuration.prefixes, options), deadline
     )
-    return jsonify(service.update(operations, patience))
+    return jsonify(service.update(operations, deadline))

@@ -10,10 +10,10 @@ from flask import current_app, request
 
 from oxibelief.rdf.change import Change
 from oxibelief.server import jobs
-from oxibelief.server.ballot_box import BallotBox
+from oxibelief.server.group_commit import GroupCommit
 from oxibelief.server.handle import StoreHandle
 from oxibelief.server.options import ServerOptions
-from oxibelief.server.pool import Patience, Pool
+from oxibelief.server.pool import Deadline, Pool
 from oxibelief.server.snapshot import Snapshot, SnapshotMaker
 from oxibelief.server.syncing import Syncer
 from oxibelief.server.worker import Job, ModelNeededError, Reply
@@ -36,7 +36,7 @@ class Service:
         self._shared: tuple[int, Snapshot] | None = None
         self._one_reader = threading.Lock()
         self.configuration = kb.reader().configuration
-        self.ballot_box = BallotBox(self.writing)
+        self.group_commit = GroupCommit(self.writing)
         self._syncer = Syncer(self.store.flush, lambda: self._writes)
 
     @contextmanager
@@ -62,25 +62,25 @@ class Service:
                 pass
         snapshot = self._snapshot(with_model=False)
         if not self._pool.is_full:
-            self.call(jobs.probe, self.patience(), snapshot)
+            self.call(jobs.probe, self.deadline(), snapshot)
 
-    def patience(self) -> Patience:
-        return Patience(
+    def deadline(self) -> Deadline:
+        return Deadline(
             self.options.timeout_seconds, request.environ.get("waitress.client_disconnected", bool)
         )
 
-    def read(self, job: Job, patience: Patience) -> Generator[Reply, None, None]:
+    def read(self, job: Job, deadline: Deadline) -> Generator[Reply, None, None]:
         """Run a job on a snapshot that holds every write acknowledged so far."""
         try:
-            yield from self._pool.run(job, self._snapshot(with_model=False), patience)
+            yield from self._pool.run(job, self._snapshot(with_model=False), deadline)
         except ModelNeededError:
-            yield from self._pool.run(job, self._snapshot(with_model=True), patience)
+            yield from self._pool.run(job, self._snapshot(with_model=True), deadline)
 
-    def call(self, job: Job, patience: Patience, snapshot: Snapshot | None = None) -> Any:
-        (reply,) = self._pool.run(job, snapshot, patience)
+    def call(self, job: Job, deadline: Deadline, snapshot: Snapshot | None = None) -> Any:
+        (reply,) = self._pool.run(job, snapshot, deadline)
         return reply.value
 
-    def update(self, operations: Sequence[Operation], patience: Patience) -> "Outcome":
+    def update(self, operations: Sequence[Operation], deadline: Deadline) -> "Outcome":
         with self.writing(long=any(map(_may_be_long, operations))) as kb, kb.batch() as outcome:
             for earlier, operation in enumerate(operations):
                 if isinstance(operation, Modify):
@@ -88,9 +88,9 @@ class Service:
                     take = self._maker.take if earlier else self._share
                     job = partial(jobs.evaluate, operation)
                     try:
-                        change = self.call(job, patience, take(kb, with_model=False))
+                        change = self.call(job, deadline, take(kb, with_model=False))
                     except ModelNeededError:
-                        change = self.call(job, patience, take(kb, with_model=True))
+                        change = self.call(job, deadline, take(kb, with_model=True))
                 else:
                     change = operation.fixed if isinstance(operation, Data) else operation.change(kb.reader())
                 kb.apply(change)
@@ -98,7 +98,7 @@ class Service:
 
     def close(self) -> None:
         self._pool.close()
-        self.ballot_box.close()
+        self.group_commit.close()
         self._syncer.close()
         with self.store.lock:
             self._shared = None

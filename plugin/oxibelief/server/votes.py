@@ -45,7 +45,7 @@ def cast() -> Response:
     if not may(Role.EDITOR) and any(ballot.kind == "belief" for ballot in asked):
         with service.reading() as kb:
             recorded = [tempered(ballot, kb.reader()) for ballot in asked]
-    confidences = service.ballot_box.post(list(chain.from_iterable(recorded))).result()
+    confidences = service.group_commit.post(list(chain.from_iterable(recorded))).result()
     receipts = [
         {"confidence": confidences[end - 1], **({} if kept == sent else {kept.kind: kept.value})}
         for sent, (*_, kept), end in zip(asked, recorded, accumulate(map(len, recorded)), strict=True)

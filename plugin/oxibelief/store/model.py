@@ -16,7 +16,7 @@ from oxibelief.closure.closure import Closure, ClosureChange, ClosureTooLargeErr
 from oxibelief.errors import LimitError
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.problem import Claims, Problem
+from oxibelief.inference.program import Claims, GroundProgram
 from oxibelief.progress import Progress
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, short
@@ -26,12 +26,12 @@ from oxibelief.store.evidence.annotations import AnnotationCopies
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.reading import Evidence
 from oxibelief.store.evidence.user_quads import GRAPH, Edit, UserQuads
+from oxibelief.store.grounding_stage import GroundingStage, Inputs, Stages
 from oxibelief.store.limits import closure_limit
-from oxibelief.store.program import Inputs, Program, Stages
 from oxibelief.store.rulebook import Rulebook
 
 # Inference starts afresh, and so equals a rebuild exactly, where that costs about as much as updating.
-SMALL_PROBLEM = 2_000
+SMALL_STORE = 2_000
 _LARGE_SHARE = 0.1
 
 Sizes: TypeAlias = tuple[int, ...]  # of the tables in `Model.numbered`
@@ -66,7 +66,7 @@ class Model:
         self.annotations = AnnotationCopies()
         self.closure = Closure(statements=self.statements)
         self.rulebook = Rulebook()
-        self.program = Program(self.statements, self.terms)
+        self.grounding = GroundingStage(self.statements, self.terms)
         self.configuration = read_configuration([], strict=True)
         self.engine = Engine(self.configuration.settings.model_options)
         self._settings_quads: set[int] = set()
@@ -80,12 +80,12 @@ class Model:
             self.quads,
             self.statements,
             self.evidence.voters,
-            self.program.grounder.hidden.atoms,
+            self.grounding.grounder.hidden.atoms,
         )
 
     @property
     def inputs(self) -> Inputs:
-        return self.program.inputs
+        return self.grounding.inputs
 
     @property
     def sizes(self) -> Sizes:
@@ -138,7 +138,7 @@ class Model:
         """Reason and infer. After a `LimitError` all is as it was before."""
         reasoned, options = None, self._engine_options
         try:
-            owners = self.evidence, self.rulebook, self.closure, *self.program.parts
+            owners = self.evidence, self.rulebook, self.closure, *self.grounding.parts
             with savepoint(LimitError, *owners), self.annotations.savepoint(LimitError):
                 progress.stage("Applying the rules")
                 reasoned = self.reason(edit)
@@ -162,7 +162,7 @@ class Model:
         )
         changed = distinct(restated, closure.statements, also)
         return Reasoned(
-            self.program.update(stages, closure, changed, edited, self.rulebook.lexicon(self.terms)),
+            self.grounding.update(stages, closure, changed, edited, self.rulebook.lexicon(self.terms)),
             closure,
             annotations,
         )
@@ -171,19 +171,19 @@ class Model:
         options, size = self.configuration.settings.model_options, len(self.statements)
         if options == self._engine_options and not len(changed):
             return Inferred(changed, changed, afresh=False)
-        is_small = size + len(self.evidence.votes) + self.closure.derivation_count <= SMALL_PROBLEM
+        is_small = size + len(self.evidence.votes) + self.closure.derivation_count <= SMALL_STORE
         if options != self._engine_options or is_small or len(changed) > _LARGE_SHARE * size:
             self._infer_afresh(options)
             voters = np.arange(len(self.evidence.voters), dtype=np.int32)
             return Inferred(np.arange(size, dtype=np.int32), voters, afresh=True)
-        moved = self.engine.update(self.problem(), changed)
+        moved = self.engine.update(self.program(), changed)
         votes = self.evidence.votes
         voters = votes.rows[votes.match((0,), changed)[1], 1]
         return Inferred(distinct(moved.statements, changed), distinct(moved.voters, voters), afresh=False)
 
-    def problem(self) -> Problem:
+    def program(self) -> GroundProgram:
         evidence, voters = self.evidence, self.evidence.voters.rows[:, 0]
-        return Problem(
+        return GroundProgram(
             seed=self.inputs.key_high,
             origin=self.inputs.origin,
             given=self.inputs.given,
@@ -195,12 +195,12 @@ class Model:
             voter_seed=self.terms.rows.view(np.uint64)[voters, 0],
             coverage=evidence.graphs.coverage[evidence.graphs.of(voters)],
             claims=Claims(evidence.claims, self.statements.rows, evidence.summary.trusted),
-            hidden=self.program.hidden,
+            hidden=self.grounding.hidden,
         )
 
     def _infer_afresh(self, options: ModelOptions) -> None:
         self.engine, self._engine_options = Engine(options), options
-        self.engine.run(self.problem())
+        self.engine.run(self.program())
 
     def _close(self, edited: Ids, restated: Ids, limited: bool) -> ClosureChange:
         summary, settings = self.evidence.summary, self.configuration.settings

@@ -10,40 +10,40 @@ from oxibelief.arrays.table import Table, read_only
 from oxibelief.arrays.types import Flags, Floats, Ids
 from oxibelief.closure.rules import Rule
 from oxibelief.inference.engine import Engine
-from oxibelief.inference.problem import Problem
+from oxibelief.inference.program import GroundProgram
 from oxibelief.inference.results import Breakdown
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.graph_marks import GraphMarks
 from oxibelief.store.evidence.reports import Reports
 from oxibelief.store.evidence.summary import EvidenceSummary
 from oxibelief.store.evidence.user_quads import UserQuads
+from oxibelief.store.grounding_stage import Inputs
 from oxibelief.store.model import Model
-from oxibelief.store.program import Inputs
 
 
 class InferenceResults:
     """What inference has found, and the questions that it answers."""
 
-    def __init__(self, engine: Engine, problem: Problem) -> None:
-        self._engine, self.problem = engine, problem
+    def __init__(self, engine: Engine, program: GroundProgram) -> None:
+        self._engine, self.program = engine, program
         self.options, self.convergence, self.base_rate = engine.options, engine.convergence, engine.base_rate
-        self.confidence = read_only(engine.confidence[: len(problem.origin)])  # before it is rounded
+        self.confidence = read_only(engine.confidence[: len(program.origin)])  # before it is rounded
         self.reliabilities, self.vote_totals = engine.reliabilities, engine.vote_totals
 
     def all_hold(self, statements: Ids) -> float:
-        return self._engine.all_hold(self.problem, statements)
+        return self._engine.all_hold(self.program, statements)
 
     def any_holds(self, statements: Ids) -> float:
-        return self._engine.any_holds(self.problem, statements)
+        return self._engine.any_holds(self.program, statements)
 
     def breakdown(self, statement: int) -> Breakdown:
-        return self._engine.breakdown(self.problem, statement)
+        return self._engine.breakdown(self.program, statement)
 
     def contradictions(self) -> Ids:
-        return self._engine.contradictions(self.problem)
+        return self._engine.contradictions(self.program)
 
     def next_vote(self, statements: Ids) -> Floats:
-        return self._engine.next_vote(self.problem, statements)
+        return self._engine.next_vote(self.program, statements)
 
 
 class Tables:
@@ -127,7 +127,7 @@ class Tables:
     @property
     def firing(self) -> Floats:
         """Each derivation's probability of firing once its premises hold."""
-        variable = self._model.program.grounder.firings.variable
+        variable = self._model.grounding.grounder.firings.variable
         return np.where(variable > 0, self._model.inputs.given[variable], 1.0)
 
     @cached_property
@@ -138,21 +138,21 @@ class Tables:
     @cached_property
     def clash(self) -> Ids:
         """For each match, the hidden atom that all the matches of its clash share; or -1."""
-        return read_only(self._model.program.grounder.clashes.atom)
+        return read_only(self._model.grounding.grounder.clashes.atom)
 
     @cached_property
     def allowed(self) -> Ids:
         """For each match, how many values its group may have."""
-        return read_only(self._model.program.grounder.clashes.allowed)
+        return read_only(self._model.grounding.grounder.clashes.allowed)
 
     @cached_property
     def value(self) -> Ids:
         """For each match, a term that is the same for values that are no rivals."""
-        return read_only(self._model.program.grounder.clashes.value)
+        return read_only(self._model.grounding.grounder.clashes.value)
 
     @cached_property
     def constraint_strength(self) -> Floats:
-        return read_only(self._model.program.grounder.clashes.strength)
+        return read_only(self._model.grounding.grounder.clashes.strength)
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -162,4 +162,4 @@ class Tables:
 
     @cached_property
     def posteriors(self) -> InferenceResults:
-        return InferenceResults(self._model.engine, self._model.problem())
+        return InferenceResults(self._model.engine, self._model.program())

@@ -12,6 +12,6 @@ In reading order:
     region, solver, reasoner  one round of all this, what is kept between rounds, and the way in
 """
 
-from oxibelief.inference.rules.reasoner import Breakdown, Reasoner, Region
+from oxibelief.inference.rules.reasoner import Attribution, Reasoner, Region
 
-__all__ = ["Breakdown", "Reasoner", "Region"]
+__all__ = ["Attribution", "Reasoner", "Region"]

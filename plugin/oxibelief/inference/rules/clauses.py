@@ -1,19 +1,19 @@
-"""The clauses of a problem: its derivations that always fire, and its hidden clauses."""
+"""The clauses of a ground program: its derivations that always fire, and its hidden clauses."""
 
 import numpy as np
 
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.types import Ids, distinct, ids_where
-from oxibelief.inference.problem import Problem
+from oxibelief.inference.program import GroundProgram
 
 
-def listed(problem: Problem, atoms: Ids | None = None) -> tuple[Ids, Ids, Ids]:
+def listed(program: GroundProgram, atoms: Ids | None = None) -> tuple[Ids, Ids, Ids]:
     """The clauses that conclude these atoms, or any: their conclusions, numbers of premises, and premises."""
     parts = []
-    for table in problem.derivations, problem.hidden.clauses:
+    for table in program.derivations, program.hidden.clauses:
         ids = ids_where(table.alive) if atoms is None else table.concluding(atoms)
-        if table is problem.derivations and len(problem.hidden.variable):
-            ids = ids[problem.hidden.variable[ids] == 0]
+        if table is program.derivations and len(program.hidden.variable):
+            ids = ids[program.hidden.variable[ids] == 0]
         parts.append((table.conclusion[ids], table.count[ids], table.premises_of(ids)[1]))
     conclusions, counts, premises = map(np.concatenate, zip(*parts, strict=True))
     return conclusions, counts, premises
@@ -25,6 +25,6 @@ def as_table(conclusions: Ids, counts: Ids, premises: Ids) -> Derivations:
     return table
 
 
-def conclusions_of(problem: Problem, premises: Ids) -> Ids:
-    tables = problem.derivations, problem.hidden.clauses
+def conclusions_of(program: GroundProgram, premises: Ids) -> Ids:
+    tables = program.derivations, program.hidden.clauses
     return distinct(*(table.conclusion[table.using(premises)] for table in tables if len(table)))

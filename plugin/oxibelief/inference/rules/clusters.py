@@ -4,7 +4,6 @@ import numpy as np
 
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct
-from oxibelief.inference.chances import Chances
 from oxibelief.inference.rules.bdd import MOST_STEPS
 from oxibelief.inference.rules.compilation import LAYER, Candidates, compile_clusters
 from oxibelief.inference.rules.lineage import Lineages
@@ -13,6 +12,7 @@ from oxibelief.inference.rules.messages import FactorGraph, read_beliefs
 from oxibelief.inference.rules.odds import DECIDED
 from oxibelief.inference.rules.proof_graph import KINDS, TRUTH, ProofGraph
 from oxibelief.inference.rules.workspace import workspace
+from oxibelief.inference.unaries import Unaries
 
 NONE = -1
 # A change in log-odds that is worth passing on. In a probability it is 0.002, the least that is published.
@@ -39,10 +39,10 @@ class Clusters:
         self.received = grown(self.received, KINDS * size)
         self._announced = grown(self._announced, KINDS * size)
 
-    def factor_graph(self, graph: ProofGraph, chances: Chances) -> FactorGraph:
+    def factor_graph(self, graph: ProofGraph, unaries: Unaries) -> FactorGraph:
         layers, nodes = self.layers, self.nodes
         return FactorGraph(
-            graph.role, chances, self.received, layers.span, layers.rows, nodes.span, nodes.rows
+            graph.role, unaries, self.received, layers.span, layers.rows, nodes.span, nodes.rows
         )
 
     def containing(self, atoms: Ids) -> Ids:

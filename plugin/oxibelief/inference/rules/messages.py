@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from oxibelief.arrays.kernel import as_int, inlined, kernel, subkernel
 from oxibelief.arrays.types import Codes, Floats, Ids
-from oxibelief.inference.chances import Chances
 from oxibelief.inference.rules.compilation import Layers
 from oxibelief.inference.rules.odds import CERTAIN, VERDICT
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, TRUTH
+from oxibelief.inference.unaries import Unaries
 
 _NEGLIGIBLE = 37.0  # a difference of logarithms that a float cannot show
 _FLOAT_RANGE = 700.0
@@ -30,7 +30,7 @@ class FactorGraph(NamedTuple):
     """A cluster goes by the id of one of its members."""
 
     role: Codes
-    chances: Chances
+    unaries: Unaries
     received: Floats  # for each variable, the sum of its messages
     layer_span: Ids  # by cluster
     layers: Layers
@@ -47,14 +47,14 @@ def add_logs(a: float, b: float) -> float:
 @subkernel
 def belief(factors: FactorGraph, variable: int) -> float:
     """In log-odds. The evidence on an atom without derivations weighs its own variable."""
-    atom, kind, chances = variable // KINDS, variable % KINDS, factors.chances
+    atom, kind, unaries = variable // KINDS, variable % KINDS, factors.unaries
     odds = float(factors.received[variable])
     if kind <= EXCEPTION:  # PROVED stands for proofs that did not compile, and has even odds
-        prior = chances.exception[atom] if kind == EXCEPTION else chances.own[atom]
+        prior = unaries.exception[atom] if kind == EXCEPTION else unaries.own[atom]
         odds += min(max(math.log(prior / (1 - prior)), -CERTAIN), CERTAIN)
     if kind == TRUTH or factors.role[atom] != FACTOR:
-        odds += chances.potential[atom]
-        odds += min(max(chances.weight[atom], -VERDICT), VERDICT) if chances.judged[atom] else 0.0
+        odds += unaries.potential[atom]
+        odds += min(max(unaries.weight[atom], -VERDICT), VERDICT) if unaries.judged[atom] else 0.0
     return odds
 
 

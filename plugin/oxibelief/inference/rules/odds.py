@@ -10,7 +10,7 @@ CERTAIN = 1e8  # a chance of 0 or 1, which outweighs verdicts
 DECIDED = 12.0  # beyond this no change shows in six decimals
 
 
-def chance_odds(chance: Floats) -> Floats:
+def log_odds_of(chance: Floats) -> Floats:
     odds: Floats = logit(chance)
     return np.minimum(np.maximum(odds, -CERTAIN), CERTAIN)
 

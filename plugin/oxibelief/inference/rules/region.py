@@ -4,15 +4,15 @@ import numpy as np
 from scipy.special import expit
 
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
-from oxibelief.inference.chances import Chances
-from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.program import GroundProgram, Origin
 from oxibelief.inference.rules.clusters import DRIFT, beliefs
 from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.messages import pass_messages
-from oxibelief.inference.rules.odds import chance_odds
+from oxibelief.inference.rules.odds import log_odds_of
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, TRUTH
 from oxibelief.inference.rules.solver import Solver
 from oxibelief.inference.rules.workspace import workspace
+from oxibelief.inference.unaries import Unaries
 
 _MOST_PASSES = 200
 _PASSES_ROUND_LOOPS = 10  # messages there may never be still, and only give the sampler its start
@@ -25,19 +25,19 @@ _FEW_NODES = 2048
 class ClusterRegion:
     """The atoms that changed, and the clusters that they are in."""
 
-    def __init__(self, solver: Solver, problem: Problem, chances: Chances, changed: Ids | None) -> None:
-        self._solver, self._problem, self._clusters = solver, problem, solver.plan.clusters
+    def __init__(self, solver: Solver, program: GroundProgram, unaries: Unaries, changed: Ids | None) -> None:
+        self._solver, self._program, self._clusters = solver, program, solver.plan.clusters
         self._is_whole = changed is None
         atoms = self._changed = (
-            np.arange(len(problem.origin), dtype=np.int32) if changed is None else distinct(changed)
+            np.arange(len(program.origin), dtype=np.int32) if changed is None else distinct(changed)
         )
-        solver.grow(len(problem.origin))
+        solver.grow(len(program.origin))
         structure, clusters = solver.structure, self._clusters
-        stale = self._rewired = structure.update(problem, chances, atoms)
+        stale = self._rewired = structure.update(program, unaries, atoms)
         if not self._is_whole:
-            stale = structure.consequences(problem, stale, through_factors=True)
+            stale = structure.consequences(program, stale, through_factors=True)
         self._graph = structure.graph
-        self._replanned = solver.plan.update(self._graph, problem.seed, stale, solver.budget)
+        self._replanned = solver.plan.update(self._graph, program.seed, stale, solver.budget)
 
         near = self._replanned.clusters
         if not self._is_whole:
@@ -49,46 +49,46 @@ class ClusterRegion:
             regrouped = self._but_hubs(self._replanned.variables // KINDS)
             atoms = distinct(atoms, regrouped, clusters.variables(small) // KINDS)
         self._near = self._in_order(near)
-        self.judged = atoms[chances.judged[atoms] & (problem.origin[atoms] != Origin.ABSENT)]
+        self.judged = atoms[unaries.judged[atoms] & (program.origin[atoms] != Origin.ABSENT)]
         self._factors = ids_where(self._graph.role[self.judged] == FACTOR)
         self.converged = False
 
-    def sweep(self, chances: Chances) -> tuple[Floats, Floats]:
-        self._pass(chances, self._near)
+    def sweep(self, unaries: Unaries) -> tuple[Floats, Floats]:
+        self._pass(unaries, self._near)
         own, received = KINDS * self.judged + OWN, self._clusters.received
-        cavity = chance_odds(chances.own[self.judged]) + received[own]
+        cavity = log_odds_of(unaries.own[self.judged]) + received[own]
         cavity[self._factors] = received[KINDS * self.judged[self._factors] + TRUTH]
-        cavity += chances.potential[self.judged]
-        return cavity, expit(beliefs(self._solver.factor_graph(chances), own))
+        cavity += unaries.potential[self.judged]
+        return cavity, expit(beliefs(self._solver.factor_graph(unaries), own))
 
-    def finish(self, chances: Chances) -> tuple[Ids, Floats]:
-        solver, seed, touched = self._solver, self._problem.seed, self._settle(chances)
+    def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
+        solver, seed, touched = self._solver, self._program.seed, self._settle(unaries)
         if self._is_whole:
-            moved = solver.set_leaves(chances, seed, self._replanned.atoms, self._changed)
+            moved = solver.set_leaves(unaries, seed, self._replanned.atoms, self._changed)
             solver.spread[moved] = solver.leaf[moved]
         else:
             touched = distinct(touched, self._rewired, self._replanned.atoms)
-            moved = self._spread(solver.set_leaves(chances, seed, self._replanned.atoms, touched))
-        solver.work_out(chances, seed, moved)
+            moved = self._spread(solver.set_leaves(unaries, seed, self._replanned.atoms, touched))
+        solver.work_out(unaries, seed, moved)
         self.converged &= not solver.worlds.is_unsettled.any()
-        moved = moved[self._problem.origin[moved] != Origin.ABSENT]
+        moved = moved[self._program.origin[moved] != Origin.ABSENT]
         return moved, solver.confidence[moved]
 
-    def _pass(self, chances: Chances, clusters: Ids) -> float:
+    def _pass(self, unaries: Unaries, clusters: Ids) -> float:
         """Once over these clusters, in the order given. Returns the largest step in a probability."""
         if not len(clusters):
             return 0.0
-        return pass_messages(self._solver.factor_graph(chances), clusters, workspace(self._graph).numbers)
+        return pass_messages(self._solver.factor_graph(unaries), clusters, workspace(self._graph).numbers)
 
-    def _settle(self, chances: Chances) -> Ids:
+    def _settle(self, unaries: Unaries) -> Ids:
         """Pass messages until they are still. Returns the atoms whose variables may have moved."""
-        clusters, pending, factors = self._clusters, self._near, self._solver.factor_graph(chances)
+        clusters, pending, factors = self._clusters, self._near, self._solver.factor_graph(unaries)
         shared = self._changed[clusters.lineages.degree[self._changed] > 0]
         variables = distinct(self._replanned.variables, KINDS * shared + OWN, KINDS * shared + EXCEPTION)
         touched = [self._changed]
         self.converged = not len(variables) and not len(pending)
         for passes in range(0 if self.converged else _MOST_PASSES):
-            step = self._pass(chances, pending)
+            step = self._pass(unaries, pending)
             variables = (
                 clusters.variables(pending) if passes else distinct(variables, clusters.variables(pending))
             )
@@ -122,7 +122,7 @@ class ClusterRegion:
         moved |= np.isin(touched, regrouped) & (variance > DRIFT / 10)
         sources = distinct(touched[moved], self._rewired)
         solver.spread[sources] = solver.leaf[sources]
-        found = solver.structure.consequences(self._problem, sources, through_factors=False)
+        found = solver.structure.consequences(self._program, sources, through_factors=False)
         return distinct(self._changed, found)
 
     def _but_hubs(self, atoms: Ids) -> Ids:
@@ -130,4 +130,4 @@ class ClusterRegion:
         return kept
 
     def _in_order(self, clusters: Ids) -> Ids:
-        return clusters[np.argsort(self._problem.seed[clusters])]
+        return clusters[np.argsort(self._program.seed[clusters])]

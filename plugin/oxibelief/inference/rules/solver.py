@@ -5,7 +5,6 @@ from scipy.special import expit
 
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids, Words, distinct, ids_where
-from oxibelief.inference.chances import Chances
 from oxibelief.inference.methods import Method
 from oxibelief.inference.rules.batches import BATCH, BITS, WORDS, Bits, count_worlds
 from oxibelief.inference.rules.clusters import NONE, beliefs
@@ -26,6 +25,7 @@ from oxibelief.inference.rules.sampling import Setting, resample
 from oxibelief.inference.rules.subgraph import UNLIMITED, gather
 from oxibelief.inference.rules.workspace import workspace
 from oxibelief.inference.rules.worlds import Worlds
+from oxibelief.inference.unaries import Unaries
 
 _DECIMALS = 13  # the last ones depend on which diagram gave the number
 _UNSEEN = 1e-6  # the probability of what is possible, but true in no sampled world
@@ -51,54 +51,54 @@ class Solver:
         self.confidence, self.leaf = grown(self.confidence, size), grown(self.leaf, size)
         self.spread, self._role = grown(self.spread, size), grown(self._role, size)
 
-    def factor_graph(self, chances: Chances) -> FactorGraph:
-        return self.plan.clusters.factor_graph(self.structure.graph, chances)
+    def factor_graph(self, unaries: Unaries) -> FactorGraph:
+        return self.plan.clusters.factor_graph(self.structure.graph, unaries)
 
-    def leaf_odds(self, chances: Chances, atoms: Ids) -> Floats:
+    def leaf_odds(self, unaries: Unaries, atoms: Ids) -> Floats:
         """By the messages."""
-        return beliefs(self.factor_graph(chances), leaf_variables(self.structure.graph, atoms))
+        return beliefs(self.factor_graph(unaries), leaf_variables(self.structure.graph, atoms))
 
-    def set_leaves(self, chances: Chances, seed: Words, replanned: Ids, touched: Ids) -> Ids:
+    def set_leaves(self, unaries: Unaries, seed: Words, replanned: Ids, touched: Ids) -> Ids:
         """Of these atoms, and of any others that have to be sampled again. Returns them all."""
-        graph, factors = self.structure.graph, self.factor_graph(chances)
+        graph, factors = self.structure.graph, self.factor_graph(unaries)
         resampled = resample(
             Setting(self.worlds, self.plan, graph, factors, seed, self.budget.batches), replanned, touched
         )
         atoms = distinct(touched, resampled) if len(resampled) else touched
-        self.leaf[atoms] = expit(self.leaf_odds(chances, atoms))
+        self.leaf[atoms] = expit(self.leaf_odds(unaries, atoms))
         if len(sampled := atoms[self.plan.is_sampled[atoms]]):
             self.leaf[sampled] = self.worlds.estimate(factors, leaf_variables(graph, sampled))
         prune(graph, self._posterior(), atoms, workspace(graph).seen)
         return atoms
 
-    def work_out(self, chances: Chances, seed: Words, atoms: Ids) -> None:
+    def work_out(self, unaries: Unaries, seed: Words, atoms: Ids) -> None:
         """Set these confidences from the leaves."""
         graph = self.structure.graph
         prune(graph, self._posterior(), atoms, workspace(graph).seen)
         self.confidence[atoms] = np.where(self._role[atoms] == CERTAIN, 1, self.leaf[atoms])
         derived = atoms[self._is_query(atoms)]
         if len(derived):
-            found = self._exactly(chances, derived.reshape(-1, 1), True, self.budget.query_steps)
+            found = self._exactly(unaries, derived.reshape(-1, 1), True, self.budget.query_steps)
             if len(hard := ids_where(found == UNSOLVED)):
-                forward, batches = self._forward(chances, seed, derived[hard]), self.budget.batches
+                forward, batches = self._forward(unaries, seed, derived[hard]), self.budget.batches
                 share = sum(map(count_worlds, forward.batches(self.worlds, batches))) / (batches * BATCH)
                 always, ever = forward.extremes()
                 found[hard] = np.where(always | ~ever, ever, np.clip(share, _UNSEEN, 1 - _UNSEEN))
             self.confidence[derived] = np.minimum(found, 1).round(_DECIMALS)
 
-    def together(self, chances: Chances, seed: Words, atoms: Ids, every: bool) -> float:
+    def together(self, unaries: Unaries, seed: Words, atoms: Ids, every: bool) -> float:
         """The probability that all of the atoms hold, or else that any does."""
-        exact = self._exactly(chances, atoms.reshape(1, -1), every, GENEROUS.query_steps).item()
+        exact = self._exactly(unaries, atoms.reshape(1, -1), every, GENEROUS.query_steps).item()
         if exact != UNSOLVED:
             return exact
         worlds = np.hstack(
-            list(self._forward(chances, seed, atoms).batches(self.worlds, self.budget.batches))
+            list(self._forward(unaries, seed, atoms).batches(self.worlds, self.budget.batches))
         )
         if every:
             return _part_of_least(self.confidence[atoms], worlds)
         return 1 - _part_of_least(1 - self.confidence[atoms], ~worlds)
 
-    def method(self, chances: Chances, seed: Words, atom: int) -> tuple[Method, float | None]:
+    def method(self, unaries: Unaries, seed: Words, atom: int) -> tuple[Method, float | None]:
         """How its confidence is found and, if from samples, the standard error."""
         graph, plan, atoms = self.structure.graph, self.plan, np.array([atom], np.int32)
         if self._role[atom] == CERTAIN or self.confidence[atom] == 0:
@@ -106,11 +106,11 @@ class Solver:
         subgraph = workspace(graph).subgraph
         leaves = subgraph.atom[1 : gather(graph, self._role, subgraph, atoms, False, UNLIMITED)].copy()
         is_hard = self._is_query(atoms)[0] and (
-            self._exactly(chances, atoms.reshape(1, 1), True, self.budget.query_steps) == UNSOLVED
+            self._exactly(unaries, atoms.reshape(1, 1), True, self.budget.query_steps) == UNSOLVED
         )
         if is_hard or plan.is_sampled[leaves].any():
             # Each word holds chains of its own, so the words' means are independent however the chains mix.
-            batches = list(self._forward(chances, seed, atoms).batches(self.worlds, self.budget.batches))
+            batches = list(self._forward(unaries, seed, atoms).batches(self.worlds, self.budget.batches))
             means = np.bitwise_count(batches).mean(axis=0) / BITS
             return Method.SAMPLING, max(float(means.std(ddof=1) / np.sqrt(WORDS)), 1 / (len(batches) * BATCH))
         homes = plan.home[leaves[plan.home[leaves] != NONE]]
@@ -120,19 +120,19 @@ class Solver:
         role = self._role[atoms]
         return np.asarray((self.structure.premises.lengths(atoms) > 0) & (role != FACTOR) & (role != CERTAIN))
 
-    def _exactly(self, chances: Chances, questions: Ids, every: bool, steps: int) -> Floats:
+    def _exactly(self, unaries: Unaries, questions: Ids, every: bool, steps: int) -> Floats:
         graph, posterior, answers = self.structure.graph, self._posterior(), np.empty(len(questions))
         solve(graph, posterior, workspace(graph), questions, every, steps, answers)
         if DEPENDENT in answers:
             clusters = self.plan.clusters
             members = clusters.members
-            trees = Trees(self.factor_graph(chances), members.span, members.rows, clusters.lineages.degree)
+            trees = Trees(self.factor_graph(unaries), members.span, members.rows, clusters.lineages.degree)
             solve_in_trees(graph, posterior, trees, workspace(graph), questions, every, steps, answers)
         return answers
 
-    def _forward(self, chances: Chances, seed: Words, targets: Ids) -> Forward:
+    def _forward(self, unaries: Unaries, seed: Words, targets: Ids) -> Forward:
         return Forward(
-            self.structure.graph, self.factor_graph(chances), self.plan, self._posterior(), seed, targets
+            self.structure.graph, self.factor_graph(unaries), self.plan, self._posterior(), seed, targets
         )
 
     def _posterior(self) -> Posterior:

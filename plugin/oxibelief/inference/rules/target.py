@@ -13,15 +13,15 @@ from scipy.special import log_expit
 from oxibelief.arrays.types import Floats, ids_where
 from oxibelief.inference.rules.circuit import Wiring
 from oxibelief.inference.rules.messages import FactorGraph
-from oxibelief.inference.rules.odds import chance_odds, weight_odds
+from oxibelief.inference.rules.odds import log_odds_of, weight_odds
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, OWN, PROVED, TRUTH
 
 
 def row_weights(factors: FactorGraph, wiring: Wiring) -> Floats:
-    atoms, rows, chances = wiring.atoms, wiring.rows, factors.chances
-    own, bound = chance_odds(chances.own[atoms]), -chance_odds(chances.exception[atoms])
+    atoms, rows, unaries = wiring.atoms, wiring.rows, factors.unaries
+    own, bound = log_odds_of(unaries.own[atoms]), -log_odds_of(unaries.exception[atoms])
     evidence, weight = (
-        weight_odds(chances.evidence(atoms)),
+        weight_odds(unaries.evidence(atoms)),
         np.zeros(len(wiring.circuit.end)),
     )
 

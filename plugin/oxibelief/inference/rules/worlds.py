@@ -85,7 +85,7 @@ class Worlds(Table):
         share, by_messages = self.share[self.find(variables)], expit(beliefs(factors, variables))
         error = np.sqrt((share * (1 - share) + 1 / self.count) / self.count)
         is_hard = (
-            np.isinf(factors.chances.weight[variables // KINDS]) & factors.chances.judged[variables // KINDS]
+            np.isinf(factors.unaries.weight[variables // KINDS]) & factors.unaries.judged[variables // KINDS]
         )
         stands = (np.abs(by_messages - share) <= 2 * error) | is_hard
         return np.where(stands, by_messages, share.clip(0.5 / self.count, 1 - 0.5 / self.count))

@@ -5,14 +5,14 @@ import numpy as np
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Flags, Ids, ids_where
-from oxibelief.inference.problem import Origin, Problem
+from oxibelief.inference.program import GroundProgram, Origin
 
 
-def trusted_closure(problem: Problem) -> Flags:
+def trusted_closure(program: GroundProgram) -> Flags:
     """What holds without the sources. Only what rests on their claims needs proving again."""
-    derivations, trusted = problem.derivations, problem.claims.trusted
-    doubted = consequences(derivations, ids_where((problem.origin > Origin.DERIVED) & ~trusted))
-    holds: Flags = problem.origin != Origin.ABSENT
+    derivations, trusted = program.derivations, program.claims.trusted
+    doubted = consequences(derivations, ids_where((program.origin > Origin.DERIVED) & ~trusted))
+    holds: Flags = program.origin != Origin.ABSENT
     holds[doubted] = trusted[doubted]
     derivations.extend(holds, derivations.concluding(doubted))
     return holds
@@ -34,20 +34,20 @@ def entailed(derivations: Derivations, claims: Ids, background: Flags) -> Ids:
     return reached.rows
 
 
-def generalisations(problem: Problem, among: Flags) -> Table:
+def generalisations(program: GroundProgram, among: Flags) -> Table:
     """Rows of a statement and a more general way of saying it, such as a wider place or a superproperty.
 
     Any axiom in the store counts here, so that a source may bring its own hierarchy. Of statements that imply
     each other, their content decides which is called more general.
     """
-    triples, ids = problem.claims.triples, ids_where(among)
+    triples, ids = program.claims.triples, ids_where(among)
     reached = Table(width=2)
     reached.intern(np.column_stack([ids, ids]))
     done = 0
     while done < len(reached):
         frontier, done = reached.rows[done:], len(reached)
-        owners, found = problem.derivations.uses(frontier[:, 1])
-        origin, conclusion = frontier[owners, 0], problem.derivations.conclusion[found]
+        owners, found = program.derivations.uses(frontier[:, 1])
+        origin, conclusion = frontier[owners, 0], program.derivations.conclusion[found]
         same = triples[origin] == triples[conclusion]
         keeps_topic = same[:, 0] & (same[:, 1] | same[:, 2])
         reached.intern(np.column_stack([origin, conclusion])[keeps_topic])
@@ -56,7 +56,7 @@ def generalisations(problem: Problem, among: Flags) -> Table:
     pairs = pairs[among[pairs[:, 1]]]
     is_mutual = reached.find(pairs[:, ::-1]) >= 0
     above = Table(width=2)
-    above.append(pairs[~is_mutual | (problem.seed[pairs[:, 0]] < problem.seed[pairs[:, 1]])])
+    above.append(pairs[~is_mutual | (program.seed[pairs[:, 0]] < program.seed[pairs[:, 1]])])
     return above
 
 

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from oxibelief.arrays.table import Column, Table, TooManyMatchesError
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.errors import LimitError
-from oxibelief.inference.priors import has_exact_chance
-from oxibelief.inference.problem import Coverage, Origin, Problem
+from oxibelief.inference.priors import has_exact_prior
+from oxibelief.inference.program import Coverage, GroundProgram, Origin
 from oxibelief.inference.sources.completeness import completeness
 from oxibelief.inference.sources.entailment import entailed, generalisations, trusted_closure
 from oxibelief.inference.voters.votes import EVERYONE, VoteValues
@@ -62,10 +62,10 @@ class Placement(NamedTuple):
     entailed: Ids  # every statement that some claim entails
 
 
-def place(problem: Problem) -> Placement:
-    placer = _Placer(problem)
-    pairs = problem.claims.pairs
-    coverage = problem.coverage[pairs[:, 1]]
+def place(program: GroundProgram) -> Placement:
+    placer = _Placer(program)
+    pairs = program.claims.pairs
+    coverage = program.coverage[pairs[:, 1]]
     try:
         votes = {Coverage(kind): placer.votes(pairs[coverage == kind], kind) for kind in np.unique(coverage)}
     except TooManyMatchesError:
@@ -79,22 +79,22 @@ def place(problem: Problem) -> Placement:
 class _Placer:
     """What is needed of the statements to place any source's votes. Pairs are rows of (statement, voter)."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._triples = problem, problem.claims.triples
-        origin, claimed = problem.origin, distinct(problem.claims.pairs[:, 0])
+    def __init__(self, program: GroundProgram) -> None:
+        self._program, self._triples = program, program.claims.triples
+        origin, claimed = program.origin, distinct(program.claims.pairs[:, 0])
         asserted = origin > Origin.DERIVED
         self._in_doubt = (
-            asserted & (origin != Origin.SCHEMA) & ~(has_exact_chance(origin) & (problem.given == 1))
+            asserted & (origin != Origin.SCHEMA) & ~(has_exact_prior(origin) & (program.given == 1))
         )
         self._disputable = asserted & (origin != Origin.SCHEMA) & self._has_property_of(claimed)
         self._disputable[claimed] = True
-        self._above = generalisations(problem, self._disputable)
+        self._above = generalisations(program, self._disputable)
         self.entailed = Table(width=2)
-        self.entailed.append(entailed(problem.derivations, claimed, trusted_closure(problem)))
+        self.entailed.append(entailed(program.derivations, claimed, trusted_closure(program)))
 
     def votes(self, claims: Ids, coverage: Coverage) -> ImplicitVotes:
         voting = self._most_specific(claims)
-        voting = voting[self._problem.origin[voting[:, 0]] != Origin.SCORE]
+        voting = voting[self._program.origin[voting[:, 0]] != Origin.SCORE]
         supported, shares = self._support(voting)
         said = _table(np.concatenate([claims, supported, self._widened(claims)[1]]))
 
@@ -110,7 +110,7 @@ class _Placer:
         else:
             self._dispute_everything(votes, voting, said)
         statements = votes.rows[:, 0]
-        votes.is_truncated[:] = np.isin(statements, voting[:, 0]) & ~self._problem.claims.trusted[statements]
+        votes.is_truncated[:] = np.isin(statements, voting[:, 0]) & ~self._program.claims.trusted[statements]
         return votes
 
     def _support(self, claims: Ids) -> tuple[Ids, Floats]:
@@ -134,9 +134,9 @@ class _Placer:
         merely_wider = np.bincount(at[is_given], minlength=len(omitted)) == values_given[answer]
         disputed = self._most_general(omitted[~merely_wider & (said.find(omitted) < 0)])
 
-        trusted = distinct(statement[self._problem.claims.trusted[statement]])
+        trusted = distinct(statement[self._program.claims.trusted[statement]])
         lists = np.concatenate([claims, self._most_specific(_paired(trusted, _TRUSTED_GRAPHS))])
-        properties, weight = completeness(self._as_answers(lists), self._problem.seed[lists[:, 0]])
+        properties, weight = completeness(self._as_answers(lists), self._program.seed[lists[:, 0]])
         weight = np.append(weight.round(_DECIMALS), 1)  # the last is for a property that is only entailed
 
         def weight_of(statements: Ids) -> Floats:

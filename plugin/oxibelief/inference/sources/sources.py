@@ -4,7 +4,7 @@ import numpy as np
 
 from oxibelief.arrays.table import Table, grown
 from oxibelief.arrays.types import Codes, Floats, Ids, distinct
-from oxibelief.inference.problem import Coverage, Problem
+from oxibelief.inference.program import Coverage, GroundProgram
 from oxibelief.inference.sources.entailment import consequences
 from oxibelief.inference.sources.placement import ImplicitVotes, place
 
@@ -19,23 +19,23 @@ class Sources:
         self._fingerprint: Floats = np.empty(0)
         self._derivations = (0, 0)
 
-    def refresh(self, problem: Problem, changed: Ids) -> dict[Coverage, ImplicitVotes]:
+    def refresh(self, program: GroundProgram, changed: Ids) -> dict[Coverage, ImplicitVotes]:
         """Returns the former votes of each kind of source whose votes are now different."""
-        pairs = problem.claims.pairs
+        pairs = program.claims.pairs
         if not (len(pairs) or len(self._pairs)):
             return {}
         is_same = (pairs is self._pairs or np.array_equal(pairs, self._pairs)) and np.array_equal(
-            problem.coverage[: len(self._coverage)], self._coverage
+            program.coverage[: len(self._coverage)], self._coverage
         )
-        if is_same and not self._reaches_claims(problem, changed):
+        if is_same and not self._reaches_claims(program, changed):
             return {}
 
-        votes, entailed = place(problem)
-        self._pairs, self._coverage = pairs, problem.coverage.copy()
+        votes, entailed = place(program)
+        self._pairs, self._coverage = pairs, program.coverage.copy()
         self._entailed, self._properties = Table(width=1), Table(width=1)
         self._entailed.append(entailed[:, None])
-        self._properties.intern(problem.claims.triples[entailed, 1])
-        self._fingerprint, self._derivations = _fingerprint(problem, slice(None)), _derivation_marks(problem)
+        self._properties.intern(program.claims.triples[entailed, 1])
+        self._fingerprint, self._derivations = _fingerprint(program, slice(None)), _derivation_marks(program)
 
         former = {}
         for kind in sorted(votes | self.votes):
@@ -44,23 +44,23 @@ class Sources:
                 former[kind], self.votes[kind] = old, new
         return former
 
-    def _reaches_claims(self, problem: Problem, changed: Ids) -> bool:
-        self._fingerprint = grown(self._fingerprint, len(problem.origin))
-        fingerprint, marks = _fingerprint(problem, changed), _derivation_marks(problem)
+    def _reaches_claims(self, program: GroundProgram, changed: Ids) -> bool:
+        self._fingerprint = grown(self._fingerprint, len(program.origin))
+        fingerprint, marks = _fingerprint(program, changed), _derivation_marks(program)
         if marks == self._derivations and np.array_equal(fingerprint, self._fingerprint[changed]):
             return False
         self._fingerprint[changed], self._derivations = fingerprint, marks
-        derivations = problem.derivations
+        derivations = program.derivations
         reached = consequences(derivations, changed)
         near = distinct(reached, derivations.premises_of(derivations.using(reached))[1])
-        has_property = self._properties.find(problem.claims.triples[reached, 1]) >= 0
+        has_property = self._properties.find(program.claims.triples[reached, 1]) >= 0
         return bool(has_property.any() or (self._entailed.find(near) >= 0).any())
 
 
-def _fingerprint(problem: Problem, ids: Ids | slice) -> Floats:
+def _fingerprint(program: GroundProgram, ids: Ids | slice) -> Floats:
     """One number for all that placement reads of a statement."""
-    return np.asarray(4.0 * problem.origin[ids] + 2.0 * problem.claims.trusted[ids] + problem.given[ids])
+    return np.asarray(4.0 * program.origin[ids] + 2.0 * program.claims.trusted[ids] + program.given[ids])
 
 
-def _derivation_marks(problem: Problem) -> tuple[int, int]:
-    return len(problem.derivations), int(np.count_nonzero(problem.derivations.alive))
+def _derivation_marks(program: GroundProgram) -> tuple[int, int]:
+    return len(program.derivations), int(np.count_nonzero(program.derivations.alive))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words, distinct, ids_where
-from oxibelief.inference.problem import Votes
+from oxibelief.inference.program import Votes
 
 # The id of all the voters at once, so that their silence on a statement is one row.
 EVERYONE = -1

@@ -5,7 +5,7 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Ids
-from oxibelief.inference.problem import Coverage
+from oxibelief.inference.program import Coverage
 from oxibelief.store.evidence.description import Description, is_among
 from oxibelief.store.evidence.values import read_values
 

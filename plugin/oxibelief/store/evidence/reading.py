@@ -5,7 +5,7 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
-from oxibelief.inference.problem import Coverage, Votes
+from oxibelief.inference.program import Coverage, Votes
 from oxibelief.store.evidence import schema
 from oxibelief.store.evidence.description import Description, subjects_of
 from oxibelief.store.evidence.dictionary import Terms

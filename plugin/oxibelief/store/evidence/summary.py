@@ -4,7 +4,7 @@ import numpy as np
 
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids
-from oxibelief.inference.problem import Origin
+from oxibelief.inference.program import Origin
 
 
 class EvidenceSummary(Table):

@@ -6,7 +6,7 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
-from oxibelief.inference.problem import Coverage
+from oxibelief.inference.program import Coverage
 from oxibelief.rdf.values import parse_value
 from oxibelief.store.evidence.dictionary import Terms
 

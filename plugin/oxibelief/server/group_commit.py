@@ -22,7 +22,7 @@ class _Envelope(NamedTuple):
     receipt: Future[Confidences]
 
 
-class BallotBox:
+class GroupCommit:
     def __init__(self, writing: Callable[[], AbstractContextManager["KnowledgeBase"]]) -> None:
         self._writing = writing
         self._waiting: list[_Envelope] = []

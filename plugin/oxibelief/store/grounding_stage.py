@@ -13,8 +13,8 @@ from oxibelief.closure.facts import Lexicon
 from oxibelief.grounding.axioms import Given
 from oxibelief.grounding.grounder import Grounder
 from oxibelief.grounding.hidden import mixed
-from oxibelief.inference.priors import has_exact_chance
-from oxibelief.inference.problem import Hidden, Origin
+from oxibelief.inference.priors import has_exact_prior
+from oxibelief.inference.program import Hidden, Origin
 from oxibelief.rdf.texts import content_keys
 from oxibelief.settings import Settings
 from oxibelief.store.evidence.dictionary import Terms
@@ -51,7 +51,7 @@ class Stages(NamedTuple):
     settings: Settings
 
 
-class Program:
+class GroundingStage:
     def __init__(self, statements: Table, terms: Terms) -> None:
         self._statements, self._placeholder = statements, terms.named[v.HIDDEN]
         self.inputs = Inputs()
@@ -122,7 +122,7 @@ class Program:
         origin, summary = self.inputs.origin[ids], stages.summary
         is_trusted = (origin == Origin.SCHEMA) & (summary.false_votes[ids] == 0) & (summary.verdict[ids] >= 0)
         return np.asarray(
-            has_exact_chance(origin) & (self.inputs.given[ids] == 1) | is_trusted & self._is_calibrated
+            has_exact_prior(origin) & (self.inputs.given[ids] == 1) | is_trusted & self._is_calibrated
         )
 
     def _joins(self, stages: Stages, same_as: Ids) -> Flags:

@@ -1,4 +1,4 @@
-"""What inference is given: statements, derivations and feedback, by integer id."""
+"""The ground program, which is all that inference is given: atoms, clauses and feedback, by integer id."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,12 +13,12 @@ from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words
 class Origin(IntEnum):
     """Where a statement's prior of holding in its own right comes from."""
 
-    HIDDEN = -1  # no statement, but a part of a rule or constraint, with the prior in `Problem.given`
+    HIDDEN = -1  # no statement, but a part of a rule or constraint, with the prior in `GroundProgram.given`
     ABSENT = 0  # outside the closure; its votes still inform reliabilities
     DERIVED = 1  # derived and not asserted
-    PRIOR = 2  # an ob:prior of its own, given in `Problem.given`
-    SCORE = 3  # an ob:score, given in `Problem.given` as the extractor wrote it
-    GRAPH_PRIOR = 4  # the ob:prior of a graph that holds it, given in `Problem.given`
+    PRIOR = 2  # an ob:prior of its own, given in `GroundProgram.given`
+    SCORE = 3  # an ob:score, given in `GroundProgram.given` as the extractor wrote it
+    GRAPH_PRIOR = 4  # the ob:prior of a graph that holds it, given in `GroundProgram.given`
     SCHEMA = 5
     BASE_RATE = 6
     RESTATED = 7  # it has no variables, since it only says in other words what another statement does
@@ -61,8 +61,8 @@ class Hidden:
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Views of the caller's arrays. Ids are stable from one problem to the next, and arrays only grow."""
+class GroundProgram:
+    """Views of the caller's arrays. Ids are stable from one program to the next, and arrays only grow."""
 
     seed: Words  # a hash of each statement's content, so that results do not depend on ids
     origin: Codes
