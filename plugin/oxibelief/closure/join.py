@@ -1,7 +1,8 @@
 """Evaluates one rule, semi-naively: only matches that use something new, and each of them once."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -79,7 +80,7 @@ def _completed(
     matches: Matches, rule: Rule, start: int, relations: Relations, may_reorder: bool
 ) -> Iterator[Matches]:
     while len(matches) and len(matches.premises) < len(rule.premises):
-        position, *others = _best_known(matches, rule)
+        position, *others = _best_known(rule, frozenset(matches.premises))
         if others and may_reorder and len(matches) >= SAMPLED_FROM:
             cheapest = _cheapest(matches, rule, [position, *others], relations)
             position, may_reorder = cheapest, cheapest == position
@@ -95,16 +96,18 @@ def _completed(
         yield matches
 
 
-def _known(matches: Matches, pattern: Pattern) -> tuple[int, ...]:
-    return tuple(at for at, term in enumerate(pattern) if not is_variable(term) or term in matches.terms)
+def _known(bound: Container[str], pattern: Pattern) -> tuple[int, ...]:
+    return tuple(at for at, term in enumerate(pattern) if not is_variable(term) or term in bound)
 
 
-def _best_known(matches: Matches, rule: Rule) -> list[int]:
+@lru_cache(maxsize=4096)
+def _best_known(rule: Rule, joined: frozenset[int]) -> list[int]:
     """The waiting premises about which most is known, in the rule's order, which has its axioms first."""
+    bound = {term for position in joined for term in rule.premises[position] if is_variable(term)}
     merits = {
-        position: (any(term in matches.terms for term in pattern), len(_known(matches, pattern)))
+        position: (not bound.isdisjoint(pattern), len(_known(bound, pattern)))
         for position, pattern in enumerate(rule.premises)
-        if position not in matches.premises
+        if position not in joined
     }
     best = max(merits.values())
     return [position for position, merit in merits.items() if merit == best]
@@ -138,7 +141,7 @@ def _table(rule: Rule, position: int, relations: Relations) -> Table:
 
 def _rows(matches: Matches, rule: Rule, position: int, relations: Relations, most: int) -> tuple[Ids, Ids]:
     pattern, table = rule.premises[position], _table(rule, position, relations)
-    if columns := _known(matches, pattern):
+    if columns := _known(matches.terms, pattern):
         return table.match(columns, matches.table(tuple(pattern[column] for column in columns)), most)
     if (
         len(matches) * len(table) > most

@@ -69,14 +69,14 @@ class Clusters:
         return distinct(layers["variable"])
 
     def compile(
-        self, graph: ProofGraph, members: Ids, counts: Ids, steps_per_premise: int
+        self, graph: ProofGraph, members: Ids, counts: Ids, steps: tuple[int, int]
     ) -> tuple[Ids, Ids]:
         """Make a cluster of each group that fits, in place of the clusters that its members were in.
 
-        Returns the clusters made, and the variables of those dissolved.
+        `steps` are the limits in `Candidates`. Returns the clusters made, and the dissolved ones' variables.
         """
         ends = counts.cumsum(dtype=np.int32)
-        groups = Candidates(members, ends, steps_per_premise, np.zeros((len(counts), 2), np.int32))
+        groups = Candidates(members, ends, *steps, np.zeros((len(counts), 2), np.int32))
         names, start, freed = members[ends - counts], 0, [NO_IDS]
         layers, nodes = np.empty(3 * MOST_STEPS // 2, LAYER), np.empty((3 * MOST_STEPS // 2, 2), np.int32)
         while start < len(counts):

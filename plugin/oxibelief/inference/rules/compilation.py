@@ -43,6 +43,7 @@ class Candidates(NamedTuple):
     members: Ids  # end to end, each group in the order in which it should be laid out
     ends: Ids
     steps_per_premise: int
+    most_steps: int  # beyond two for each premise, which any diagram takes
     sizes: Ids  # to be filled in: each one's number of layers and of nodes, or zeros if it does not fit
 
 
@@ -64,7 +65,9 @@ def compile_clusters(
         size = search(graph, graph.role, space.subgraph, members, whole, as_int(MOST_STEPS))
         if size != TOO_LARGE:
             premises = space.subgraph.end[size - 1] + _SPARE_PREMISES
-            steps = min(max(groups.steps_per_premise, 1) * premises, MOST_STEPS)
+            steps = min(
+                max(groups.steps_per_premise, 1) * premises, groups.most_steps + 2 * premises, MOST_STEPS
+            )
             root = constrain(graph, degree, space, size, members, steps, not whole)
             if space.diagrams.counters[STEPS_LEFT] >= 0:
                 room = nodes[used_nodes : used_nodes + steps]

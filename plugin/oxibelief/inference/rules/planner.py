@@ -15,6 +15,7 @@ import numpy as np
 from oxibelief.arrays.graphs import breadth_first, components
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, Words, distinct, ids_where
+from oxibelief.inference.rules.bdd import MOST_STEPS
 from oxibelief.inference.rules.clusters import NONE, Clusters
 from oxibelief.inference.rules.compilation import OPAQUE
 from oxibelief.inference.rules.lineage import HUB
@@ -23,6 +24,7 @@ from oxibelief.inference.rules.proof_graph import FACTOR, ProofGraph
 # Chains move poorly between the states of several hubs (0.2 off, where compiling is exact), so a component
 # with hubs is compiled whole up to this many factors, which is about what the steps allow.
 MOST_ROUND_HUBS = 1 << 15
+_STEPS_ALONE = 1 << 14  # for a factor that will be sampled anyway; on the wine ontology, more took 15 s
 SMALL_COMPONENT = 8192  # edges; such a one is planned and sampled afresh at every edit
 
 
@@ -85,7 +87,7 @@ class Plan:
         for groups, wanted, steps in part.attempts(budget, self._most_members):
             members, counts = part.new_groups(groups, wanted & pending)
             compiled, variables = clusters.compile(graph, part.factors[members], counts, steps)
-            clusters.is_opaque[compiled] = steps == OPAQUE
+            clusters.is_opaque[compiled] = steps[0] == OPAQUE
             pending &= ~wanted
             pending[members] = ~np.isin(clusters.of[part.factors[members]], compiled)
             made.append(compiled)
@@ -169,16 +171,16 @@ class _Part:
         marked[self.component[chosen]] = True
         return marked[self.component]
 
-    def attempts(self, budget: Budget, most: int) -> list[tuple[Ids, Flags, int]]:
+    def attempts(self, budget: Budget, most: int) -> list[tuple[Ids, Flags, tuple[int, int]]]:
         """Ways to group the factors, best first: each one's group, whether to try it, and with what steps."""
         component, piece, alone = self.component, self._piece, np.arange(len(self.factors), dtype=np.int32)
         whole = self.is_loopy(piece) & ~self._is_open & (np.bincount(component)[component] <= MOST_ROUND_HUBS)
         everyone = np.ones(len(alone), np.bool_)
         return [
-            (component, whole, budget.steps_per_premise),
-            (piece, np.bincount(piece)[piece] <= most, budget.steps_per_premise),
-            (alone, everyone, THRIFTY.steps_per_premise),
-            (alone, everyone, OPAQUE),
+            (component, whole, (budget.steps_per_premise, MOST_STEPS)),
+            (piece, np.bincount(piece)[piece] <= most, (budget.steps_per_premise, MOST_STEPS)),
+            (alone, everyone, (THRIFTY.steps_per_premise, _STEPS_ALONE)),
+            (alone, everyone, (OPAQUE, _STEPS_ALONE)),
         ]
 
     def new_groups(self, groups: Ids, wanted: Flags) -> tuple[Ids, Ids]:
