@@ -117,8 +117,17 @@ def one_group(scratch, size):
     seconds, model = typical(infer, 3)
     ids = [model.find(tuple(f"<{PREFIXES['']}{name[1:]}>" for name in rival)) for rival in rivals[:1000]]
     error = np.abs(model.engine.confidence[ids] - by_messages(priors, np.zeros(size, int))[:1000]).max()
-    assert error < 0.001, f"among {size:,} rivals, a confidence is off by {error:.4f}"
-    return seconds
+    return seconds, float(error)
+
+
+def growing_group(scratch, size):
+    before = None
+    for n in (size // 1000, size // 100, size // 10):
+        seconds, error = isolated(one_group, scratch, n)[0]
+        if before is not None:
+            within(f"One group of {n:,} rivals", seconds, before, "A tenth of them", MOST_GROWTH)
+            report("Its worst error", f"{error:.4f}", "The exact posterior", "under 0.001", error < 0.001)
+        before = seconds
 
 
 def main():
@@ -128,11 +137,7 @@ def main():
     print("| Work | Oxibelief | Beside | Outcome |\n|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         many_groups(Path(scratch), size)
-        seconds = {
-            n: isolated(one_group, Path(scratch), n)[0] for n in (size // 1000, size // 100, size // 10)
-        }
-    for n in list(seconds)[1:]:
-        within(f"One group of {n:,} rivals", seconds[n], seconds[n // 10], "A tenth of them", MOST_GROWTH)
+        growing_group(Path(scratch), size)
 
 
 if __name__ == "__main__":
