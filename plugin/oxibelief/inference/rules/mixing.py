@@ -10,7 +10,7 @@ from oxibelief.inference.rules.batches import BITS, Bits, count_worlds
 
 _SIGNIFICANT = 4.5  # standard deviations, which one variable in 150,000 reaches by chance
 _STUCK, _STUCK_HUB = 0.1, 0.75
-_NEGLIGIBLE = 0.03  # a variance that leaves no error worth more sweeps
+_NEGLIGIBLE = 0.01  # a variance that leaves no error worth more sweeps
 
 
 class Mixing(NamedTuple):

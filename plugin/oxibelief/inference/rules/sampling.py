@@ -172,9 +172,8 @@ class _Part:
         self._draws += count
 
     def _nearby(self, chosen: Flags) -> Flags:
-        """Other hubs are left out, since they would be most of the work."""
         atoms = self._moving // KINDS
-        return np.isin(atoms, _around(self._setting.plan, distinct(atoms[chosen]))) & (chosen | ~self._is_hub)
+        return np.isin(atoms, _around(self._setting.plan, distinct(atoms[chosen])))
 
     def _work(self, active: Flags) -> int:
         return self._chains.work(active[self._is_open]) + _LEAST_WORK
