@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from oxibelief import vocabulary as v
+from oxibelief.arrays.graphs import components
 from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
 from oxibelief.closure.facts import Kind
 from oxibelief.curation.axioms import owl, using
@@ -29,7 +30,7 @@ class Cycles:
             return found[tables.asserted[found] & standing[found]]
 
         equal = rows[asserted(owl("equivalentClass"))]
-        one = connected_components(_graph(equal[:, 0], equal[:, 2], size), directed=False)[1]
+        one = components(size, equal[:, 0], equal[:, 2])
         classes = asserted(v.SUBCLASS_OF)
         classes = classes[(tables.terms.kind[rows[classes, ::2]] == Kind.IRI).all(axis=1)]
         classes = classes[one[rows[classes, 0]] != one[rows[classes, 2]]]
@@ -41,7 +42,7 @@ class Cycles:
 
         nodes, ends = np.unique(ends, return_inverse=True)
         lower, upper = ends.T
-        component = connected_components(_graph(lower, upper, len(nodes)), connection="strong")[1]
+        component = components(len(nodes), lower, upper, strong=True)
         # Among equally probable links, a wrong one tends to put a term with many children under one with few.
         children = np.bincount(upper, minlength=len(nodes))
         inside = ids_where(component[lower] == component[upper])
