@@ -17,6 +17,8 @@ STATEMENT_NAMESPACE = identity.STATEMENT_NAMESPACE
 DERIVATION_NAMESPACE = f"{OB}derivation:"
 FEEDBACK_NAMESPACE = f"{OB}feedback:"
 SCORE_NAMESPACE = f"{OB}score:"
+SOURCE_NAMESPACE = f"{OB}source:"
+SAMPLE_NAMESPACE = f"{OB}sample:"
 FILE_NAMESPACE = f"{OB}file:"
 RULE_NAMESPACE = f"{OB}rule:"
 VIEW_NAMESPACE = f"{OB}above:"
@@ -95,11 +97,12 @@ PREFIX = f"<{OB}prefix>"
 CONSTRUCT = f"<{OB}construct>"
 FORBID = f"<{OB}forbid>"
 STRENGTH = f"<{OB}strength>"
+DRAWN_IN = f"<{OB}drawnIn>"
 
 FEEDBACK_KINDS = {"vote": VOTE, "belief": BELIEF, "verdict": VERDICT}
 FEEDBACK_PROPERTIES = tuple(FEEDBACK_KINDS.values())
 RULE_PROPERTIES = (CONSTRUCT, FORBID)
-USER_PROPERTIES = (*FEEDBACK_PROPERTIES, SCORE, PRIOR, BY, AT, COVERS, *RULE_PROPERTIES, STRENGTH)
+USER_PROPERTIES = (*FEEDBACK_PROPERTIES, SCORE, PRIOR, BY, AT, COVERS, *RULE_PROPERTIES, STRENGTH, DRAWN_IN)
 
 # In an RDF 1.1 export, the nodes that stand for an RDF 1.2 reifier or triple term.
 REIFIER = f"<{OB}Reifier>"

@@ -53,7 +53,7 @@ def time_literal(moment: datetime) -> str:
 
 
 def parse_value(property_: str, term: str) -> float:
-    """1 or -1 for a truth value, a probability, Unix seconds, or 0 for an author or rule. NaN if invalid."""
+    """1 or -1 for a truth value, a probability, Unix seconds, or 0 for a name or rule. NaN if invalid."""
     try:
         return _PARSERS[property_](term)
     except (ValueError, OverflowError):
@@ -88,6 +88,10 @@ def _author(term: str) -> float:
     return nan if term.startswith("<<") or (term.startswith('"') and not _lexical(term)) else 0.0
 
 
+def _sample(term: str) -> float:
+    return nan if term.startswith(("<<", '"')) else 0.0
+
+
 def _text(term: str) -> float:
     return 0.0 if _lexical(term) else nan
 
@@ -98,4 +102,5 @@ _PARSERS: dict[str, Callable[[str], float]] = {
     **dict.fromkeys(v.RULE_PROPERTIES, _text),
     v.AT: _seconds,
     v.BY: _author,
+    v.DRAWN_IN: _sample,
 }

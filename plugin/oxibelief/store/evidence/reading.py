@@ -119,6 +119,9 @@ class Evidence:
             column[ids] = np.nan
             np.fmax.at(column, reports.rows[chosen, STATEMENT], reports.value[chosen])
 
+        summary.is_sampled[ids] = False
+        summary.is_sampled[reports.rows[found[kinds == terms.named[v.DRAWN_IN]], STATEMENT]] = True
+
         def opinions(kind: str) -> tuple[Ids, Ids, Floats]:
             chosen = found[kinds == terms.named[kind]]
             if not len(chosen):

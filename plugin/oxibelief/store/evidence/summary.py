@@ -22,6 +22,7 @@ class EvidenceSummary(Table):
     verdict = Column(np.int8)
     true_votes = Column(np.int32)
     false_votes = Column(np.int32)
+    is_sampled = Column(np.bool_)  # drawn at random to be judged
     has_tie = Column(np.bool_)  # an author's latest reports disagree
     is_disputed = Column(np.bool_)  # verdicts, or beliefs of 0 and 1, disagree
 
