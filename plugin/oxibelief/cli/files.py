@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from oxibelief.cli.common import note, opened, opened_or_served, store_argument, visible
-from oxibelief.formats.options import DEFAULT_BASE
+from oxibelief.formats.options import COVERAGE, DEFAULT_BASE
 
 if TYPE_CHECKING:
     from oxibelief.store.transfer.loading import LoadReport
@@ -30,6 +30,14 @@ def _roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
 @click.option("--score-from", metavar="PROPERTY", help="Take scores from this property of reifiers.")
 @click.option("--source", metavar="IRI", help="Count the triples as all that this source claims.")
 @click.option("--graphs-as-sources", is_flag=True, help="Count each named graph as a source.")
+@click.option(
+    "--covers",
+    type=click.Choice(list(COVERAGE)),
+    help="Where these sources' silence counts against a statement. [default: same-property]",
+)
+@click.option(
+    "--random-sample", is_flag=True, help="The statements that the tables judge were drawn at random."
+)
 @click.option("--format", metavar="NAME", help="Such as turtle, nq or csv, where a file's name misleads.")
 @click.option("--base", metavar="IRI", default=DEFAULT_BASE, show_default=True, help="For relative IRIs.")
 @click.option("--encoding", metavar="NAME", help="Of tables that are not Unicode, such as cp1251.")

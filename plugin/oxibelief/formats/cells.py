@@ -12,7 +12,7 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, ids_where
 from oxibelief.errors import InputError
 from oxibelief.formats.spreadsheet import unguarded
-from oxibelief.rdf.terms import read_term, read_triple, read_user
+from oxibelief.rdf.terms import read_source, read_term, read_triple, read_user
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, flags, joined, to_numpy
 
 # Each pattern matches only cells that are certainly valid, and whose canonical text is plain to see.
@@ -70,14 +70,17 @@ def read_each(cells: Texts, codes: Ids, read: Callable[[str], str], known: Texts
 
 
 def read_terms(role: str, column: Any, prefixes: Mapping[str, str]) -> Column:
-    """A column of subjects, predicates, objects or users."""
+    """A column of subjects, predicates, objects, users or sources."""
     cells, codes = distinct_cells(column)
     readers: dict[str, Callable[[str], str]] = {
         "subject": lambda cell: read_triple(cell, _SOME_IRI, _SOME_IRI, prefixes)[0],
         "predicate": lambda cell: read_triple(_SOME_IRI, cell, _SOME_IRI, prefixes)[1],
         "object": lambda cell: read_term(cell, prefixes),
         "user": lambda cell: read_user(cell, prefixes),
+        "source": lambda cell: read_source(cell, prefixes),
     }
+    if role == "source":  # there are few, and not every IRI can name one
+        return read_each(cells, codes, readers[role])
     return read_each(cells, codes, readers[role], _common_terms(role, cells, prefixes))
 
 

@@ -18,6 +18,7 @@ HEADERS = {
     "verdict": ("verdict",),
     "time": ("time", "at", "timestamp", "date"),
     "score": ("score", "confidence"),
+    "source": ("source",),
     "truth": ("truth",),
 }
 

@@ -7,6 +7,7 @@ from typing import Any
 from pyoxigraph import RdfFormat
 
 from oxibelief import vocabulary as v
+from oxibelief.errors import InputError
 from oxibelief.formats.blank_nodes import name_blank_nodes
 from oxibelief.formats.grid import Grid
 from oxibelief.formats.inputs import File, each_input
@@ -16,7 +17,7 @@ from oxibelief.formats.rdf11 import from_rdf11
 from oxibelief.formats.rdf_files import read_rdf
 from oxibelief.formats.selections import same_subject, starting
 from oxibelief.formats.syntax import QueryFormat
-from oxibelief.formats.tables import feedback_changes, read_grids, read_table, scored_triples
+from oxibelief.formats.tables import draws, feedback_changes, read_grids, read_table, scored_triples
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads
 
@@ -28,6 +29,7 @@ class Dataset:
     queries: list[QueryFile] = field(default_factory=list)
     feedback: list[Change] = field(default_factory=list)  # from vote tables
     feedback_rows: int = 0
+    sources: set[str] = field(default_factory=set)  # the graphs that tables name as sources
     has_format_1: bool = False  # one of the files is a full export of a store of that format
     prefixes: dict[str, str] = field(default_factory=dict)  # those known before, and the files' new ones
 
@@ -56,8 +58,14 @@ def read_dataset(
         if table.is_feedback:
             dataset.feedback += feedback_changes(table)
             dataset.feedback_rows += len(table.rows)
+            if options.random_sample and len(table.rows):
+                dataset.feedback.append(draws(table))
         else:
-            dataset.files.append((name, scored_triples(table)))
+            quads = scored_triples(table)
+            dataset.files.append((name, quads))
+            dataset.sources.update(filter(None, quads.graphs()))
+    if options.random_sample and not dataset.feedback_rows:
+        raise InputError("--random-sample needs a table with votes or verdicts, and these files have none")
     return dataset
 
 

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from oxibelief import vocabulary as v
 from oxibelief.errors import InputError, LimitError
 
 # One base for every file, so that moving or renaming a file does not rename what it describes.
 DEFAULT_BASE = "https://oxibelief.invalid/"
+
+COVERAGE = {"same-property": v.SAME_PROPERTY, "both-items": v.BOTH_ITEMS, "everything": v.EVERYTHING}
 
 MAX_SKIPPED = 100_000
 
@@ -18,6 +21,7 @@ class ReadOptions:
     encoding: str | None = None  # of tables that are not Unicode; by default Windows-1252
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> header; "" ignores the role
     by: str | None = None  # the user of rows that name none
+    random_sample: bool = False  # the statements that the tables judge were drawn at random
     day_first: bool | None = None  # how to read 03/04/2026
     skip_bad: bool = False
     max_size_mb: int | None = None  # of a file once decompressed

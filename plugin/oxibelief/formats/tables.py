@@ -23,7 +23,7 @@ from oxibelief.formats.syntax import TableFormat
 from oxibelief.formats.typed_tables import read_frame, read_parquet, read_workbook
 from oxibelief.formats.values import read_booleans, read_probabilities, read_times
 from oxibelief.rdf.change import ANY, Change
-from oxibelief.rdf.feedback import Feedback
+from oxibelief.rdf.feedback import Feedback, drawn_in
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import read_user
 from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
@@ -69,7 +69,7 @@ def read_table(grid: Grid, prefixes: Mapping[str, str], options: ReadOptions, re
             columns["user"] = _with_default(columns["user"], read_user(options.by, prefixes))
         return checked(grid, columns, kinds, remarks)
     # Taking a vote table with an odd header for a list of facts would assert what people voted against.
-    bare = sum(map(bool, grid.header)) == len(TRIPLE)
+    bare = sum(map(bool, grid.header)) == len(TRIPLE) + ("source" in grid.columns)
     if not bare and (
         "score" not in grid.columns or ("user" in grid.columns and "score" not in options.columns)
     ):
@@ -79,7 +79,7 @@ def read_table(grid: Grid, prefixes: Mapping[str, str], options: ReadOptions, re
     if {"confidence", "asserted"} <= set(grid.header):
         remarks.notes.append(f"{grid.name} is a one-way export: all its rows count as asserted, with scores")
     roles = [*TRIPLE, "score"]
-    return checked(grid, read_columns(grid, roles, prefixes, options), roles, remarks)
+    return checked(grid, read_columns(grid, [*roles, "source"], prefixes, options), roles, remarks)
 
 
 def read_columns(
@@ -133,17 +133,29 @@ def feedback_changes(table: Table) -> Iterator[Change]:
             )
 
 
+def draws(table: Table) -> Change:
+    """Record that the judged statements were drawn at random.
+
+    The sample is named after all the table's triples, so a sheet stays one sample while it is filled in.
+    """
+    listed = np.logical_and.reduce([table.columns[role].filled() for role in TRIPLE])
+    key = content_keys(pc.unique(table.triple_terms(ids_where(listed)))).sum(axis=0, dtype=np.int32)
+    sample = key_iris(v.SAMPLE_NAMESPACE, key[None])[0].as_py()
+    return Change(add=drawn_in(sample, pc.unique(table.triple_terms(table.rows))))
+
+
 def scored_triples(table: Table) -> Quads:
-    """Each row's triple, and its score as an annotation, in the default graph."""
+    """Each row's triple, and its score as an annotation, in the graph of its source or the default graph."""
     parts = [
-        Quads.from_columns(*(table.columns[role].at(rows) for role in TRIPLE), v.DEFAULT_GRAPH)
+        Quads.from_columns(*(table.columns[role].at(rows) for role in (*TRIPLE, "source")))
         for rows in _in_chunks(table.rows)
     ]
     for rows in _in_chunks(table.rows_with("score")):
-        triples, scores = table.triple_terms(rows), table.columns["score"].at(rows)
-        reifiers = key_iris(v.SCORE_NAMESPACE, content_keys(joined(triples, scores)))
-        parts.append(Quads.from_columns(reifiers, v.REIFIES, triples, v.DEFAULT_GRAPH))
-        parts.append(Quads.from_columns(reifiers, v.SCORE, scores, v.DEFAULT_GRAPH))
+        triples = table.triple_terms(rows)
+        scores, graphs = (table.columns[role].at(rows) for role in ("score", "source"))
+        reifiers = key_iris(v.SCORE_NAMESPACE, content_keys(joined(triples, scores, graphs)))
+        parts.append(Quads.from_columns(reifiers, v.REIFIES, triples, graphs))
+        parts.append(Quads.from_columns(reifiers, v.SCORE, scores, graphs))
     return Quads.concat(parts)
 
 

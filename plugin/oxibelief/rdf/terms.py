@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Triple, parse
 
@@ -114,6 +114,17 @@ def read_user(value: Any, prefixes: Mapping[str, str]) -> str:
     text = read_term(value, prefixes)
     term = to_term(text)
     return user_iri(term.value) if isinstance(term, Literal) else text
+
+
+def read_source(text: str, prefixes: Mapping[str, str]) -> str:
+    """A source's graph. Text that is no IRI is a plain name."""
+    name = text.strip()
+    if not name.startswith("<") and _expand(name, prefixes) is None:
+        return f"<{v.SOURCE_NAMESPACE}{quote(name, safe='')}>"
+    graph = read_term(name, prefixes)
+    if graph.startswith("<<") or not v.is_user_graph(graph):
+        raise InputError(f"{name} cannot name a source; it is a triple, or one of Oxibelief's own graphs")
+    return graph
 
 
 def author_named(text: str) -> str:

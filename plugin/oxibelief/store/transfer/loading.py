@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
 from oxibelief.errors import InputError
 from oxibelief.formats import owl
 from oxibelief.formats.dataset import Dataset, read_dataset
-from oxibelief.formats.options import DEFAULT_BASE, ReadOptions, Remarks
+from oxibelief.formats.options import COVERAGE, DEFAULT_BASE, ReadOptions, Remarks
 from oxibelief.formats.scores import scores_from
-from oxibelief.formats.selections import among, starting
+from oxibelief.formats.selections import among, of_class, starting
 from oxibelief.formats.syntax import plain_name
 from oxibelief.formats.values import probability
 from oxibelief.rdf.change import ANY, Change, whole_graphs
@@ -20,7 +22,7 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
 from oxibelief.rdf.texts import as_texts, release_memory
 from oxibelief.sparql.rule_prefixes import with_own_prefixes
-from oxibelief.store.evidence.user_quads import PREDICATE, SUBJECT
+from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE, SUBJECT
 from oxibelief.store.state import FORMAT_1_SETTING
 from oxibelief.store.tables import Tables
 from oxibelief.store.transfer.host import LoadTarget
@@ -38,12 +40,15 @@ class LoadOptions(ReadOptions):
     score_from: Any = None
     source: Any = None  # a graph that is replaced, and marked as a source
     graphs_as_sources: bool = False
+    covers: str | None = None  # where the sources' silence counts against a statement
 
     def __post_init__(self) -> None:
         if sum([self.graph is not None, self.source is not None, self.graphs_as_sources]) > 1:
             raise InputError("Give only one of --graph, --source and --graphs-as-sources")
         if self.keep_confirmed and not (self.replace or self.makes_sources):
             raise InputError("--keep-confirmed needs --replace, --source or --graphs-as-sources")
+        if self.covers is not None and self.covers not in COVERAGE:
+            raise InputError(f"--covers must be one of {', '.join(COVERAGE)}, not {self.covers!r}")
         if self.prior is not None and not 0 <= self.prior <= 1:
             raise InputError(f"The prior must be from 0 to 1, and {self.prior} is not")
 
@@ -71,13 +76,14 @@ def load(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> LoadRe
     return replace(report, notes=notes)
 
 
-def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tuple[LoadReport, list[str], Ids]:
+def _stage(kb: LoadTarget, inputs: Iterable[Any], options: LoadOptions) -> tuple[LoadReport, list[str], Ids]:
     """Also gives what can be judged only afterwards: the imports, and the keys of the reifiers."""
     remarks = Remarks(options.skip_bad)
-    dataset = read_dataset(sources, kb.prefixes, options, remarks)
+    dataset = read_dataset(inputs, kb.prefixes, options, remarks)
     replaced_rules = _add_rules(kb, dataset, remarks)
     quads, graphs = _placed(dataset, options, remarks)
-    quads, outdated = _marked(quads, graphs, options)
+    sources = [graph for graph in graphs if options.makes_sources or graph in dataset.sources]
+    quads, outdated = _marked(quads, graphs, sources, options)
     dataset.files.clear()
     replaces = options.replace or options.makes_sources
     if graphs and any(starting(quads, position, "_:").any() for position in (0, 2)):
@@ -90,6 +96,8 @@ def _stage(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> tupl
         confirmed = old.confirmed
         add += [old.kept, confirmed] if options.keep_confirmed else [old.kept]
         remove.append(whole_graphs(*graphs))
+    else:
+        remarks.notes += _added_to(kb, sources, quads)
     add += (change.add for change in dataset.feedback)
     remove += (change.remove for change in dataset.feedback)
     dataset.feedback.clear()
@@ -168,11 +176,41 @@ def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Q
     return Quads.concat(parts), sorted(graphs)
 
 
-def _marked(quads: Quads, graphs: Sequence[str], options: LoadOptions) -> tuple[Quads, Quads]:
-    """The quads with the graphs' marks, and patterns for the priors and settings that they replace."""
+def _added_to(kb: LoadTarget, sources: Sequence[str], quads: Quads) -> list[str]:
+    """A table adds to what its sources said, which is wrong for a new version of that table."""
+    if not sources:
+        return []
+    tables = kb.staged_tables
+    old = tables.quads.living((GRAPH,), tables.terms.lookup(as_texts(sources)))
+    if not len(old):
+        return []
+    rows = tables.terms.lookup(quads.terms)[quads.rows]
+    repeated = tables.quads.find(rows)
+    others = tables.quads.rows[np.setdiff1d(old, repeated)]
+    others = others[others[:, SUBJECT] != others[:, GRAPH]]
+    growing = np.intersect1d(others[:, GRAPH], rows[~tables.quads.present(rows), GRAPH])
+    if not len(growing):
+        return []
+    return [
+        f"Sources that keep their earlier claims and scores beside these: {len(growing):,}, such as "
+        f"{tables.terms.text(growing[0])}. For a new version of a source, give --replace"
+    ]
+
+
+def _marked(
+    quads: Quads, graphs: Sequence[str], sources: Sequence[str], options: LoadOptions
+) -> tuple[Quads, Quads]:
+    """The quads with the graphs' marks, and patterns for the marks and settings that they replace."""
     settings = quads.take(quads.having(3, [v.SETTINGS]) & quads.having(0, [v.SETTINGS]))
     outdated = [(subject, name, ANY, graph) for subject, name, _, graph in settings]
-    marks = [(graph, v.TYPE, v.SOURCE, graph) for graph in graphs if options.makes_sources]
+    marks = [(graph, v.TYPE, v.SOURCE, graph) for graph in sources]
+    if options.covers is not None:
+        sources = sorted({*sources, *quads.take(of_class(quads, v.SOURCE)).column(0).to_pylist()})
+        if not sources:
+            raise InputError("--covers needs sources: a `source` column, --source or --graphs-as-sources")
+        quads = quads.take(~(quads.having(1, [v.COVERS]) & quads.having(0, sources)))
+        marks += [(graph, v.COVERS, COVERAGE[options.covers], graph) for graph in sources]
+        outdated += [(graph, v.COVERS, ANY, ANY) for graph in sources]
     if options.prior is not None:
         quads = quads.take(~(quads.having(1, [v.PRIOR]) & among(quads, 0, as_texts(graphs))))
         marks += [(graph, v.PRIOR, probability(str(abs(float(options.prior)))), graph) for graph in graphs]
