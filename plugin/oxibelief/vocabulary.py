@@ -84,6 +84,8 @@ FALSE = f'"false"^^<{XSD}boolean>'
 VOTE = f"<{OB}vote>"
 BELIEF = f"<{OB}belief>"
 VERDICT = f"<{OB}verdict>"
+UNSURE = f"<{OB}Unsure>"
+COMMENT = f"<{OB}comment>"
 SCORE = f"<{OB}score>"
 PRIOR = f"<{OB}prior>"
 BY = f"<{OB}by>"
@@ -99,7 +101,7 @@ FORBID = f"<{OB}forbid>"
 STRENGTH = f"<{OB}strength>"
 DRAWN_IN = f"<{OB}drawnIn>"
 
-FEEDBACK_KINDS = {"vote": VOTE, "belief": BELIEF, "verdict": VERDICT}
+FEEDBACK_KINDS = {"vote": VOTE, "belief": BELIEF, "verdict": VERDICT, "comment": COMMENT}
 FEEDBACK_PROPERTIES = tuple(FEEDBACK_KINDS.values())
 RULE_PROPERTIES = (CONSTRUCT, FORBID)
 USER_PROPERTIES = (*FEEDBACK_PROPERTIES, SCORE, PRIOR, BY, AT, COVERS, *RULE_PROPERTIES, STRENGTH, DRAWN_IN)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from oxibelief.cli.trees import explanation_tree, render
 from oxibelief.closure.owl import built_in
 from oxibelief.curation import wording
+from oxibelief.curation.trees import explanation_tree
 from tests.core.support import confidences, turtle
 
 PORTS = """
@@ -14,7 +14,7 @@ PORTS = """
 
 
 def tree(kb, triple):
-    return render(explanation_tree(kb.explain(*triple.split())))
+    return "\n".join(explanation_tree(kb.explain(*triple.split())).lines())
 
 
 def test_every_rule_and_constraint_has_plain_words():

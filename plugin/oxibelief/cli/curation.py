@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from oxibelief.cli.common import note, opened_or_served, print_table, store_argument
+from oxibelief.cli.common import note, opened_or_served, print_table, store_argument, visible
 
 
 def _format_option(*choices: str) -> Callable[[Any], Any]:
@@ -21,6 +21,11 @@ def _print_json(content: Any) -> None:
     click.echo(json.dumps(content, indent=2, allow_nan=False, default=asdict))
 
 
+def _rendered(tree: list[str]) -> str:
+    root, *branches = map(visible, tree)
+    return "\n".join([click.style(root, bold=True), *branches])
+
+
 # Unknown options are taken as arguments, so that the object can be a negative number.
 @click.command(context_settings={"ignore_unknown_options": True})
 @store_argument
@@ -31,14 +36,14 @@ def explain(store: Path, triple: tuple[str, str, str], format_: str) -> None:
 
     For a triple outside the closure, suggest the statements that are close to it.
     """
-    from oxibelief.cli.trees import explanation_tree, render
+    from oxibelief.curation.trees import explanation_tree
 
     with opened_or_served(store) as kb:
         explanation = kb.explain(*triple)
     if format_ == "json":
         _print_json(explanation)
     else:
-        click.echo(render(explanation_tree(explanation)))
+        click.echo(_rendered(explanation_tree(explanation).lines()))
 
 
 @click.command()
@@ -83,14 +88,14 @@ def review(store: Path, limit: int, by: str | None, format_: str) -> None:
 @click.option("--strict", is_flag=True, help="Exit with status 1 if anything is found.")
 def check(store: Path, format_: str, strict: bool) -> None:
     """Find contradictions, clashes and wrong axioms, each with its likeliest cause."""
-    from oxibelief.cli.trees import render, section_tree
+    from oxibelief.curation.trees import section_tree
 
     with opened_or_served(store) as kb:
         findings = kb.check()
     if format_ == "json":
         _print_json(findings)
     elif findings:
-        click.echo("\n\n".join(render(section_tree(section)) for section in findings.sections))
+        click.echo("\n\n".join(_rendered(section_tree(section).lines()) for section in findings.sections))
     else:
         click.echo("No problems found.")
     if strict and findings:

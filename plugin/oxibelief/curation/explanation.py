@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
 from oxibelief.closure.facts import Kind
+from oxibelief.curation.comments import Comment, comments_on, moment
 from oxibelief.curation.conflicts import Conflict, conflicts
 from oxibelief.curation.naming import Namer, Statement, Term
 from oxibelief.curation.near_matches import near_matches
@@ -16,7 +17,7 @@ from oxibelief.curation.ranking import ranked
 from oxibelief.inference.program import Origin
 from oxibelief.inference.results import Breakdown
 from oxibelief.rdf.terms import TripleText
-from oxibelief.store.evidence.reports import AUTHOR, KIND, UNDATED
+from oxibelief.store.evidence.reports import AUTHOR, KIND
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
 from oxibelief.store.tables import Tables
 
@@ -30,10 +31,11 @@ _KINDS = {v.VOTE: "vote", v.BELIEF: "belief", v.VERDICT: "verdict"}
 class Feedback:
     kind: str  # "vote", "belief", "verdict"; for a source, "claim" or "silence"
     by: Term | None  # None for all the silent sources that cover everything
-    value: bool | float | None  # None where the author's latest reports disagree, and so do not count
+    value: bool | float | None  # None where the author is unsure, or their latest reports disagree
     weight: float | None  # log-odds; None for certainty, and outside the closure
     amount: float = 1.0  # the share of a claim that falls on this statement, or the number of silent sources
     at: str | None = None
+    is_unsure: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Explanation:
     conflict_count: int = 0
     restates: Statement | None = None  # the equivalent statement whose variable it shares
     strength: float | None = None  # an axiom's ob:strength
+    comments: tuple[Comment, ...] = ()
 
     @property
     def confidence(self) -> float | None:
@@ -88,6 +91,7 @@ def explain(tables: Tables, triple: TripleText) -> Explanation:
             Statement(subject, predicate, object_, confidence=None, is_asserted=False),
             feedback=() if statement is None else _feedback(tables, namer, statement, None),
             near_matches=namer.statements(near_matches(tables, triple, _NEAR_MATCHES)),
+            comments=() if statement is None else comments_on(tables, namer, statement),
         )
     ids, derivations = np.array([statement], np.int32), tables.derivations
     breakdown = tables.posteriors.breakdown(statement)
@@ -113,6 +117,7 @@ def explain(tables: Tables, triple: TripleText) -> Explanation:
         conflict_count=conflict_count,
         restates=None if restated is None else namer.statement(restated),
         strength=None if np.isnan(strength) else strength,
+        comments=comments_on(tables, namer, statement),
     )
 
 
@@ -188,24 +193,19 @@ def _feedback(
         chosen = chosen[np.argsort(reports.time[chosen])]
         latest = dict(zip(reports.rows[chosen, AUTHOR].tolist(), reports.time[chosen].tolist(), strict=True))
         for _, author, value, tied in zip(*(each.tolist() for each in reports.opinions(chosen)), strict=True):
+            is_unsure = kind != "belief" and value == 0 and not tied
             if kind == "belief":
                 weight = float(logit(value)) if breakdown and 0 < value < 1 and not tied else None
             else:
                 value, weight = value > 0, weights.get(author) if kind == "vote" else None
-            by = namer.term_with_id(author)
-            feedback.append(Feedback(kind, by, None if tied else value, weight, at=_moment(latest[author])))
+            by, said = namer.term_with_id(author), None if tied or is_unsure else value
+            feedback.append(Feedback(kind, by, said, weight, at=moment(latest[author]), is_unsure=is_unsure))
     return tuple(sorted(feedback, key=_weightiest_first))
 
 
 def _weightiest_first(feedback: Feedback) -> tuple[float, str]:
-    weight = np.inf if feedback.weight is None else abs(feedback.weight)
+    weight = 0 if feedback.is_unsure else np.inf if feedback.weight is None else abs(feedback.weight)
     return -weight, feedback.by.name if feedback.by else ""
-
-
-def _moment(seconds: float) -> str | None:
-    if seconds == UNDATED:
-        return None
-    return f"{np.datetime64(int(seconds), 's')}Z"
 
 
 def _asserting_graphs(tables: Tables, statement: int) -> list[int]:

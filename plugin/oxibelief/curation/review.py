@@ -58,7 +58,8 @@ class _Values(NamedTuple):
 _latest: WeakKeyDictionary[Hashable, _Values] = WeakKeyDictionary()
 
 
-def review(tables: Tables, limit: int, by: str | None) -> list[ReviewItem]:
+def review(tables: Tables, limit: int, by: str | None, discount: Floats | None = None) -> list[ReviewItem]:
+    """`discount` multiplies each statement's value in the ranking."""
     if limit < 1:
         raise InputError(f"The limit must be at least 1, not {limit}")
     namer = Namer(tables)
@@ -71,6 +72,8 @@ def review(tables: Tables, limit: int, by: str | None) -> list[ReviewItem]:
     ids = ids_where(is_open)
     # Equal values are ordered by content, so that the order of loading does not show.
     merit = values.bits[ids] * (1 + 1e-7 * tables.inputs.key_high[ids] / 2.0**64)
+    if discount is not None:
+        merit *= discount[ids]
     ids = values.rivalry.one_of_each(ids[np.argsort(-merit)], len(is_open))
     return [
         ReviewItem(

@@ -1,4 +1,4 @@
-"""Every vote, belief, verdict, score, prior, strength and draw, as written on a reifier, and which count."""
+"""All feedback and every score, prior, strength and draw, as written on a reifier, and which count."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from oxibelief.store.evidence.values import read_values
 
 REIFIER, STATEMENT, KIND, AUTHOR = range(4)
 
-KINDS = (v.VOTE, v.BELIEF, v.VERDICT, v.SCORE, v.PRIOR, v.STRENGTH, v.DRAWN_IN)
+KINDS = (*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR, v.STRENGTH, v.DRAWN_IN)
 UNDATED = -np.inf
 
 

@@ -20,6 +20,7 @@ _COVERAGE = {
 _EXPECTED = {
     v.VOTE: "true or false",
     v.VERDICT: "true or false",
+    v.COMMENT: "text",
     v.BELIEF: "a number from 0 to 1",
     v.SCORE: "a number from 0 to 1",
     v.PRIOR: "a number from 0 to 1",

@@ -3,9 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import click
-
-from oxibelief.cli.common import visible
 from oxibelief.curation import wording
 from oxibelief.curation.conflicts import Conflict
 from oxibelief.curation.explanation import Account, Explanation, Feedback
@@ -22,16 +19,17 @@ class Node(NamedTuple):
     text: str
     children: Sequence["Node"] = ()
 
-
-def render(root: Node) -> str:
-    return "\n".join([click.style(visible(root.text), bold=True), *_lines(root.children, "")])
+    def lines(self) -> list[str]:
+        return [self.text, *_lines(self.children, "")]
 
 
 def explanation_tree(explanation: Explanation) -> Node:
     statement, account = explanation.statement, explanation.account
+    comments = Node("Comments", [Node(f"{each.by.name}: {each.text}") for each in explanation.comments])
     if account is None:
         parts = [
             Node("Feedback, which counts once it appears", _feedback(explanation.feedback)),
+            comments,
             Node("Did you mean", list(map(_statement, explanation.near_matches))),
         ]
         heading = f"{statement} is outside the closure: it is neither asserted nor derived"
@@ -55,7 +53,8 @@ def explanation_tree(explanation: Explanation) -> Node:
             consequences = [Node("It entails", consequences)]
         heading = f"With its {heard_from} {chance(statement.confidence)}: {weight}"
         parts.append(Node(heading, [*conflicts, *consequences]))
-    return Node(_statement(statement).text, [*parts, Node(wording.method(explanation))])
+    parts.append(Node(wording.method(explanation)))
+    return Node(_statement(statement).text, [*parts, comments] if comments.children else parts)
 
 
 def section_tree(section: Section) -> Node:
@@ -66,7 +65,7 @@ def section_tree(section: Section) -> Node:
 def _lines(nodes: Sequence[Node], indent: str) -> Iterator[str]:
     for number, node in enumerate(nodes, 1):
         branch, trunk = ("└─ ", "   ") if number == len(nodes) else ("├─ ", "│  ")
-        yield f"{indent}{branch}{visible(node.text)}"
+        yield f"{indent}{branch}{node.text}"
         yield from _lines(node.children, indent + trunk)
 
 
