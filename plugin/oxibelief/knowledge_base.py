@@ -102,7 +102,7 @@ class KnowledgeBase:
         The options are `base_iri`, `substitutions` and `allow_network`.
         """
         with self.lock:
-            graph = v.STATEMENTS if min_confidence is None else self._view(parse_threshold(min_confidence))
+            graph = v.STATEMENTS if min_confidence is None else self.view(parse_threshold(min_confidence))
             return run_query(self.reader(), text, statements_graph=graph, **options)
 
     def query_frame(self, text: str, **options: Any) -> pandas.DataFrame:
@@ -351,6 +351,15 @@ class KnowledgeBase:
             self._settle()
             return self._published()
 
+    def view(self, threshold: float) -> str:
+        """The graph of the statements at or above `threshold`, to be read while holding `lock`."""
+        if graph := self.reader().views.get(threshold):
+            return graph
+        if self._manager.publisher.asked_threshold != threshold:
+            with self._changing() as transaction:
+                transaction.ask_for_view(threshold)
+        return v.ASKED_VIEW
+
     def _published(self) -> Reader:
         manager = self._manager
         _, configuration, lookup = manager.published
@@ -366,14 +375,6 @@ class KnowledgeBase:
     def _require_no_batch(self, action: str) -> None:
         if self._transaction:
             raise InputError(f"Cannot {action} inside a batch")
-
-    def _view(self, threshold: float) -> str:
-        if graph := self.reader().views.get(threshold):
-            return graph
-        if self._manager.publisher.asked_threshold != threshold:
-            with self._changing() as transaction:
-                transaction.ask_for_view(threshold)
-        return v.ASKED_VIEW
 
     @contextmanager
     def _changing(self) -> Iterator[Transaction]:

@@ -11,19 +11,27 @@ COMMANDS = [
     ("explain", ":tern", "a", ":Vesel", "--format", "json"),
     ("review", "--format", "csv", "--by", ":ana"),
     ("check",),
+    ("users",),
+    ("users", "--format", "json"),
+    ("evaluate", "truth.csv", "--format", "json"),
+    ("status",),
 ]
 
 
-def test_the_commands_answer_the_same_while_a_server_holds_the_store(cli, tmp_path):
+def test_the_commands_answer_the_same_while_a_server_holds_the_store(cli, tmp_path, monkeypatch):
     store, boats = tmp_path / "kb", tmp_path / "boats.ttl"
     boats.write_bytes(turtle(BOATS).read())
+    (tmp_path / "truth.csv").write_text("subject,predicate,object,truth\n:tern,a,:Boat,true\n")
     cli("load", store, boats)
 
     def answers():
-        return [cli(name, store, *arguments).stdout for name, *arguments in COMMANDS]
+        with monkeypatch.context() as patch:
+            patch.chdir(tmp_path)  # where the server is not
+            results = [cli(name, store, *arguments) for name, *arguments in COMMANDS]
+        assert [result.stderr for result in results if result.exit_code or not result.stdout] == []
+        return [result.stdout for result in results]
 
     alone = answers()
-    assert all(":Vessel" in answer or "tern" in answer for answer in alone)
     assert "(:has some :Wing)" in alone[0]
     with Server(store):
         assert answers() == alone

@@ -122,7 +122,7 @@ def test_roles(app_with, cli, tmp_path):
     assert write_statuses(app, Authorization=login["reader"]) == [403] * 4
     assert write_statuses(app, Authorization=login["voter"]) == [200, 403, 403, 403]
     assert write_statuses(app, Authorization=login["editor"]) == [200, 200, 204, 204]
-    assert app.get("/owner/status", headers={"Authorization": login["editor"]}).status_code == 403
+    assert app.get("/owner/api/status", headers={"Authorization": login["editor"]}).status_code == 403
 
     def vote(role, **fields):
         body = ballot("urn:s", "a", "urn:o", **fields)

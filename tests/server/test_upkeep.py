@@ -48,11 +48,12 @@ def test_files_are_loaded_through_the_server(client, server, cli, tmp_path):
     table = tmp_path / "votes.csv"
     table.write_text("subject,predicate,object,vote\n:wren,:berths,3,false\n")
     assert cli("load", server.folder, table, "--by", "ana").exit_code == 0 and client.ask("?r ob:vote false")
-    assert "pipe" in cli("load", server.folder, "-").stderr
+    assert cli("load", server.folder, "-", stdin="<urn:a> <urn:b> <urn:c> .").exit_code == 0
+    assert client.ask("<urn:a> ?p ?o") and not list(server.folder.glob("oxibelief/spool*"))
+    assert "standard input, line 1" in cli("load", server.folder, "-", stdin="<urn:a> <urn:b> .").stderr
 
 
-def test_other_commands_say_where_the_server_is(server, cli, tmp_path):
-    assert server.url in cli("export", server.folder, tmp_path / "out.trig").stderr
+def test_a_second_server_says_where_the_first_is(server, cli):
     assert (
         f"{server.folder} is held by the server at {server.url}"
         in cli("serve", server.folder, "--port", 0).stderr

@@ -1,10 +1,11 @@
 """What the commands share."""
 
+import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -12,12 +13,18 @@ from oxibelief.store.disk.address import read_address
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
-    from oxibelief.server.remote import RemoteKnowledgeBase
 
 store_argument = click.argument("store", metavar="KB", type=click.Path(file_okay=False, path_type=Path))
 
 # Data can hold terminal escape codes, which must be shown and not obeyed.
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
+
+
+def format_option(*choices: str) -> Callable[[Any], Any]:
+    """The first is the default."""
+    return click.option(
+        "--format", "format_", type=click.Choice(choices), default=choices[0], show_default=True
+    )
 
 
 @contextmanager
@@ -39,13 +46,13 @@ def opened(store: Path | None, *, create: bool = False) -> Iterator["KnowledgeBa
 
 
 @contextmanager
-def opened_or_served(store: Path, *, create: bool = False) -> Iterator["KnowledgeBase | RemoteKnowledgeBase"]:
-    """The same, or the server that holds the folder."""
+def opened_or_served(store: Path, *, create: bool = False) -> Iterator["KnowledgeBase"]:
+    """The same, or a stand-in that asks the server that holds the folder."""
     if read_address(store):
         from oxibelief.server.remote import RemoteKnowledgeBase
 
         if server := RemoteKnowledgeBase.holding(store):
-            yield server
+            yield cast("KnowledgeBase", server)
             return
     with opened(store, create=create) as kb:
         yield kb
@@ -58,6 +65,13 @@ def note(message: str) -> None:
 
 def visible(text: str) -> str:
     return text.translate(_VISIBLE)
+
+
+def print_json(result: object) -> None:
+    """The same document as the server's."""
+    from oxibelief.server.records import to_json
+
+    click.echo(json.dumps(to_json(result), indent=2))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,24 +1,18 @@
 """Explaining a confidence, choosing what to check next, and finding what is amiss."""
 
-import json
-from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
-from oxibelief.cli.common import note, opened_or_served, print_table, store_argument, visible
-
-
-def _format_option(*choices: str) -> Callable[[Any], Any]:
-    return click.option(
-        "--format", "format_", type=click.Choice(choices), default=choices[0], show_default=True
-    )
-
-
-def _print_json(content: Any) -> None:
-    click.echo(json.dumps(content, indent=2, allow_nan=False, default=asdict))
+from oxibelief.cli.common import (
+    format_option,
+    note,
+    opened_or_served,
+    print_json,
+    print_table,
+    store_argument,
+    visible,
+)
 
 
 def _rendered(tree: list[str]) -> str:
@@ -30,7 +24,7 @@ def _rendered(tree: list[str]) -> str:
 @click.command(context_settings={"ignore_unknown_options": True})
 @store_argument
 @click.argument("triple", nargs=3, metavar="SUBJECT PREDICATE OBJECT")
-@_format_option("tree", "json")
+@format_option("tree", "json")
 def explain(store: Path, triple: tuple[str, str, str], format_: str) -> None:
     """Show why a statement has its confidence.
 
@@ -41,7 +35,7 @@ def explain(store: Path, triple: tuple[str, str, str], format_: str) -> None:
     with opened_or_served(store) as kb:
         explanation = kb.explain(*triple)
     if format_ == "json":
-        _print_json(explanation)
+        print_json(explanation)
     else:
         click.echo(_rendered(explanation_tree(explanation).lines()))
 
@@ -50,7 +44,7 @@ def explain(store: Path, triple: tuple[str, str, str], format_: str) -> None:
 @store_argument
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
 @click.option("--by", metavar="USER", help="Leave out what this user has judged, and name them in the CSV.")
-@_format_option("table", "csv", "json")
+@format_option("table", "csv", "json")
 def review(store: Path, limit: int, by: str | None, format_: str) -> None:
     """List the statements on which a vote would teach most.
 
@@ -62,7 +56,7 @@ def review(store: Path, limit: int, by: str | None, format_: str) -> None:
     with opened_or_served(store) as kb:
         items = kb.review(limit, by=by)
     if format_ == "json":
-        _print_json(items)
+        print_json(items)
     elif format_ == "csv":
         click.echo(review_sheet(items, by).encode(), nl=False)
     elif items:
@@ -84,7 +78,7 @@ def review(store: Path, limit: int, by: str | None, format_: str) -> None:
 
 @click.command()
 @store_argument
-@_format_option("tree", "json")
+@format_option("tree", "json")
 @click.option("--strict", is_flag=True, help="Exit with status 1 if anything is found.")
 def check(store: Path, format_: str, strict: bool) -> None:
     """Find contradictions, clashes and wrong axioms, each with its likeliest cause."""
@@ -93,7 +87,7 @@ def check(store: Path, format_: str, strict: bool) -> None:
     with opened_or_served(store) as kb:
         findings = kb.check()
     if format_ == "json":
-        _print_json(findings)
+        print_json(findings)
     elif findings:
         click.echo("\n\n".join(_rendered(section_tree(section).lines()) for section in findings.sections))
     else:

@@ -1,6 +1,5 @@
 """The commands that show how good the confidences and the voters are."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from math import isnan
 from pathlib import Path
@@ -8,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from oxibelief.cli.common import note, opened, print_table, store_argument
+from oxibelief.cli.common import (
+    format_option,
+    note,
+    opened_or_served,
+    print_json,
+    print_table,
+    store_argument,
+)
 from oxibelief.cli.files import load
 
 if TYPE_CHECKING:
@@ -17,9 +23,7 @@ if TYPE_CHECKING:
 
 _READING_OPTIONS = ("columns", "encoding", "max_size_mb")
 
-_format_option = click.option(
-    "--format", "format_", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True
-)
+_format_option = format_option("table", "csv", "json")
 
 
 def _plot_option(what: str, default_name: str) -> Callable[[Any], Any]:
@@ -52,7 +56,7 @@ def users(store: Path, format_: str, plot: Path | None) -> None:
     A reliability is the chance of voting rightly, shown with its 90% credible interval. The last column
     marks those who nearly always say true, nearly always say false, or say the opposite of the truth.
     """
-    with opened(store) as kb:
+    with opened_or_served(store) as kb:
         reports = kb.users()
     if plot:
         from oxibelief.curation import plots
@@ -62,7 +66,7 @@ def users(store: Path, format_: str, plot: Path | None) -> None:
     if not reports:
         note("Nobody has voted yet.")
     if format_ == "json":
-        _print_json([report.record() for report in reports])
+        print_json(reports)
     elif format_ == "csv":
         _print_csv([report.record() for report in reports])
     else:
@@ -81,7 +85,7 @@ def evaluate(store: Path, truth: str, format_: str, plot: Path | None, **reading
     TRUTH is a table with the columns subject, predicate, object and truth. It is never used as evidence.
     If the truth column has another name, give --column truth=HEADER.
     """
-    with opened(store) as kb:
+    with opened_or_served(store) as kb:
         evaluation = kb.evaluate(truth, **reading)
     if plot:
         from oxibelief.curation import plots
@@ -95,8 +99,7 @@ def evaluate(store: Path, truth: str, format_: str, plot: Path | None, **reading
     records = _score_records(evaluation)
     if format_ == "json":
         counts = {"outside": evaluation.outside, "with_verdict": evaluation.with_verdict}
-        bands = [band._asdict() for band in evaluation.forecast.calibration()]
-        _print_json({"scores": records, "calibration": bands, **counts})
+        print_json({"scores": records, "calibration": evaluation.forecast.calibration(), **counts})
     elif format_ == "csv":
         _print_csv(records)
     else:
@@ -136,10 +139,6 @@ def _cell(value: str | float | None) -> str:
     if isinstance(value, str):
         return value
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
-
-
-def _print_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2))
 
 
 def _print_csv(records: Sequence[Mapping[str, object]]) -> None:

@@ -1,12 +1,18 @@
 """The commands that look after a store."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from oxibelief.cli.common import note, opened_or_served, print_table, store_argument
+from oxibelief.cli.common import (
+    format_option,
+    note,
+    opened_or_served,
+    print_json,
+    print_table,
+    store_argument,
+)
 
 
 @click.command()
@@ -39,13 +45,13 @@ def config(store: Path, assignments: tuple[str, ...]) -> None:
 
 @click.command()
 @store_argument
-@click.option("--format", type=click.Choice(["table", "json"]), default="table", show_default=True)
-def status(store: Path, format: str) -> None:
+@format_option("table", "json")
+def status(store: Path, format_: str) -> None:
     """Count what the store holds, and say whether inference converged."""
     with opened_or_served(store) as kb:
         summary = kb.status()
-    if format == "json":
-        click.echo(json.dumps(asdict(summary), indent=2))
+    if format_ == "json":
+        print_json(summary)
         return
     lines = {
         name.replace("_", " "): f"{count:,}" for name, count in asdict(summary).items() if type(count) is int

@@ -87,8 +87,8 @@ class Gate:
         g.read_only = "This server was started with --read-only" if self._options.read_only else None
         login = request.authorization
         token = login.token if login and login.type == "bearer" else None
-        is_owner = bool(token and hmac.compare_digest(token.encode(), self._owner_token.encode()))
-        if is_owner:
+        g.is_owner = bool(token and hmac.compare_digest(token.encode(), self._owner_token.encode()))
+        if g.is_owner:
             account: Account | None = Account(None, Role.EDITOR)
         elif request.path.startswith("/owner/"):
             raise Forbidden("This route is for commands run on the store's own folder")
@@ -112,6 +112,11 @@ class Gate:
 def current_account() -> Account:
     account: Account = g.account
     return account
+
+
+def is_owner() -> bool:
+    """Whether this is a command that was run on the store's own folder."""
+    return bool(g.is_owner)
 
 
 def read_only_reason() -> str | None:

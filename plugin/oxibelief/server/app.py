@@ -7,7 +7,7 @@ from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from oxibelief.errors import ForbiddenError, OxibeliefError, StoreError
-from oxibelief.server import graph_store, owner, protocol, votes, workbench
+from oxibelief.server import api, graph_store, protocol, votes, workbench
 from oxibelief.server.access import CHALLENGE, Gate
 from oxibelief.server.answers import NotAcceptableError
 from oxibelief.server.handle import UnavailableError
@@ -37,10 +37,10 @@ def create_app(service: Service, gate: Gate) -> Flask:
     for kind in (HTTPException, OxibeliefError, OSError):
         app.register_error_handler(kind, _refusal)
     app.add_url_rule("/health", "health", partial(_health, service, gate))
-    for module in (protocol, graph_store, votes, owner, workbench):
+    for module in (protocol, graph_store, votes, api, workbench):
         app.register_blueprint(module.blueprint)
     # The command line uses these, which no other program that took over the port would answer.
-    for module in (protocol, votes):
+    for module in (protocol, api):
         app.register_blueprint(module.blueprint, name=f"owner_{module.blueprint.name}", url_prefix="/owner")
     return app
 

@@ -1,9 +1,11 @@
 """Reading requests and writing responses, for both protocols."""
 
+import json
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import lru_cache
+from typing import Any
 from urllib.parse import parse_qs
 
 from flask import Response, request
@@ -70,6 +72,15 @@ def body_text() -> str:
         return request.get_data().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"The request is not UTF-8, at byte {error.start}") from None
+
+
+def body_json() -> Any:
+    if not request.is_json:
+        raise UnsupportedMediaType("The Content-Type must be application/json")
+    try:
+        return json.loads(body_text())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The request is not JSON: {error}") from None
 
 
 def parameters(form: str = "") -> dict[str, list[str]]:

@@ -1,12 +1,11 @@
 """Casting, changing and withdrawing votes, as JSON."""
 
-import json
 from collections.abc import Mapping
 from itertools import accumulate, chain
 from typing import Any
 
-from flask import Blueprint, Response, jsonify, request
-from werkzeug.exceptions import Forbidden, UnsupportedMediaType
+from flask import Blueprint, Response, jsonify
+from werkzeug.exceptions import Forbidden
 
 from oxibelief.errors import InputError
 from oxibelief.knowledge_base import Ballot
@@ -26,13 +25,7 @@ _KINDS = ("vote", "verdict", "belief")
 @blueprint.post("/votes")
 def cast() -> Response:
     require(Role.VOTER)
-    if not request.is_json:
-        raise UnsupportedMediaType("The Content-Type must be application/json")
-    try:
-        body = json.loads(messages.body_text())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"The request is not JSON: {error}") from None
-    service = current_service()
+    body, service = messages.body_json(), current_service()
     prefixes = service.configuration.prefixes
     is_list = isinstance(body, list)
     asked = []
