@@ -1,6 +1,7 @@
 """A scope laid out by hand, so that these tests say exactly what each graph holds."""
 
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, Store
 
@@ -30,11 +31,16 @@ class LaidOut:
     prefixes: dict = field(default_factory=PREFIXES.copy)
     functions: dict = field(default_factory=dict)
     aggregates: dict = field(default_factory=dict)
+    order = SimpleNamespace(longest_term=0, term=len, estimate=lambda *_: 0)  # so few run the plain way
 
     def __post_init__(self):
         self.store.load(HEADER + _LAYOUT, RdfFormat.TRIG)
-        self.functions[NamedNode(f"{v.OB}confidence")] = lambda *_: Literal(0.5)
-        self.functions[NamedNode(CARRIED_CONFIDENCE)] = lambda *_: NamedNode(f"{CARRIER_SCHEME}0.5")
+        beliefs = f"SELECT ?t ?c {{ GRAPH {v.BELIEFS} {{ [] {v.REIFIES} ?t ; {v.CONFIDENCE} ?c }} }}"
+        known = {tuple(triple): value.value for triple, value in self.store.query(beliefs)}
+        self.functions[NamedNode(f"{v.OB}confidence")] = lambda *terms: Literal(float(known.get(terms, 0.5)))
+        self.functions[NamedNode(CARRIED_CONFIDENCE)] = lambda *terms: NamedNode(
+            f"{CARRIER_SCHEME}{known.get(terms, 0.5)}"
+        )
 
     def user_graphs(self):
         return [graph for graph in self.store.named_graphs() if v.is_user_graph(str(graph))]

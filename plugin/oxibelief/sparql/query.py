@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pyoxigraph import NamedNode, Variable
 
 from oxibelief import vocabulary as v
-from oxibelief.errors import InputError
+from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.carrier import carriers
 from oxibelief.sparql.layering import layered
 from oxibelief.sparql.merging import may_overlap, merged
 from oxibelief.sparql.needs import Needs, find_needs
 from oxibelief.sparql.outline import Outline
+from oxibelief.sparql.ranked.annotations import as_calls
+from oxibelief.sparql.ranked.answering import ranked_results
+from oxibelief.sparql.ranked.feeding import Feeder
+from oxibelief.sparql.ranked.shape import Shape, find_shape, may_be_ranked
 from oxibelief.sparql.results import Results as Results
 from oxibelief.sparql.results import checked, finished
 from oxibelief.sparql.scope import Scope, WatchedScope
-from oxibelief.sparql.splicing import spliced
+from oxibelief.sparql.splicing import Splice, spliced
 from oxibelief.sparql.syntax import check_query, refuse_network, syntax_error
 from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, Token, prefixes_in, tokenize
 from oxibelief_functions import CARRIED_CONFIDENCE, NEEDS_MODEL
@@ -41,6 +46,7 @@ class _Request(NamedTuple):
     text: str
     prefixes: tuple[tuple[str, str], ...]
     base_iri: str | None
+    has_substitutions: bool = False  # which the ranked rewrites would not respect
 
     def prologue(self) -> Prologue:
         return Prologue(dict(self.prefixes), self.base_iri)
@@ -51,6 +57,13 @@ class _Plan(NamedTuple):
     needs: Needs
     default_graphs: Sequence[str]  # unless it chooses its own
     named_graphs: Sequence[str] = ()  # those of the plugin that it reads by name
+    ranked: "_Ranked | None" = None
+
+
+class _Ranked(NamedTuple):
+    shape: Shape
+    text: str  # to which the shape refers
+    splices: Sequence[Splice]
 
 
 def run_query(
@@ -69,7 +82,7 @@ def run_query(
     Reading the results raises what a function raised, unless the caller has the scope `watched` itself.
     """
     prefixes = prefixes_in(text, scope.prefixes)
-    request = _Request(text, tuple(prefixes.items()), base_iri)
+    request = _Request(text, tuple(prefixes.items()), base_iri, bool(substitutions))
     options: dict[str, Any] = {"prefixes": prefixes, "base_iri": base_iri}
     given = None if default_graphs is None and named_graphs is None else tuple(default_graphs or ())
     try:
@@ -91,7 +104,11 @@ def run_query(
             options["named_graphs"] = [*scope.user_graphs(), *map(_graph, plan.named_graphs)]
         if substitutions:
             options["substitutions"] = dict(substitutions)
-        results = scope.store.query(plan.text, **options)
+        results = None
+        if plan.ranked:
+            results = _ranked(plan.ranked, scope, options, statements_graph)
+        if results is None:
+            results = scope.store.query(plan.text, **options)
         # The model has no snapshots, so it must be asked before the next write.
         asks_model = watching and not NEEDS_MODEL.isdisjoint(needs.functions)
         if asks_model or (needs.describes and may_overlap(plan.default_graphs)):
@@ -114,7 +131,7 @@ def functions_called(text: str, prefixes: Mapping[str, str], base_iri: str | Non
 
 def _plain_needs(request: _Request) -> Needs | None:
     """Those of a short query that clearly reads only the statements and the user's graphs."""
-    text, prefixes, base_iri = request
+    text, prefixes, base_iri, _ = request
     lowered = " ".join([text, base_iri or "", *(iri for _, iri in prefixes)]).lower()
     is_small = len(text) <= MAX_PARTS and sum(map(text.count, "{([")) <= MAX_NESTING
     if is_small and not any(map(lowered.__contains__, _SIGNS)) and not _FROM.search(lowered):
@@ -142,22 +159,46 @@ def _read(request: _Request) -> tuple[list[Token], Needs]:
 @lru_cache(maxsize=512)
 def _rewrite(request: _Request, statements_graph: str, given: tuple[str, ...] | None) -> _Plan:
     tokens, needs = _tokens(request)
-    splices, named = list(carriers(tokens)), set(needs.graphs)
+    splices, named, ranked = list(carriers(tokens)), set(needs.graphs), None
 
     def outline() -> Outline:
         check_query(request.text, request.prologue())  # which the outline relies on
         return Outline(request.text, tokens)
 
     graphs: Sequence[str] = (statements_graph,)
+    holds_statements = statements_graph == v.STATEMENTS or statements_graph.startswith(f"<{v.VIEW_NAMESPACE}")
+    can_rank = holds_statements and not (request.has_substitutions or needs.has_graph_variable)
     if given is not None or needs.has_dataset:
         graphs = needs.default_graphs if given is None else given
         if may_overlap(graphs):
             splices += merged(outline())
     # WITH puts one of the user's graphs in the place of the statements, with its own annotations.
     elif needs.annotations and v.is_computed(statements_graph):
-        more, graphs, also_named = layered(outline(), needs, statements_graph)
+        whole = outline()
+        if can_rank and not whole.expansion and (calls := list(as_calls(whole))):
+            with suppress(LimitError):  # the new text is longer
+                simpler = request._replace(text=spliced(request.text, calls))
+                if not _tokens(simpler)[1].annotations:
+                    return _plan(simpler, statements_graph, given)
+        more, graphs, also_named = layered(whole, needs, statements_graph)
         splices, named = splices + more, named | also_named
-    return _Plan(spliced(request.text, splices), needs, graphs, sorted(named))
+    elif can_rank and needs.functions and may_be_ranked(tokens):
+        shape = find_shape(tokens, outline())
+        ranked = shape and _Ranked(shape, request.text, splices)
+    return _Plan(spliced(request.text, splices), needs, graphs, sorted(named), ranked)
+
+
+def _ranked(ranked: _Ranked, scope: Scope, options: Mapping[str, Any], graph: str) -> Results | None:
+    def run(text: str, functions: dict[NamedNode, Any]) -> Results:
+        return scope.store.query(
+            text, **{**options, "custom_functions": options["custom_functions"] | functions}
+        )
+
+    feeder = Feeder(ranked.text, ranked.splices, ranked.shape, scope.order, run)
+    results: Results | None = ranked_results(
+        ranked.shape, scope.order, feeder, sees_all=graph == v.STATEMENTS
+    )
+    return results
 
 
 def _functions(scope: Scope, needs: Needs) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pyoxigraph import BlankNode, NamedNode, Store
 from oxibelief import vocabulary as v
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.calls import Calls
+from oxibelief.sparql.ranked.order import Order
 
 
 class Scope(Protocol):
@@ -22,6 +23,8 @@ class Scope(Protocol):
     def functions(self) -> Mapping[NamedNode, Callable[..., Any]]: ...
     @property
     def aggregates(self) -> Mapping[NamedNode, Callable[[], Any]]: ...
+    @property
+    def order(self) -> Order: ...
     def user_graphs(self) -> Sequence[NamedNode | BlankNode]: ...
 
 
@@ -43,6 +46,10 @@ class WatchedScope:
         self._scope = scope
         self.store, self.prefixes, self.user_graphs = scope.store, scope.prefixes, scope.user_graphs
         self.calls = Calls()
+
+    @property
+    def order(self) -> Order:
+        return self._scope.order
 
     @property
     def functions(self) -> dict[NamedNode, Callable[..., Any]]:

@@ -9,6 +9,7 @@ from pyoxigraph import BlankNode, NamedNode, Store
 import oxibelief_functions
 from oxibelief import vocabulary as v
 from oxibelief.settings import Configuration
+from oxibelief.sparql.ranked.order import Order
 from oxibelief.store.publishing.lookup import Lookup
 from oxibelief_functions import Reasoning
 
@@ -35,6 +36,10 @@ class Reader:
     @cached_property
     def aggregates(self) -> dict[NamedNode, Callable[[], Any]]:
         return dict(oxibelief_functions.aggregates(self.lookup, self._reasoning))
+
+    @property
+    def order(self) -> Order:
+        return self.lookup.ranking
 
     def user_graphs(self) -> list[NamedNode | BlankNode]:
         # Not kept, since an empty graph comes and goes within a generation.

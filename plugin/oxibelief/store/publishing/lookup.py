@@ -4,7 +4,7 @@ It never changes, so a query that is still running keeps its own generation. The
 sorted base and copies only a small overlay.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from math import isnan
 from typing import Any, NamedTuple, TypeAlias
@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.types import Flags, Floats, Ids, Words
+from oxibelief.arrays.types import Flags, Floats, Ids, Words, distinct
+from oxibelief.store.publishing.ranking import NO_SPELLINGS, Ranking, Sorted, Spellings
 from oxibelief_functions.protocol import Record, Reliability
 
 _LOW_BITS = 2**64 - 1
@@ -42,9 +43,10 @@ class Base(NamedTuple):
     rows: NDArray[Any]  # `Records` row by row, which a search finds in one cache line; sorted by `high`
     starts: Ids  # where each value of the key's leading bits starts, which leaves a search a step or two
     users: Users
+    ranked: Sorted
 
     @staticmethod
-    def of(records: Records, users: Users) -> "Base":
+    def of(records: Records, users: Users, ranked: Sorted) -> "Base":
         order = np.argsort(records.high)
         columns = records._asdict()
         layout = [(name, column.dtype) for name, column in columns.items()]
@@ -53,7 +55,7 @@ class Base(NamedTuple):
             rows[name] = column.take(order)
         bits = max(1, len(order).bit_length())
         sizes = np.bincount((records.high >> np.uint64(64 - bits)).astype(np.intp), minlength=1 << bits)
-        return Base(rows, np.cumulative_sum(sizes, dtype=np.int32, include_initial=True), users)
+        return Base(rows, np.cumulative_sum(sizes, dtype=np.int32, include_initial=True), users, ranked)
 
 
 class Overlay(NamedTuple):
@@ -61,6 +63,8 @@ class Overlay(NamedTuple):
 
     records: Records
     users: Users
+    triples: Ids  # of the records
+    spellings: Spellings = NO_SPELLINGS  # for the statements that the base lacks
 
     @property
     def size(self) -> int:
@@ -75,6 +79,8 @@ class Overlay(NamedTuple):
         return Overlay(
             Records._make(np.concatenate([old[kept], new]) for old, new in columns),
             Users(tuple(rows), reliabilities[list(rows.values())]),
+            np.concatenate([self.triples.compress(kept, axis=0), later.triples]),
+            self.spellings,
         )
 
 
@@ -82,7 +88,9 @@ class Lookup:
     def __init__(self, base: Base, overlay: Overlay | None = None, recent: _Recent | None = None) -> None:
         self.base = base
         self.overlay = overlay or Overlay(
-            Records(*(base.rows[name][:0] for name in Records._fields)), Users((), np.empty((0, 3)))
+            Records(*(base.rows[name][:0] for name in Records._fields)),
+            Users((), np.empty((0, 3))),
+            base.ranked.triples[:0],
         )
         self._recent = _by_key(self.overlay.records) if recent is None else recent
         # A memoryview gives up one element several times faster than numpy does.
@@ -91,8 +99,17 @@ class Lookup:
         self._confidence, self._size = self._fields[0], len(base.rows)
         self._shift = 65 - len(base.starts).bit_length()
 
-    def overlaid(self, changed: Overlay) -> "Lookup":
-        return Lookup(self.base, self.overlay.then(changed), self._recent | _by_key(changed.records))
+    def overlaid(self, changed: Overlay, spell: Callable[[Ids], Spellings]) -> "Lookup":
+        overlay, holds = self.overlay.then(changed), self.base.ranked.holds
+        if not holds(changed.records.statement).all():
+            terms = distinct(overlay.triples[~holds(overlay.records.statement)])
+            overlay = overlay._replace(spellings=spell(terms))
+        return Lookup(self.base, overlay, self._recent | _by_key(changed.records))
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        records, _, triples, spellings = self.overlay
+        return Ranking(self.base.ranked, records.statement, triples, records.confidence, spellings)
 
     def confidence(self, key: int) -> float | None:
         if key in self._recent:

@@ -9,11 +9,12 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
-from oxibelief.rdf.texts import as_texts, release_memory
+from oxibelief.rdf.texts import as_texts, characters, offsets, release_memory
 from oxibelief.store.model import Inferred, Model, Reasoned
 from oxibelief.store.publishing import layout
 from oxibelief.store.publishing.lookup import Base, Lookup, Overlay, Records, Users
 from oxibelief.store.publishing.pieces import Difference, Lines, Piece, last_pieces, pieces
+from oxibelief.store.publishing.ranking import Sorted, Spellings
 from oxibelief.store.tables import Tables
 
 # When an edit nudges many values, those that move by less than this keep their published one.
@@ -141,10 +142,13 @@ class Publisher:
         if before and publication:
             statements, voters = distinct(publication.statements, publication.restated), publication.voters
             if before.overlay.size + len(statements) + len(voters) <= _LARGEST_OVERLAY:
-                return before.overlaid(Overlay(self._records(statements), self._users(voters)))
+                triples = self.model.statements.rows.take(statements, axis=0)
+                changed = Overlay(self._records(statements), self._users(voters), triples)
+                return before.overlaid(changed, self._spellings)
         release_memory()  # a large load is at its peak here
         everyone = np.arange(len(self.model.evidence.voters), dtype=np.int32)
-        return Lookup(Base.of(self._records(ids_where(self.shown.stated)), self._users(everyone)))
+        ranked = Sorted.of(self.model.statements.rows, self.shown.confidence, self._spellings)
+        return Lookup(Base.of(self._records(ids_where(self.shown.stated)), self._users(everyone), ranked))
 
     def run(self, publication: Publication) -> Difference:
         """Its few lines about convergence."""
@@ -230,6 +234,12 @@ class Publisher:
             summary.false_votes[ids],
             ids,
         )
+
+    def _spellings(self, ids: Ids) -> Spellings:
+        terms = self.model.terms
+        texts = terms.texts.take(ids)
+        bounds = offsets(texts) if len(ids) else np.zeros(1, np.int64)
+        return Spellings.of(ids, bounds, characters(texts), terms.rows.view(np.uint64)[ids, 0])
 
     def _users(self, voters: Ids) -> Users:
         names = self.model.terms.texts.take(self.model.evidence.voters.rows[voters, 0]).to_pylist()
