@@ -34,6 +34,15 @@ def test_commands_work_through_the_server(client, server, cli, tmp_path):
         assert copy.status().votes == 1
 
 
+def test_a_command_queries_at_any_threshold_and_a_client_only_at_a_view(client, server, cli):
+    client.vote(ballot(":wren", ":berths", 3, belief=0.2, by="ana")).json()
+    answers = [
+        cli("query", server.folder, "ASK { :wren :berths 3 }", "--min-confidence", p) for p in (0.13, 0.77)
+    ]
+    assert [answer.stdout for answer in answers] == ["true\n", "false\n"]
+    assert client.query("ASK {}", "/above/0.77/sparql").status == 404
+
+
 def test_a_command_on_a_copy_of_a_served_folder_changes_only_the_copy(client, server, cli, tmp_path):
     copy, alias = tmp_path / "copy", tmp_path / "alias"
     cli("backup", server.folder, copy)

@@ -36,10 +36,13 @@ def answer_query(
     graph_types: Sequence[str],
     options: Mapping[str, Any],
     workplace: Workplace,
+    *,
+    asked: bool = False,  # the snapshot was made with a view at this threshold
 ) -> Part:
     reader = workplace.reader()
     workplace.require(functions_called(text, reader.prefixes, options["base_iri"]))
-    statements = view_graph(reader.views, threshold)
+    is_unnamed = asked and threshold not in reader.views
+    statements = v.ASKED_VIEW if is_unnamed else view_graph(reader.views, threshold)
     with watched(reader) as scope:
         run = partial(run_query, scope, text, statements_graph=statements, **options)
         unread = [run()]

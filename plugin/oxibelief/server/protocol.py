@@ -7,7 +7,7 @@ from werkzeug.exceptions import MethodNotAllowed, NotFound, UnsupportedMediaType
 
 from oxibelief.errors import InputError
 from oxibelief.server import jobs, messages
-from oxibelief.server.access import require
+from oxibelief.server.access import is_owner, require
 from oxibelief.server.accounts import Role
 from oxibelief.server.description import describe_service
 from oxibelief.server.service import current_service
@@ -72,8 +72,10 @@ def _query(text: str, threshold: float | None, given: dict[str, list[str]]) -> R
         "allow_network": service.options.allow_network,
     }
     types = map(messages.accepted, (messages.TABLE_TYPES, messages.GRAPH_TYPES))
-    job = partial(jobs.answer_query, text, threshold, next(types), next(types), options)
-    return messages.streamed(service.read(job, service.deadline()))
+    # A view at another threshold has to be written, which no mere reader may cause.
+    asked = is_owner() and threshold not in (None, *service.configuration.settings.view_graphs)
+    job = partial(jobs.answer_query, text, threshold, next(types), next(types), options, asked=asked)
+    return messages.streamed(service.read(job, service.deadline(), view=threshold if asked else None))
 
 
 def _update(text: str, given: dict[str, list[str]]) -> Response:

@@ -69,12 +69,13 @@ class Service:
             self.options.timeout_seconds, request.environ.get("waitress.client_disconnected", bool)
         )
 
-    def read(self, job: Job, deadline: Deadline) -> Generator[Reply, None, None]:
-        """Run a job on a snapshot that holds every write acknowledged so far."""
+    def read(self, job: Job, deadline: Deadline, view: float | None = None) -> Generator[Reply, None, None]:
+        """Run a job on a snapshot that holds every write acknowledged so far, and a view at `view`."""
+        snapshot = self._snapshot if view is None else partial(self._snapshot_with_view, view)
         try:
-            yield from self._pool.run(job, self._snapshot(with_model=False), deadline)
+            yield from self._pool.run(job, snapshot(with_model=False), deadline)
         except ModelNeededError:
-            yield from self._pool.run(job, self._snapshot(with_model=True), deadline)
+            yield from self._pool.run(job, snapshot(with_model=True), deadline)
 
     def call(self, job: Job, deadline: Deadline, snapshot: Snapshot | None = None) -> Any:
         (reply,) = self._pool.run(job, snapshot, deadline)
@@ -132,6 +133,15 @@ class Service:
                     finally:
                         self.store.lock.release()
         return snapshot
+
+    def _snapshot_with_view(self, threshold: float, *, with_model: bool) -> Snapshot:
+        with self._held() as kb:
+            generation = kb.generation
+            self._share(kb, with_model=False)  # for the queries that arrive while the view is written
+            kb.view(threshold)
+            if kb.generation != generation:
+                self._count_write(kb)
+            return self._share(kb, with_model=with_model)
 
     def _shared_since(self, writes: int, with_model: bool) -> Snapshot | None:
         if not (shared := self._shared):

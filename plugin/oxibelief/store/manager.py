@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from oxibelief.store.disk.journal import Entry
     from oxibelief.store.evidence.user_quads import Edit
     from oxibelief.store.publishing.pieces import Difference
-    from oxibelief.store.publishing.publisher import Publisher
+    from oxibelief.store.publishing.publisher import Publication, Publisher
     from oxibelief.store.publishing.writer import Writer
     from oxibelief.store.tables import Tables
 
@@ -86,7 +86,7 @@ class StoreManager:
         self._tables = self._tables or publisher.tables()
         return self._tables
 
-    def write(self, edit: "Edit", journal: Callable[[], None] | None = None) -> None:
+    def write(self, edit: "Edit", journal: Callable[[], None] | None = None) -> "Publication":
         """Publish an edit that the model's quads have been given, with all that follows from it.
 
         `journal` is called if the write turns out too large to be atomic.
@@ -116,6 +116,7 @@ class StoreManager:
                 del entry
             self._write_edit(writer, publisher, edit, results)
             self._commit(writer, generation, publisher, lookup, last)
+        return publication
 
     def _restore(self, entry: "Entry") -> None:
         """Write straight to the user's graphs, and leave the store stale."""

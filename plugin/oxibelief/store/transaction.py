@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
 from oxibelief.errors import LimitError, StoreError
@@ -16,6 +18,7 @@ from oxibelief.store import checks
 from oxibelief.store.disk.journal import Entry, discard_journal, write_journal
 from oxibelief.store.evidence.user_quads import Edit
 from oxibelief.store.manager import StoreManager
+from oxibelief.store.orphans import orphan_notes
 from oxibelief.store.rule_checks import check_rules
 from oxibelief.store.tables import Tables
 
@@ -51,6 +54,7 @@ class Transaction:
         self._unshaped: set[str] = set()  # those of them that the store may not agree on yet
         self._existed: dict[str, bool] = {}  # whether each did before this transaction
         self._deletions: list[Ids] = []
+        self._vanished: list[Ids] = []
         self._failed = False
         self._is_refused = False  # it failed, and left the model sound
 
@@ -123,6 +127,7 @@ class Transaction:
             model.count_data(whole.removed),
         )
         self.outcome.notes += checks.derived_survivors(self.tables, self._deletions)
+        self.outcome.notes += orphan_notes(self.tables, self._vanished)
         model.forget_unused(self._publisher.sizes)
         living = model.quads.alive_count + model.closure.derivation_count
         if len(model.quads) + len(model.closure.derivations) > 2 * living + _GARBAGE_ALLOWED:
@@ -155,10 +160,11 @@ class Transaction:
     def _write(self) -> None:
         edit, self._failed = self._staged, True  # unless the end is reached
         try:
-            self._manager.write(edit, None if self._undo else lambda: self._journal(edit))
+            published = self._manager.write(edit, None if self._undo else lambda: self._journal(edit))
         except LimitError:
             self._is_refused = True
             raise
+        self._vanished.append(published.statements[np.isnan(published.confidences)])
         self._written, self._staged, self._failed = self._written.then(edit), Edit(), False
 
     def _entry(self, edit: Edit) -> Entry:
