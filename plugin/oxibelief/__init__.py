@@ -1,5 +1,6 @@
 """Oxibelief says how likely each triple of an Oxigraph store is to be true."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from oxibelief.errors import (
@@ -12,6 +13,7 @@ from oxibelief.errors import (
 )
 
 if TYPE_CHECKING:
+    from oxibelief.curation.frames import to_frame
     from oxibelief.knowledge_base import Ballot, KnowledgeBase
 
 __all__ = [
@@ -23,13 +25,14 @@ __all__ = [
     "OxibeliefError",
     "StoreError",
     "StoreInUseError",
+    "to_frame",
 ]
+
+# So that `oxibelief --help` does not wait for numpy.
+_ON_DEMAND = {"Ballot": "knowledge_base", "KnowledgeBase": "knowledge_base", "to_frame": "curation.frames"}
 
 
 def __getattr__(name: str) -> Any:
-    # On demand, so that `oxibelief --help` does not wait for numpy.
-    if name in ("Ballot", "KnowledgeBase"):
-        from oxibelief import knowledge_base
-
-        return getattr(knowledge_base, name)
+    if name in _ON_DEMAND:
+        return getattr(import_module(f"{__name__}.{_ON_DEMAND[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

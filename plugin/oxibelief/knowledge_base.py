@@ -9,6 +9,7 @@ import shutil
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from threading import RLock
@@ -30,12 +31,10 @@ from oxibelief_functions.identity import content_number
 if TYPE_CHECKING:
     import pandas
 
+    from oxibelief.curation.display import ExplanationOutline, FindingsOutline, Queue, Users
     from oxibelief.curation.evaluation import Evaluation
-    from oxibelief.curation.explanation import Explanation
-    from oxibelief.curation.findings import Findings
-    from oxibelief.curation.review import ReviewItem
-    from oxibelief.curation.users import UserReport
     from oxibelief.rdf.change import Change
+    from oxibelief.store.disk.holds import Holds
     from oxibelief.store.model import Model
     from oxibelief.store.publishing.publisher import Publisher
     from oxibelief.store.status import Status
@@ -43,14 +42,16 @@ if TYPE_CHECKING:
     from oxibelief.store.transaction import Outcome, Transaction
     from oxibelief.store.transfer.loading import LoadReport
 
+SCREEN_HOURS = 0.5  # how long a batch is held for its reviewer
+
 
 class Ballot(NamedTuple):
-    """One piece of feedback. `kind` is "vote", "verdict" or "belief"; a `value` of None withdraws it."""
+    """One piece of feedback: a "vote", "verdict", "belief" or "comment". A `value` of None withdraws it."""
 
     subject: Any
     predicate: Any
     object: Any
-    value: bool | float | None
+    value: bool | float | str | None
     by: Any
     kind: str = "vote"
 
@@ -144,33 +145,52 @@ class KnowledgeBase:
 
     # Curation
 
-    def explain(self, subject: Any, predicate: Any, object: Any) -> Explanation:
+    def explain(self, subject: Any, predicate: Any, object: Any) -> ExplanationOutline:
         """Why the triple has its confidence or, if it is outside the closure, what is close to it."""
+        from oxibelief.curation.display import ExplanationOutline
         from oxibelief.curation.explanation import explain
 
         with self.lock:
-            return explain(self.tables, read_triple(subject, predicate, object, self.prefixes))
+            triple = read_triple(subject, predicate, object, self.prefixes)
+            return ExplanationOutline(**vars(explain(self.tables, triple)))
 
-    def review(self, limit: int = 50, *, by: Any = None) -> list[ReviewItem]:
-        """The statements on which a vote would teach most, leaving out those that `by` has judged."""
-        from oxibelief.curation.review import review
+    def review(
+        self,
+        limit: int = 50,
+        *,
+        by: Any = None,
+        holder: str | None = None,
+        hold_hours: float = SCREEN_HOURS,
+        without: Iterable[tuple[Any, Any, Any]] = (),
+    ) -> Queue:
+        """The statements on which a vote would teach most, but not those that `by` has answered.
+
+        They are held for `by`, or for a `holder` such as a browser's tab, in place of their last batch.
+        Others then get them only where a second opinion is worth more than a first elsewhere.
+        """
+        from oxibelief.curation.display import Queue
+        from oxibelief.curation.sharing import deal
 
         with self.lock:
-            return review(self.tables, limit, None if by is None else read_user(by, self.prefixes))
+            user = None if by is None else read_user(by, self.prefixes)
+            left_out = [read_triple(*triple, self.prefixes) for triple in without]
+            return Queue(deal(self.tables, self._holds, limit, user, holder, hold_hours, left_out))
 
-    def check(self) -> Findings:
+    def check(self) -> FindingsOutline:
         """Contradictions in the evidence, and the axioms and statements that look wrong."""
+        from oxibelief.curation.display import FindingsOutline
         from oxibelief.curation.findings import check
 
         with self.lock:
-            return check(self.tables, self.unnoticed_writes())
+            return FindingsOutline(**vars(check(self.tables, self.unnoticed_writes())))
 
-    def users(self) -> list[UserReport]:
+    def users(self) -> Users:
         """Each user's and source's votes and reliabilities."""
+        from oxibelief.curation.display import Users
         from oxibelief.curation.users import user_reports
 
         with self.lock:
-            return user_reports(self.tables)
+            return Users(user_reports(self.tables))
 
     def evaluate(self, truth: Any, **options: Any) -> Evaluation:
         """Score the confidences against a table of known answers, which is never used as evidence."""
@@ -199,13 +219,20 @@ class KnowledgeBase:
         subject: Any,
         predicate: Any,
         object: Any,
-        value: bool | float | None,
+        value: bool | float | str | None,
         *,
         by: Any,
         kind: str = "vote",
+        comment: str | None = None,
     ) -> Outcome:
-        """Cast, change or, with None, withdraw a vote. `kind` can also be "verdict" or "belief"."""
-        return self.vote_many([Ballot(subject, predicate, object, value, by, kind)])
+        """Vote True, False or "unsure", or withdraw with None. `kind` can also be "verdict" or "belief"."""
+        ballot = Ballot(subject, predicate, object, value, by, kind)
+        remark = ballot._replace(value=comment, kind="comment")
+        return self.vote_many([ballot] if comment is None else [ballot, remark])
+
+    def comment(self, subject: Any, predicate: Any, object: Any, text: str | None, *, by: Any) -> Outcome:
+        """Leave a comment in place of the user's last on this triple or, with None, withdraw it."""
+        return self.vote(subject, predicate, object, text, by=by, kind="comment")
 
     def vote_many(self, ballots: Iterable[Ballot]) -> Outcome:
         from oxibelief.store.voting import votes_change
@@ -359,6 +386,12 @@ class KnowledgeBase:
             with self._changing() as transaction:
                 transaction.ask_for_view(threshold)
         return v.ASKED_VIEW
+
+    @cached_property
+    def _holds(self) -> Holds:
+        from oxibelief.store.disk.holds import Holds
+
+        return Holds(self.folder and self.folder / "oxibelief" / "holds")
 
     def _published(self) -> Reader:
         manager = self._manager

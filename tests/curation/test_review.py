@@ -149,7 +149,8 @@ def test_a_sheet_runs_no_formula_and_loads_once_filled_in(cli, tmp_path):
     facts.write_bytes(turtle(risky).read())
     cli("load", store, facts)
     written = cli("review", store, "--format", "csv", "--by", "-ana").stdout
-    header, *rows = csv.reader(io.StringIO(written))
+    assert written.startswith('\ufeff"subject","predicate"')  # for Excel, and for Gnumeric
+    header, *rows = csv.reader(io.StringIO(written[1:]))
     assert header[:5] == ["subject", "predicate", "object", "user", "vote"]
     assert len(rows) == 6
     assert not [cell for row in rows for cell in row if cell.lstrip().startswith(("=", "+", "-", "@"))]

@@ -110,7 +110,9 @@ def test_a_blank_node_that_has_not_changed_keeps_its_votes(client, media_type):
     client.send("PUT", FLEET_URL, f"{address} :c :address [ :city :Bern ] .", "text/turtle")
     assert is_refuted()
     dump = client.get(FLEET_URL, accept=media_type).content
-    assert client.send("DELETE", FLEET_URL).status == 204 and not is_refuted()
+    deleted = client.send("DELETE", FLEET_URL)
+    assert deleted.status == 204 and not is_refuted()
+    assert "had feedback and are now gone: 1" in deleted.headers["Oxibelief-Note"]
     assert client.send("PUT", FLEET_URL, dump, media_type).status == 201 and is_refuted()
 
 

@@ -18,6 +18,7 @@ _MODULES = {
     "query": "sparql",
     "update": "sparql",
     "vote": "voting",
+    "comment": "voting",
     "explain": "curation",
     "review": "curation",
     "check": "curation",

@@ -12,6 +12,7 @@ import click
 from oxibelief.store.disk.address import read_address
 
 if TYPE_CHECKING:
+    from oxibelief.curation.trees import Node
     from oxibelief.knowledge_base import KnowledgeBase
 
 store_argument = click.argument("store", metavar="KB", type=click.Path(file_okay=False, path_type=Path))
@@ -63,6 +64,12 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
+def tell(notes: Iterable[str]) -> None:
+    """The same, for notes that may quote the data."""
+    for message in notes:
+        note(visible(message))
+
+
 def visible(text: str) -> str:
     return text.translate(_VISIBLE)
 
@@ -72,6 +79,11 @@ def print_json(result: object) -> None:
     from oxibelief.server.records import to_json
 
     click.echo(json.dumps(to_json(result), indent=2))
+
+
+def print_trees(roots: Iterable["Node"]) -> None:
+    trees = ([visible(line) for line in root.lines()] for root in roots)
+    click.echo("\n\n".join("\n".join([click.style(top, bold=True), *rest]) for top, *rest in trees))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

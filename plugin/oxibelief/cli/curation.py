@@ -10,14 +10,9 @@ from oxibelief.cli.common import (
     opened_or_served,
     print_json,
     print_table,
+    print_trees,
     store_argument,
-    visible,
 )
-
-
-def _rendered(tree: list[str]) -> str:
-    root, *branches = map(visible, tree)
-    return "\n".join([click.style(root, bold=True), *branches])
 
 
 # Unknown options are taken as arguments, so that the object can be a negative number.
@@ -30,50 +25,47 @@ def explain(store: Path, triple: tuple[str, str, str], format_: str) -> None:
 
     For a triple outside the closure, suggest the statements that are close to it.
     """
-    from oxibelief.curation.trees import explanation_tree
-
     with opened_or_served(store) as kb:
         explanation = kb.explain(*triple)
     if format_ == "json":
         print_json(explanation)
     else:
-        click.echo(_rendered(explanation_tree(explanation).lines()))
+        print_trees(explanation.trees())
 
 
 @click.command()
 @store_argument
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
-@click.option("--by", metavar="USER", help="Leave out what this user has judged, and name them in the CSV.")
+@click.option(
+    "--by", metavar="USER", help="Give this user a share of the queue, without what they have judged."
+)
+@click.option(
+    "--hold-hours",
+    type=click.FloatRange(0),
+    metavar="H",
+    help="How long others are given other statements. [default: 0.5, or a week for a sheet]",
+)
 @format_option("table", "csv", "json")
-def review(store: Path, limit: int, by: str | None, format_: str) -> None:
+def review(store: Path, limit: int, by: str | None, hold_hours: float | None, format_: str) -> None:
     """List the statements on which a vote would teach most.
 
     With --format csv, write a vote table to fill in and load.
     """
-    from oxibelief.curation import wording
-    from oxibelief.curation.review import review_sheet
+    from oxibelief.curation.sheet import SHEET_HOURS, review_sheet
+    from oxibelief.knowledge_base import SCREEN_HOURS
 
+    if hold_hours is None:
+        hold_hours = SHEET_HOURS if format_ == "csv" else SCREEN_HOURS
     with opened_or_served(store) as kb:
-        items = kb.review(limit, by=by)
+        items = kb.review(limit, by=by, hold_hours=hold_hours)
     if format_ == "json":
         print_json(items)
     elif format_ == "csv":
-        click.echo(review_sheet(items, by).encode(), nl=False)
+        click.echo(review_sheet(items, by), nl=False)
     elif items:
-        print_table(
-            ("bits", "confidence", "statement", "why"),
-            (
-                (
-                    f"{item.value:.3f}",
-                    wording.chance(item.statement.confidence),
-                    str(item.statement),
-                    wording.reason(item),
-                )
-                for item in items
-            ),
-        )
+        print_table(items.header, map(items.cells, items))
     if not items:
-        note("Nothing is left to review.")
+        note(items.when_empty)
 
 
 @click.command()
@@ -82,15 +74,11 @@ def review(store: Path, limit: int, by: str | None, format_: str) -> None:
 @click.option("--strict", is_flag=True, help="Exit with status 1 if anything is found.")
 def check(store: Path, format_: str, strict: bool) -> None:
     """Find contradictions, clashes and wrong axioms, each with its likeliest cause."""
-    from oxibelief.curation.trees import section_tree
-
     with opened_or_served(store) as kb:
         findings = kb.check()
     if format_ == "json":
         print_json(findings)
-    elif findings:
-        click.echo("\n\n".join(_rendered(section_tree(section).lines()) for section in findings.sections))
     else:
-        click.echo("No problems found.")
+        print_trees(findings.trees())
     if strict and findings:
         raise SystemExit(1)

@@ -19,7 +19,6 @@ from oxibelief.cli.files import load
 
 if TYPE_CHECKING:
     from oxibelief.curation.evaluation import Evaluation
-    from oxibelief.curation.users import Estimate, UserReport
 
 _READING_OPTIONS = ("columns", "encoding", "max_size_mb")
 
@@ -64,14 +63,13 @@ def users(store: Path, format_: str, plot: Path | None) -> None:
         plots.save(plots.users_figure(reports), plot)
         note(f"Drew {plot}")
     if not reports:
-        note("Nobody has voted yet.")
+        note(reports.when_empty)
     if format_ == "json":
         print_json(reports)
     elif format_ == "csv":
         _print_csv([report.record() for report in reports])
     else:
-        header = "user", "kind", "true", "false", "reliability", "on true", "on false", "says"
-        print_table(header, map(_user_cells, reports))
+        print_table(reports.header, map(reports.cells, reports))
 
 
 @click.command(params=[option for option in load.params if option.name in _READING_OPTIONS])
@@ -112,19 +110,6 @@ def evaluate(store: Path, truth: str, format_: str, plot: Path | None, **reading
                 for low, high, *rest in evaluation.forecast.calibration()
             ),
         )
-
-
-def _user_cells(report: "UserReport") -> list[str]:
-    def interval(estimate: "Estimate") -> str:
-        return f"{estimate.mean:.2f} ({estimate.low:.2f}-{estimate.high:.2f})"
-
-    return [
-        report.name,
-        report.kind,
-        *(f"{votes:,.1f}".removesuffix(".0") for votes in (report.true_votes, report.false_votes)),
-        *map(interval, (report.reliability, report.on_true, report.on_false)),
-        report.habit or "",
-    ]
 
 
 def _score_records(evaluation: "Evaluation") -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from oxibelief.cli.common import note, opened_or_served, store_argument, visible
+from oxibelief.cli.common import opened_or_served, store_argument, tell
 
 _network_option = click.option("--allow-network", is_flag=True, help="Let SERVICE and LOAD make requests.")
 
@@ -48,8 +48,7 @@ def update(store: Path, sparql: str, allow_network: bool) -> None:
     text = _text(sparql)
     with opened_or_served(store, create=True) as kb:
         outcome = kb.update(text, allow_network=allow_network)
-    for message in (*outcome.notes, f"Quads added: {outcome.added:,}, removed: {outcome.removed:,}"):
-        note(visible(message))
+    tell([*outcome.notes, f"Quads added: {outcome.added:,}, removed: {outcome.removed:,}"])
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from oxibelief.cli.common import (
     print_json,
     print_table,
     store_argument,
+    tell,
 )
 
 
@@ -31,7 +32,7 @@ def config(store: Path, assignments: tuple[str, ...]) -> None:
     }
     with opened_or_served(store, create=bool(changes)) as kb:
         if changes:
-            kb.configure(**changes)
+            tell(kb.configure(**changes).notes)
         values = asdict(kb.settings)
     for name in asked:
         click.echo(values[name])

@@ -19,6 +19,9 @@ class Comment:
     text: str
     at: str | None
 
+    def __str__(self) -> str:
+        return f"{self.by.name}: {self.text}"
+
 
 def comments_on(tables: Tables, namer: Namer, statement: int) -> tuple[Comment, ...]:
     """Each author's latest, the oldest first."""

@@ -52,7 +52,7 @@ class Gate:
             headers["Access-Control-Allow-Headers"] = request.headers.get(
                 "Access-Control-Request-Headers", ""
             )
-            headers["Access-Control-Expose-Headers"] = "Location"
+            headers["Access-Control-Expose-Headers"] = "Location, Oxibelief-Note"
             if origin.lower() in self._origins:  # "*" does not get the browser's saved login
                 headers["Access-Control-Allow-Credentials"] = "true"
         return response

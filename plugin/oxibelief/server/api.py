@@ -11,16 +11,18 @@ from typing import Any, get_args
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import Forbidden, MethodNotAllowed, NotFound
 
-from oxibelief.errors import InputError
+from oxibelief.errors import InputError, LimitError
 from oxibelief.server import messages
-from oxibelief.server.access import is_owner, require
+from oxibelief.server.access import current_account, is_owner, may, require
 from oxibelief.server.accounts import Role
 from oxibelief.server.operations import OPERATIONS, Effect, Operation
 from oxibelief.server.records import to_json
 from oxibelief.server.service import current_service
+from oxibelief.server.votes import permitted_voter
 
 blueprint = Blueprint("api", __name__)
 
+_LONGEST_QUEUE = 10_000
 _WORDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
@@ -38,6 +40,8 @@ def call(name: str) -> Response:
     if not isinstance(given, dict):
         raise InputError("The request must be a JSON object of parameters")
     _check(operation, given)
+    if name == "review" and not is_owner():
+        given |= _as_reviewer(given)
     with ExitStack() as stack:
         for parameter, mode in ((operation.reads_from, "r"), (operation.writes_to, "w")):
             if parameter:
@@ -106,6 +110,20 @@ def _scalars(parameter: Parameter) -> set[type]:
     """The kinds of JSON value that it takes. The method checks any other parameter itself."""
     annotation = parameter.annotation
     return _WORDS.keys() & set(get_args(annotation) if isinstance(annotation, UnionType) else [annotation])
+
+
+def _as_reviewer(given: dict[str, Any]) -> dict[str, Any]:
+    """Holding statements changes what others are given, so it takes a POST by someone who could vote."""
+    without = given.get("without", [])
+    if not isinstance(without, list) or any(type(each) is not list or len(each) != 3 for each in without):
+        raise InputError("The parameter without must be a list of [subject, predicate, object]")
+    if given.get("limit", 0) > _LONGEST_QUEUE:
+        raise LimitError(f"The limit must be at most {_LONGEST_QUEUE:,}")
+    if request.method != "POST" or not may(Role.VOTER):
+        return {"hold_hours": 0}
+    if given.get("by") is None and current_account().name is None:
+        return {}
+    return {"by": permitted_voter(given.get("by"), current_service().configuration.prefixes)}
 
 
 def _opened(files: Any, mode: str, stack: ExitStack) -> Any:

@@ -15,7 +15,7 @@ _IS_DERIVED = NamedNode(f"{v.OB}isDerived")
 def tempered(ballot: Ballot, reader: Reader) -> list[Ballot]:
     """The ballots to record in its place. The last one has its say."""
     belief = ballot.value
-    if ballot.kind != "belief":
+    if ballot.kind != "belief" or isinstance(belief, str):
         return [ballot]
     if reader.functions[_IS_DERIVED](*ballot[:3]) != Literal(True):
         return [ballot._replace(value=None if belief is None else min(max(belief, _LOWEST), _HIGHEST))]

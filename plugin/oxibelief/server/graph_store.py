@@ -1,5 +1,6 @@
 """The SPARQL 1.1 Graph Store Protocol. It reads and writes graphs as they were loaded, without inference."""
 
+import json
 import uuid
 from dataclasses import replace
 from functools import partial
@@ -105,8 +106,11 @@ def _write(graph: str | None, change: Change) -> Response:
             if any(starting(change.add, position, "_:").any() for position in (0, 2)):
                 change = replace(change, add=with_known_blank_nodes(kb.tables, graphs, change.add))
             change = replace(change, drop=graphs)
-        kb.apply(replace(change, create=(graph,)) if graph and request.method != "DELETE" else change)
-    return Response(status=204 if existed else 201)
+        with kb.batch() as outcome:
+            kb.apply(replace(change, create=(graph,)) if graph and request.method != "DELETE" else change)
+    # A 204 has no body, and a proxy takes only a few kilobytes of headers.
+    notes = [("Oxibelief-Note", json.dumps(note[:300])) for note in outcome.notes[-3:]]
+    return Response(status=204 if existed else 201, headers=notes)
 
 
 def _uploads() -> list[Upload]:

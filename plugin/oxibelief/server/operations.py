@@ -56,10 +56,10 @@ OPERATIONS = {
     for operation in (
         Operation("confidence", Role.READER),
         Operation("status", Role.READER, result_in="store.status"),
-        Operation("explain", Role.READER, result_in="curation.explanation"),
-        Operation("review", Role.READER, result_in="curation.review"),
-        Operation("check", Role.READER, result_in="curation.findings"),
-        Operation("users", Role.READER, result_in="curation.users"),
+        Operation("explain", Role.READER, result_in="curation.display"),
+        Operation("review", Role.READER, result_in="curation.display"),
+        Operation("check", Role.READER, result_in="curation.display"),
+        Operation("users", Role.READER, result_in="curation.display"),
         Operation("configure", Role.EDITOR, Effect.WRITES_LONG),
         Operation("refresh", Role.EDITOR, Effect.WRITES_LONG),
         Operation("vote", None, Effect.WRITES),  # others use /votes, which knows what each role may say

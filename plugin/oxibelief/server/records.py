@@ -52,6 +52,8 @@ def from_json(kind: Any, content: Any) -> Any:
         return origin(from_json(arguments[0], item) for item in content)
     if origin and issubclass(origin, Mapping):
         return {name: from_json(arguments[1], item) for name, item in content.items()}
+    if isinstance(kind, type) and issubclass(kind, list):
+        return kind(from_json(vars(kind)["item"], item) for item in content)
     if isinstance(kind, type) and issubclass(kind, Enum):
         return kind(content)
     if isinstance(kind, type) and (is_dataclass(kind) or hasattr(kind, "_fields")):
