@@ -29,13 +29,20 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def example(tmp_path_factory):
-    """A server of the example, with hostile text mixed in. Tests leave its votes as they found them."""
+def example_server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example") / "kb"
     with KnowledgeBase(folder) as kb:
         kb.load(ONTOLOGIES / "example.ttl", ONTOLOGIES / "example-votes.csv", turtle(HOSTILE))
     with Server(folder) as server:
         yield server
+
+
+@pytest.fixture
+def example(example_server):
+    """A server of the example, with hostile text mixed in. What a test says is dated, and then removed."""
+    yield example_server
+    with example_server.client() as client:
+        client.update("DELETE WHERE { GRAPH ob:feedback { ?said ob:at ?time ; ?p ?o } }").json()
 
 
 @pytest.fixture
@@ -46,10 +53,11 @@ def visit(browser):
     def open_page(url, **options):
         contexts.append(browser.new_context(base_url=url, **options))
         contexts[-1].set_default_timeout(chromium.PATIENCE_MS)
-        page = contexts[-1].new_page()
-        page.on("pageerror", problems.append)
-        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        context = contexts[-1]
+        context.on("weberror", lambda problem: problems.append(problem.error))
+        context.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        context.on("console", lambda line: "Security Policy" in line.text and problems.append(line.text))
+        page = context.new_page()
         page.goto(url)
         return page
 

@@ -6,25 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from oxibelief.server.workbench.examples import EXAMPLES
-
-PLOVER = "/statement?s=:PloverLight&p=:standsOn&o=:Fladda"
-
-
-def sign_in(page, name="Åsa"):
-    page.get_by_label("Your name").fill(name)
-    with page.expect_response(lambda response: response.request.resource_type == "fetch"):
-        page.keyboard.press("Enter")
+from tests.workbench.curator import BOUNCE_MS, PLOVER, said, type_name
 
 
 def figures(page, part):
     return [float(text) for text in page.locator(f"{part} .figure").all_text_contents()]
-
-
-def votes(server):
-    with server.client() as client:
-        return client.rows(
-            'SELECT ?vote { ?r ob:vote ?vote ; ob:by ?user FILTER(CONTAINS(STR(?user), "%C3%85sa")) }'
-        )
 
 
 def run_query(page, text):
@@ -47,28 +33,29 @@ def test_search_read_an_explanation_vote_and_undo(page, example):
 
     page.get_by_role("button", name="False", exact=True).click()
     expect(page.get_by_role("status")).to_contain_text("Type your name")
-    sign_in(page)
+    type_name(page)
     page.keyboard.press("f")
     expect(page.get_by_role("button", name="False", exact=True)).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#subject .was")).to_have_text(f"was {before:.3f}")
     assert figures(page, "#subject")[0] < before - 0.1
     assert sum(figures(page, "#consequences")) < sum(consequences) - 0.1
-    assert votes(example) == [("false",)]
+    assert said(example) == {("Åsa", "PloverLight Fladda"): "false"}
 
     page.keyboard.type("tu")
-    expect(page.get_by_role("status")).to_contain_text("Undone")
-    assert votes(example) == [("false",)]
+    expect(page.get_by_role("status")).to_contain_text("undone")
+    assert said(example) == {("Åsa", "PloverLight Fladda"): "false"}
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("Nobody has judged it")).to_be_visible()
     assert (figures(page, "#subject"), figures(page, "#consequences")) == ([before], consequences)
-    assert votes(example) == []
+    assert said(example) == {}
 
 
 def test_a_verdict_settles_a_statement_and_a_second_press_withdraws_it(page):
     page.goto(PLOVER)
-    sign_in(page)
+    type_name(page)
     page.get_by_role("button", name="Rule it true").click()
     expect(page.locator("#subject .figure")).to_have_text("1.000")
+    page.wait_for_timeout(BOUNCE_MS)
     page.get_by_role("button", name="Rule it true").click()
     expect(page.get_by_text("Nobody has judged it")).to_be_visible()
 
@@ -83,30 +70,11 @@ def test_a_finding_leads_to_the_statement_that_lost_and_on_to_its_rival(page):
     expect(page.locator("#conflicts")).to_contain_text("It won against")
 
 
-def test_the_queue_is_worked_from_the_keyboard_with_undo_across_batches(page, example):
-    page.goto("/review")
-    sign_in(page)
-    rows, current = page.locator(".queue > li"), page.locator(".queue > [aria-current]")
-    expect(rows.first).to_be_focused()
-    first_batch = rows.locator("a").all_text_contents()
-    page.keyboard.type("jkft" + "s" * 8)
-    expect(current.locator("a")).not_to_have_text(first_batch[0])
-    expect(page.locator(".queue a").get_by_text(first_batch[9], exact=True)).to_have_count(0)
-    assert not set(rows.locator("a").all_text_contents()) & set(first_batch)
-    assert sorted(votes(example)) == [("false",), ("true",)]
-
-    page.keyboard.type("uu")
-    expect(current.locator("a")).to_have_text(first_batch[0])
-    assert votes(example) == []
-    page.keyboard.press("e")
-    expect(page.get_by_role("heading", level=1)).to_have_text(first_batch[0])
-
-
 def test_a_query_gives_labels_bars_and_downloads_that_run_no_formula(page):
     run_query(page, "SELECT ?s ?o ?c { ?s :says ?o BIND(ob:confidence(?s, :says, ?o) AS ?c) }")
-    subject, said, confidence = (page.locator("#results td").nth(n) for n in range(3))
+    subject, text, confidence = (page.locator("#results td").nth(n) for n in range(3))
     expect(subject).to_contain_text("<img src=x")
-    expect(said).to_have_text('=HYPERLINK("x")')
+    expect(text).to_have_text('=HYPERLINK("x")')
     assert float(confidence.locator("rect").get_attribute("width")) == pytest.approx(
         float(confidence.text_content()), abs=0.001
     )

@@ -59,7 +59,7 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(visit, example):
         ("/resource?term=:nobody", 404, "No statement mentions :nobody"),
         ("/resource?term=:Holm&start=99999999999999&role=x&order=y", 200, "Holm"),
         ("/statements?band=-3&start=x", 200, "from 0.0 to 0.1"),
-        ("/review?skipped=99999999999999999999", 200, "Review"),
+        ("/resource?term=%23" + "0" * 32, 404, "no longer in the knowledge base"),
         ("/search?q=%00%ff", 200, "Nothing has that name"),
     ],
 )

@@ -53,6 +53,15 @@ _PHRASES = {
     owl("SymmetricProperty"): "symmetric property",
 }
 
+# "An agent, an hour, an MP3, an unknown", but "a unit, a European, a one-off, a URL".
+_VOWEL_SOUND = re.compile(
+    r"""[AEFHILMNORSX](?![a-z])  # a letter that is spelled out
+    | (?!U[A-Z]) (?i: hour | honou?r | honest | heir | un(?!i[^dmn])
+                   | (?!eu | one\b | u[^aeiou][aeiou]) [aeiou] )""",
+    re.VERBOSE,
+)
+_PREFIX = re.compile(r"^[\w.-]*:")
+
 
 @dataclass(frozen=True)
 class Term:
@@ -90,8 +99,15 @@ class Statement:
         return self.subject.text, self.predicate.text, self.object.text
 
     @property
+    def words(self) -> tuple[str, str, str]:
+        subject, predicate, object_ = (term.in_words for term in self.terms)
+        if self.predicate.text == v.TYPE and _VOWEL_SOUND.match(_PREFIX.sub("", object_)):
+            predicate = "is an"
+        return subject, predicate, object_
+
+    @property
     def in_words(self) -> str:
-        return " ".join(term.in_words for term in self.terms)
+        return " ".join(self.words)
 
     def __str__(self) -> str:
         predicate = "a" if self.predicate.text == v.TYPE else self.predicate.name
@@ -132,6 +148,13 @@ class Namer:
         confidence = float(self._confidence[statement])
         is_asserted = bool(self._tables.asserted[statement])
         return Statement(subject, predicate, object_, None if isnan(confidence) else confidence, is_asserted)
+
+    def triple(self, triple: TripleText) -> Statement:
+        """It may be one that the knowledge base has never seen."""
+        if (statement := self._tables.find(triple)) is not None:
+            return self.statement(statement)
+        subject, predicate, object_ = map(self.term, triple)
+        return Statement(subject, predicate, object_, confidence=None, is_asserted=False)
 
     def statements(self, ids: Ids) -> tuple[Statement, ...]:
         return tuple(map(self.statement, ids.tolist()))

@@ -2,9 +2,11 @@
 
 from oxibelief.curation.conflicts import Conflict
 from oxibelief.curation.explanation import Account, Explanation, Feedback
+from oxibelief.curation.naming import Statement
 from oxibelief.curation.proofs import Step
 from oxibelief.curation.review import ReviewItem
 
+_LONGEST_QUOTE = 120
 _ORIGINS = {
     "derived": "it is not asserted",
     "prior": "its ob:prior",
@@ -67,6 +69,11 @@ def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{count:,.0f} {noun if round(count) == 1 else plural or noun + 's'}"
 
 
+def quoted(statement: Statement) -> str:
+    words = statement.in_words
+    return f"“{words if len(words) <= _LONGEST_QUOTE else words[:_LONGEST_QUOTE] + '…'}”"
+
+
 def origin(account: Account) -> str:
     if account.origin == "derived" and account.prior > 0:
         return "not asserted, but votes support it"
@@ -116,6 +123,8 @@ def heard_from(explanation: Explanation) -> str:
 
 def said(feedback: Feedback) -> str:
     """What its author did, to follow their name."""
+    if feedback.is_unsure:
+        return "is unsure"
     if feedback.value is None:
         return f"gave {feedback.kind}s that disagree, so none counts"
     truth = "true" if feedback.value else "false"
@@ -149,3 +158,7 @@ def reason(item: ReviewItem) -> str:
     has_votes = item.true_votes or item.false_votes
     reasons.append(f"{item.true_votes} for, {item.false_votes} against" if has_votes else "no votes yet")
     return "; ".join(reasons)
+
+
+def review_note(item: ReviewItem) -> str:
+    return f"{item.value:.2f} bits; {reason(item)}{'' if item.statement.is_asserted else '; inferred'}"

@@ -11,6 +11,7 @@ from oxibelief.rdf.terms import read_user
 from oxibelief.server.access import current_account, may, read_only_reason
 from oxibelief.server.accounts import Role
 from oxibelief.server.service import current_service
+from oxibelief.server.workbench.references import reference
 
 blueprint = Blueprint("workbench", __name__, static_folder="static", template_folder="templates")
 
@@ -20,17 +21,22 @@ _POLICY = (
 )
 
 
-def voter_name() -> str | None:
-    """The login or, on a server without accounts, the name that the visitor has typed."""
+def voter_name(given: str | None = None) -> str | None:
+    """The login or, on a server without accounts, the name that the visitor has typed.
+
+    A tab's script sends its own. A page that is just opening has only the cookie, which all tabs share.
+    """
     if name := current_account().name:
         return name
-    return (unquote(request.cookies.get("oxibelief-voter", "")).strip() or None) if may(Role.VOTER) else None
+    typed = request.headers.get("Oxibelief-Voter", request.cookies.get("oxibelief-voter", ""))
+    return ((given or unquote(typed)).strip() or None) if may(Role.VOTER) else None
 
 
-def voter() -> str | None:
+def voter(given: str | None = None) -> str | None:
     """The same as a term, if it can be one."""
     try:
-        return read_user(voter_name() or "", current_service().configuration.prefixes)
+        prefixes = {} if current_account().name else current_service().configuration.prefixes
+        return read_user(voter_name(given) or "", prefixes)
     except InputError:
         return None
 
@@ -41,6 +47,7 @@ def page(template: str, **content: Any) -> str:
     return render_template(
         template,
         wording=wording,
+        reference=reference,
         login=current_account().name,
         voter_name=voter_name(),
         voter=voter(),

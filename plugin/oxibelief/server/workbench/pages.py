@@ -4,13 +4,12 @@ from flask import Response, jsonify, request
 from werkzeug.exceptions import NotFound
 
 from oxibelief.errors import InputError
-from oxibelief.rdf.terms import read_term, to_term
+from oxibelief.rdf.terms import read_term
 from oxibelief.server.service import current_service
-from oxibelief.server.workbench.frame import blueprint, page, voter, voter_name
+from oxibelief.server.workbench.frame import blueprint, page, voter
+from oxibelief.server.workbench.references import resolved, resolved_triple
 
 _PAGE_SIZE = 50
-_BATCH = 10
-_LONGEST_BATCH = 1_000
 _MOST_DOTS = 2_000
 _MOST_NAMES = 5_000
 _ROLES = ("subject", "predicate", "object")
@@ -72,7 +71,7 @@ def resource() -> str:
 
     start = _number("start")
     with current_service().reading() as kb:
-        term = Namer(kb.tables).term(read_term(_required("term"), kb.prefixes))
+        term = Namer(kb.tables).term(read_term(resolved(kb.tables, _required("term")), kb.prefixes))
         uses = {role: with_term(kb.tables, position, term.text) for position, role in enumerate(_ROLES)}
         counts = {role: int(chosen.sum()) for role, chosen in uses.items() if chosen.any()}
         if not counts:
@@ -86,36 +85,16 @@ def resource() -> str:
 
 @blueprint.get("/statement")
 def statement() -> tuple[str, int]:
+    from oxibelief.curation.explanation import explain
+    from oxibelief.curation.voter import said_by
     from oxibelief.server.workbench.drawing import draw
 
     with current_service().reading() as kb:
-        explanation = kb.explain(*map(_required, "spo"))
+        triple = resolved_triple(kb.tables, list(map(_required, "spo")))
+        explanation, mine = explain(kb.tables, triple), said_by(kb.tables, triple, voter())
     if explanation.account is None:
-        return page("missing.html", explanation=explanation), 404
-    me = voter()
-    mine = {each.kind: each.value for each in explanation.feedback if each.by and each.by.text == me}
+        return page("missing.html", explanation=explanation, mine=mine), 404
     return page("statement.html", explanation=explanation, drawing=draw(explanation), mine=mine), 200
-
-
-@blueprint.get("/review")
-def review() -> str:
-    me = voter()
-    with current_service().reading() as kb:
-        items = kb.review(_BATCH + _number("skipped", _LONGEST_BATCH), by=me and to_term(me))
-    return page("review.html", items=items)
-
-
-@blueprint.get("/review.csv")
-def review_sheet() -> Response:
-    from oxibelief.curation.review import review_sheet
-
-    me = voter()
-    with current_service().reading() as kb:
-        items = kb.review(_PAGE_SIZE, by=me and to_term(me))
-    sheet = review_sheet(items, me and voter_name())
-    return Response(
-        sheet, mimetype="text/csv", headers={"Content-Disposition": "attachment; filename=review.csv"}
-    )
 
 
 @blueprint.get("/users")

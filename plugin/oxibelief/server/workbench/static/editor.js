@@ -1,6 +1,6 @@
 // The query editor.
 
-import { announce, post } from "./page.js";
+import { announce, request } from "./page.js";
 import { element, spreadsheet, table } from "./results.js";
 
 const JSON_RESULTS = "application/sparql-results+json";
@@ -20,9 +20,8 @@ async function run() {
   [results.hidden, stop.hidden] = [true, false];
   try {
     const headers = { "Content-Type": "application/sparql-query", Accept: `${JSON_RESULTS}, text/turtle` };
-    const response = await post("sparql", query, headers, signal);
-    const text = await response.text();
-    const [shown, summary, files] = await present(text, response.headers.get("Content-Type"));
+    const { text, type } = await request("sparql", { body: query, headers, signal });
+    const [shown, summary, files] = await present(text, type);
     signal.throwIfAborted();
     results.replaceChildren(shown);
     results.hidden = false;

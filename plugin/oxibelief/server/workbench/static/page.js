@@ -1,57 +1,56 @@
-// What every page shares: shortcuts, announcements, requests and the visitor's name.
+// What every page shares: shortcuts, announcements and requests.
 
-export const root = document.body.dataset.root;
+import { root, voter } from "./session.js";
 
 const statusLine = document.getElementById("status");
-const voterField = document.getElementById("voter");
 let fading;
 
-/** Say something to the eye and to screen readers. */
-export function announce(text, { isProblem = false } = {}) {
+/** Say something to the eye and to screen readers. What `stays` is shown until the next announcement. */
+export function announce(text, { isProblem = false, stays = isProblem } = {}) {
   statusLine.textContent = text;
   statusLine.classList.toggle("alarm", isProblem);
   clearTimeout(fading);
-  fading = setTimeout(() => statusLine.replaceChildren(), isProblem ? 10000 : 4000);
+  if (!stays) fading = setTimeout(() => statusLine.replaceChildren(), 5000);
 }
 
 /** Run each action on its key, except while the visitor is typing. */
 export function onKeys(actions) {
   document.addEventListener("keydown", (event) => {
-    const isTyping = event.target.closest("input, textarea, select");
+    const isTyping = event.target.closest("input, textarea, select, dialog");
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
     // A key that is held down must not vote on a whole queue.
-    if (!event.repeat) actions[event.key]();
+    if (!event.repeat) actions[event.key](event);
   });
 }
 
-export async function post(route, body, headers = { "Content-Type": "application/json" }, signal = null) {
-  const response = await fetch(new URL(root + route, location.origin), { method: "POST", body, headers, signal });
-  if (!response.ok) throw new Error((await response.text()).trim());
-  return response;
+/** Run an action when a button that fits the selector is pressed. The second half of a double click is not a press. */
+export function onPress(selector, action) {
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest(selector);
+    if (button && event.detail < 2) action(button, event);
+  });
 }
 
-/** Show a confidence in a bar like those that the server renders. */
-export function fillBar(bar, value) {
-  const shown = value === 0 || value === 1 ? value : Math.min(Math.max(value, 0.001), 0.999);
-  bar.classList.toggle("low", value < 0.5);
-  bar.querySelector("rect").setAttribute("width", value);
-  bar.querySelector(".figure").textContent = shown.toFixed(3);
-}
+/** A request that got no answer, or only a proxy's, and so may or may not have been carried out. */
+export class NoAnswer extends Error {}
 
-/** Whom to credit with a vote. With a login, the server knows. */
-export function credit() {
-  if (!voterField) return {};
-  if (voterField.value.trim()) return { by: voterField.value.trim() };
-  voterField.focus();
-  throw new Error("Type your name and press Enter, then vote.");
+/** Gives the text and the media type of the answer. Errors are worded for people. */
+export async function request(address, { json, headers, accepts = [], ...options } = {}) {
+  if (json) [options.body, headers] = [JSON.stringify(json), { "Content-Type": "application/json" }];
+  headers = { "Oxibelief-Voter": encodeURIComponent(voter()), ...headers };
+  let response, text;
+  try {
+    const method = options.body === undefined ? "GET" : "POST";
+    response = await fetch(new URL(address, location.origin + root), { method, headers, ...options });
+    text = await response.text();
+  } catch {
+    throw new NoAnswer("The server did not answer.");
+  }
+  const type = response.headers.get("Content-Type") ?? "";
+  if (response.ok || accepts.includes(response.status)) return { text, type };
+  const said = type.startsWith("text/plain") && text.trim().replace(/(?<![.?])$/, ".");
+  throw new ([502, 504].includes(response.status) ? NoAnswer : Error)(said || `The server failed with status ${response.status}.`);
 }
-
-voterField?.addEventListener("change", () => {
-  const name = encodeURIComponent(voterField.value.trim());
-  document.cookie = `oxibelief-voter=${name}; path=${root}; max-age=31536000; samesite=strict`;
-  document.dispatchEvent(new Event("voterchange"));
-});
-voterField?.addEventListener("keydown", (event) => event.key === "Enter" && voterField.blur());
 
 onKeys({ "/": () => document.getElementById("search").select() });

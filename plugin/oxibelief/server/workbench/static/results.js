@@ -1,6 +1,7 @@
 // SPARQL solutions as a table, and as CSV.
 
-import { fillBar, post, root } from "./page.js";
+import { request } from "./page.js";
+import { root } from "./session.js";
 
 const MOST_ROWS = 500;
 const MOST_NAMES = 5000;
@@ -44,13 +45,15 @@ export function spreadsheet(variables, solutions) {
 async function namesIn(solutions) {
   const terms = solutions.flatMap(Object.values).filter((term) => term.type === "uri");
   const iris = [...new Set(terms.map((term) => term.value))].slice(0, MOST_NAMES);
-  const names = await (await post("names", JSON.stringify(iris))).json();
+  const names = JSON.parse((await request("names", { json: iris })).text);
   return new Map(iris.map((iri, place) => [iri, names[place]]));
 }
 
 function bar(term) {
   const made = document.getElementById("bar").content.firstElementChild.cloneNode(true);
-  fillBar(made, Number(term.value));
+  made.classList.toggle("low", term.value < 0.5);
+  made.querySelector("rect").setAttribute("width", term.value);
+  made.querySelector(".figure").textContent = term.value;
   return made;
 }
 

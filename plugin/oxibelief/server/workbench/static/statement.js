@@ -1,36 +1,24 @@
 // The buttons of a statement's page.
 
-import { announce, onKeys } from "./page.js";
-import { cast, figureOf, inTurn, markChange, reload, undo } from "./voting.js";
+import { onKeys, onPress } from "./page.js";
+import { give, pending } from "./voting.js";
 
-const confidences = () => [...document.querySelectorAll(".confidence")];
+const BOUNCE_MS = 400;
 
-async function showChanges(what) {
-  const before = new Map(confidences().map((each) => [each.dataset.triple, figureOf(each)]));
-  await reload();
-  for (const each of confidences()) markChange(each, before.get(each.dataset.triple));
-  announce(`${what}. The confidence is ${figureOf(confidences()[0])}.`);
-}
+let last = {};
 
-/** Pressing the button that is already down withdraws what it said. */
-async function press(id) {
-  const button = document.getElementById(id);
+/** Pressing a button that is down withdraws what it said, unless the press only repeats the one before. */
+function press(button, { timeStamp }) {
   if (!button) return;
-  if (id === "undo") {
-    await undo();
-    return showChanges("Undone");
-  }
-  const { kind, said } = button.closest("[data-kind]").dataset;
-  const value = button.value === said ? null : JSON.parse(button.value);
-  await cast(document.getElementById("subject").dataset.triple, kind, value, JSON.parse(said));
-  await showChanges(value === null ? `Your ${kind} is withdrawn` : `Your ${kind} is ${value}`);
+  const element = button.closest("[data-statement]");
+  const isUnderWay = pending(element).some(({ undoes }) => !undoes);
+  if (button.id === last.id && (isUnderWay || timeStamp - last.timeStamp < BOUNCE_MS)) return;
+  const withdraws = button.getAttribute("aria-pressed") === "true" && !pending(element).length;
+  if (give(element, button.dataset.kind, withdraws ? null : JSON.parse(button.value))) last = { id: button.id, timeStamp };
 }
 
-const pressing = (id) => () => inTurn(() => press(id));
+const pressing = (id) => (event) => press(document.getElementById(id), event);
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("main button");
-  if (button) pressing(button.id)();
-});
-document.addEventListener("voterchange", () => inTurn(reload));
-onKeys({ t: pressing("vote-true"), f: pressing("vote-false"), u: pressing("undo") });
+document.addEventListener("undone", () => (last = {}));
+onPress("button[data-kind]", press);
+onKeys({ t: pressing("vote-true"), f: pressing("vote-false") });

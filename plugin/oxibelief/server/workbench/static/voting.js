@@ -1,59 +1,81 @@
-// Casting votes, taking them back, and showing what they changed.
+// Giving feedback and undoing it. A statement is the element with `data-statement` that the visitor saw.
 
-import { announce, credit, post } from "./page.js";
+import { announce, onKeys, onPress } from "./page.js";
+import { remember, session, voter } from "./session.js";
+import { send, view } from "./syncing.js";
 
-const undoable = [];
-let pending = Promise.resolve();
+const MOST_UNDONE = 100;
 
-/** Do things in the order asked, however fast the keys come. */
-export function inTurn(action) {
-  pending = pending
-    .then(action)
-    .catch((error) => announce(error.message, { isProblem: true }))
-    .then(() => document.getElementById("undo")?.setAttribute("aria-disabled", !undoable.length));
+const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const lastStep = () => session().history.findLast(({ by }) => by === voter());
+const isBlind = () => document.querySelector("[data-blind]") !== null;
+
+export const statements = () => [...document.querySelectorAll("[data-statement]")];
+export const titleOf = (what, element) => `Your ${what} “${element.dataset.words}”`;
+
+/** The actions on a statement that are under way. */
+export function pending(element) {
+  return session().outbox.filter(({ memo }) => memo.statement === element.dataset.statement);
 }
 
-/** `triple` is the JSON of its three terms. Gives its new confidence. */
-export async function cast(triple, kind, value, before) {
-  const ballot = { triple, kind, ...credit() };
-  const confidence = await send(ballot, value);
-  undoable.push([ballot, before]);
-  return confidence;
+/** Make something undoable. `place` is a queue's batch as it is now. */
+export function record(element, title, details) {
+  const place = session().batches[location.pathname];
+  const step = { by: voter(), statement: element.dataset.statement, title, path: location.pathname, place, ...details };
+  remember((state) => (state.history = [...state.history, step].slice(-MOST_UNDONE)));
 }
 
-/** Restore what was said before the last vote. Gives its triple, that value and the confidence. */
-export async function undo() {
-  if (!undoable.length) throw new Error("There is nothing to undo.");
-  const [ballot, value] = undoable.at(-1);
-  const confidence = await send(ballot, value);
-  undoable.pop();
-  return { triple: ballot.triple, value, confidence };
+/** A value of null withdraws. Gives whether it was sent. */
+export function give(element, kind, value) {
+  if (!voter()) {
+    document.getElementById("voter").focus();
+    announce("Type your name first. Nothing has been saved.", { isProblem: true });
+    return false;
+  }
+  const [id, { statement }] = [newId(), element.dataset];
+  const title = titleOf(value === null ? `withdrawal of a ${kind} on` : `${kind} on`, element);
+  record(element, title, { id });
+  send({ id, by: voter(), statement: JSON.parse(statement), kind, value, isBlind: isBlind(), memo: { statement, title } });
+  return true;
 }
 
-async function send({ triple, kind, by }, value) {
-  const [subject, predicate, object] = JSON.parse(triple);
-  const response = await post("votes", JSON.stringify({ subject, predicate, object, by, [kind]: value }));
-  return (await response.json()).confidence;
+function undo() {
+  const step = lastStep();
+  if (!step) return announce("There is nothing to undo.");
+  const { id, by, statement, title, path, place } = step;
+  remember((state) => {
+    state.history.splice(state.history.findLastIndex((each) => each.by === by), 1);
+    if (place) state.batches[path] = { ...place, current: statement };
+    if (!id) state.skips = state.skips.filter((each) => each.by !== by || each.path !== path || each.statement !== statement);
+  });
+  if (id) send({ id: newId(), by, undoes: id, isBlind: isBlind(), memo: { statement, title, step } });
+  else announce(`${title} is undone.`);
+  document.dispatchEvent(new Event("undone"));
 }
 
-/** Render the page again in place, which keeps what can be undone. */
-export async function reload(search = location.search) {
-  const response = await fetch(new URL(location.pathname + search, location.origin));
-  const main = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
-  if (!main) throw new Error(`The page could not be loaded again: ${response.statusText}`);
-  const focused = document.activeElement.id;
-  document.querySelector("main").replaceWith(main);
-  document.getElementById(focused)?.focus();
+/** Show what is under way, and what Undo would take back. */
+export function decorate() {
+  const main = document.querySelector("main");
+  if (main.dataset.voter !== voter()) showSaid(main, {}); // those are someone else's answers
+  main.dataset.voter = voter();
+  for (const element of statements()) element.setAttribute("aria-busy", pending(element).length > 0);
+  const [button, step] = [document.getElementById("undo"), lastStep()];
+  button?.setAttribute("aria-disabled", !step);
+  button?.setAttribute("title", step?.title ?? "");
 }
 
-export function figureOf(confidence) {
-  return confidence.querySelector(".figure").textContent;
+/** Show a saved answer at once, since the page may be slow to follow, or fail to. */
+export function settled({ by, memo }, { said }) {
+  const element = statements().find((each) => each.dataset.statement === memo.statement);
+  if (element && said && by === voter()) showSaid(element, said);
 }
 
-/** Note beside a confidence what it was, if that differs. */
-export function markChange(confidence, before) {
-  confidence.querySelector(".was")?.remove();
-  if (before === undefined || before === figureOf(confidence)) return;
-  const note = Object.assign(document.createElement("span"), { className: "was", textContent: `was ${before}` });
-  confidence.append(note);
+function showSaid(element, said) {
+  for (const button of element.querySelectorAll("[aria-pressed]")) {
+    button.setAttribute("aria-pressed", JSON.parse(button.value) === said[button.dataset.kind]);
+  }
 }
+
+Object.assign(view, { isLive: true, decorate, settled });
+onPress("#undo", undo);
+onKeys({ u: () => document.getElementById("undo") && undo() });

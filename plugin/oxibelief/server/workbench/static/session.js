@@ -1,0 +1,30 @@
+// All that a tab remembers. It is kept in sessionStorage and never in the page, so it survives navigation.
+
+export const root = document.body.dataset.root;
+
+const KEY = `oxibelief ${root}`;
+const FRESH = {
+  name: null, // typed in this tab, where the server has no accounts
+  outbox: [], // actions that have no receipt yet
+  history: [], // actions and skips that can be undone, each with its author
+  skips: [],
+  batches: {}, // for each queue's address, its rows and the current one
+  drafts: {}, // comments that are not saved yet
+  editor: {},
+};
+
+export function session() {
+  return { ...structuredClone(FRESH), ...JSON.parse(sessionStorage.getItem(KEY)) };
+}
+
+/** Change the session, by a function that edits it in place. */
+export function remember(edit) {
+  const state = session();
+  edit(state);
+  sessionStorage.setItem(KEY, JSON.stringify(state));
+}
+
+/** Whom this tab speaks for. It is empty until a name is typed. */
+export function voter() {
+  return document.body.dataset.login || (session().name ?? "");
+}
