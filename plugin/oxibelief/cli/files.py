@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from oxibelief.cli.common import note, opened, opened_or_served, store_argument, visible
+from oxibelief.cli.common import note, opened_or_served, store_argument, visible
 from oxibelief.formats.options import COVERAGE, DEFAULT_BASE
 
 if TYPE_CHECKING:
@@ -106,5 +106,5 @@ def export(store: Path, file: str, **options: Any) -> None:
     All of it as TriG or N-Quads is a copy that `load` restores. Any other export is one-way, and names
     no voter. Without FILE, it goes to standard output.
     """
-    with opened(store) as kb:
+    with opened_or_served(store) as kb:
         kb.export(file, **options)

@@ -5,7 +5,7 @@ from typing import Any
 from pyoxigraph import Literal, NamedNode, QueryBoolean, QuerySolutions, QueryTriples
 
 from oxibelief import vocabulary as v
-from oxibelief.errors import OxibeliefError
+from oxibelief.formats.optional import import_pandas
 from oxibelief_functions.identity import Term, term_text
 
 _PYTHON_VALUES: dict[str, Any] = {
@@ -19,11 +19,7 @@ _PYTHON_VALUES: dict[str, Any] = {
 
 def to_frame(results: QuerySolutions | QueryTriples | QueryBoolean) -> Any:
     """Numbers and booleans become Python's, IRIs and other literals plain text, and unbound is missing."""
-    try:
-        import pandas
-    except ImportError:
-        raise OxibeliefError("Data frames need pandas: pip install 'oxibelief[pandas]'") from None
-
+    pandas = import_pandas()
     if isinstance(results, QueryBoolean):
         return pandas.DataFrame({"boolean": [bool(results)]})
     if isinstance(results, QuerySolutions):

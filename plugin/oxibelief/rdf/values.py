@@ -11,8 +11,10 @@ import numpy as np
 from pyoxigraph import Literal
 
 from oxibelief import vocabulary as v
-from oxibelief.errors import InputError
+from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.terms import canonical, to_term
+
+MAX_COMMENT_LENGTH = 100_000
 
 
 def feedback_property(kind: str) -> str:
@@ -22,15 +24,30 @@ def feedback_property(kind: str) -> str:
 
 
 def feedback_literal(kind: str, value: Any) -> str:
-    """The value of a "vote", "belief" or "verdict"."""
+    """The value of a "vote", "belief", "verdict" or "comment"."""
     is_truth = isinstance(value, bool | np.bool_)
-    if feedback_property(kind) != v.BELIEF:
+    if feedback_property(kind) == v.COMMENT:
+        return comment_literal(value)
+    if kind != "belief":
+        if isinstance(value, str) and value == "unsure":
+            return v.UNSURE
         if not is_truth:
-            raise InputError(f"A {kind} must be True, False or None, not {value!r}")
+            raise InputError(f'A {kind} must be True, False, "unsure" or None, not {value!r}')
         return truth_literal(value)
     if is_truth or not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise InputError(f"A belief must be a number from 0 to 1, or None, not {value!r}")
     return probability_literal(float(value))
+
+
+def comment_literal(text: Any) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"A comment must be some text, or None, not {text!r}")
+    if len(text) > MAX_COMMENT_LENGTH:
+        raise LimitError(f"A comment has {len(text):,} characters; the limit is {MAX_COMMENT_LENGTH:,}")
+    try:
+        return str(Literal(text.strip()))
+    except (TypeError, ValueError):
+        raise InputError("A comment is not valid Unicode") from None
 
 
 def truth_literal(truth: bool) -> str:
@@ -53,7 +70,7 @@ def time_literal(moment: datetime) -> str:
 
 
 def parse_value(property_: str, term: str) -> float:
-    """1 or -1 for a truth value, a probability, Unix seconds, or 0 for a name or rule. NaN if invalid."""
+    """1, -1 or 0 for true, false or unsure; a probability; Unix seconds; or 0 for text. NaN if invalid."""
     try:
         return _PARSERS[property_](term)
     except (ValueError, OverflowError):
@@ -71,6 +88,8 @@ def _lexical(term: str) -> str:
 
 
 def _truth(term: str) -> float:
+    if term == v.UNSURE:
+        return 0.0
     return {"true": 1.0, "1": 1.0, "false": -1.0, "0": -1.0}.get(_lexical(term).lower(), nan)
 
 
@@ -99,7 +118,7 @@ def _text(term: str) -> float:
 _PARSERS: dict[str, Callable[[str], float]] = {
     **dict.fromkeys((v.VOTE, v.VERDICT), _truth),
     **dict.fromkeys((v.BELIEF, v.SCORE, v.PRIOR, v.STRENGTH), _probability),
-    **dict.fromkeys(v.RULE_PROPERTIES, _text),
+    **dict.fromkeys((*v.RULE_PROPERTIES, v.COMMENT), _text),
     v.AT: _seconds,
     v.BY: _author,
     v.DRAWN_IN: _sample,
