@@ -100,11 +100,19 @@ CONSTRUCT = f"<{OB}construct>"
 FORBID = f"<{OB}forbid>"
 STRENGTH = f"<{OB}strength>"
 DRAWN_IN = f"<{OB}drawnIn>"
+FRAME = f"<{OB}frame>"
+POSITION = f"<{OB}position>"
+PROBABILITY = f"<{OB}probability>"
+CLAIMED_BY = f"<{OB}claimedBy>"
 
 FEEDBACK_KINDS = {"vote": VOTE, "belief": BELIEF, "verdict": VERDICT, "comment": COMMENT}
 FEEDBACK_PROPERTIES = tuple(FEEDBACK_KINDS.values())
 RULE_PROPERTIES = (CONSTRUCT, FORBID)
-USER_PROPERTIES = (*FEEDBACK_PROPERTIES, SCORE, PRIOR, BY, AT, COVERS, *RULE_PROPERTIES, STRENGTH, DRAWN_IN)
+SAMPLE_PROPERTIES = (DRAWN_IN, FRAME, POSITION, PROBABILITY, CLAIMED_BY)
+USER_PROPERTIES = (
+    *(*FEEDBACK_PROPERTIES, SCORE, PRIOR, BY, AT, COVERS),
+    *(*RULE_PROPERTIES, STRENGTH, *SAMPLE_PROPERTIES),
+)
 
 # In an RDF 1.1 export, the nodes that stand for an RDF 1.2 reifier or triple term.
 REIFIER = f"<{OB}Reifier>"
