@@ -8,7 +8,7 @@ from __future__ import annotations
 import shutil
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -20,7 +20,7 @@ from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples, Store
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
 from oxibelief.progress import Progress, Silent
-from oxibelief.rdf.terms import read_triple, read_user, to_graph
+from oxibelief.rdf.terms import read_triple, read_user, short, to_graph
 from oxibelief.reasoning import ModelReasoning
 from oxibelief.settings import Settings, field_named, parse_threshold, setting_triple
 from oxibelief.sparql.query import run_query
@@ -31,6 +31,7 @@ from oxibelief_functions.identity import content_number
 if TYPE_CHECKING:
     import pandas
 
+    from oxibelief.curation.difference import Difference
     from oxibelief.curation.display import ExplanationOutline, FindingsOutline, Queue, Users
     from oxibelief.curation.evaluation import Evaluation
     from oxibelief.rdf.change import Change
@@ -277,6 +278,47 @@ class KnowledgeBase:
             yield transaction.outcome
 
     # Upkeep
+
+    def rename(self, old: Any, new: Any) -> Outcome:
+        """Move a resource, property, graph or user to a new name, or merge it into one that exists."""
+        from oxibelief.store.renaming import is_named, read_names, renaming
+
+        with self._changing() as transaction:
+            graphs = list(map(str, self.reader().user_graphs()))
+            tables, names = transaction.tables, read_names(old, new, self.prefixes)
+            is_merge = is_named(tables, names[1])
+            transaction.stage(renaming(tables, *names, graphs))
+            if is_merge:
+                source, target = (short(name, self.prefixes) for name in names)
+                transaction.outcome.notes.append(f"{target} was in use, so {source} is merged into it")
+        return transaction.outcome
+
+    def forget(self, user: Any) -> Outcome:
+        """Remove all of a user's votes, beliefs, verdicts and comments."""
+        from oxibelief.store.forgetting import forgetting
+
+        with self._changing() as transaction:
+            transaction.settle()
+            author = read_user(user, self.prefixes)
+            change, note = forgetting(transaction.tables, author)
+            transaction.stage(change)
+            transaction.outcome.notes.append(note)
+            self._holds.release(author)
+        return transaction.outcome
+
+    def diff(
+        self, old: str | PathLike[str] | KnowledgeBase, *, min_change: float = 0.01, limit: int = 100
+    ) -> Difference:
+        """What has changed since `old`, such as a backup. It counts all, and lists `limit` of each kind."""
+        from oxibelief.curation.difference import difference
+
+        with ExitStack() as stack:
+            if not isinstance(old, KnowledgeBase):
+                is_own = self.folder and Path(old).resolve() == self.folder.resolve()
+                old = self if is_own else stack.enter_context(KnowledgeBase(old, create=False))
+            for each in sorted((self, old), key=id):  # in one order, or two threads could wait for each other
+                stack.enter_context(each.lock)
+            return difference(old.tables, self.tables, min_change, limit)
 
     def refresh(self) -> int:
         """Recompute everything from the user's graphs. Returns how many computed quads had to change."""

@@ -29,6 +29,9 @@ _MODULES = {
     "status": "upkeep",
     "refresh": "upkeep",
     "backup": "upkeep",
+    "diff": "changes",
+    "rename": "changes",
+    "forget": "changes",
     "serve": "serving",
     "accounts": "serving",
 }

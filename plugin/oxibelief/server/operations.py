@@ -62,10 +62,13 @@ OPERATIONS = {
         Operation("users", Role.READER, result_in="curation.display"),
         Operation("configure", Role.EDITOR, Effect.WRITES_LONG),
         Operation("refresh", Role.EDITOR, Effect.WRITES_LONG),
+        Operation("rename", Role.EDITOR, Effect.WRITES_LONG),
+        Operation("forget", Role.EDITOR, Effect.WRITES_LONG),
         Operation("vote", None, Effect.WRITES),  # others use /votes, which knows what each role may say
         Operation("load", None, Effect.WRITES_LONG, "store.transfer.loading", reads_from="sources"),
         Operation("evaluate", None, result_in="curation.evaluation", reads_from="truth"),
         Operation("export", None, result_in="store.transfer.exporting", writes_to="target"),
+        Operation("diff", None, result_in="curation.difference", reads_from="old"),
         Operation("backup", None, writes_to="target"),
     )
 }

@@ -13,6 +13,10 @@ from oxibelief.store.tables import Tables
 
 _SPELLED_POINTERS = {part for form in v.REIFICATION_FORMS for part in form}
 
+# A reifier's frame only says what its values are about, and whose they are.
+FRAME_PROPERTIES = (v.REIFIES, v.BY, v.AT, *_SPELLED_POINTERS)
+FRAME_CLASSES = (v.STATEMENT, v.AXIOM)
+
 
 def withdrawal(
     tables: Tables, reifier: int, slots: set[Slot]
@@ -70,10 +74,7 @@ def _valid(quads: list[QuadText], property_: str) -> list[QuadText]:
 
 
 def _is_frame(quad: QuadText) -> bool:
-    """Whether it only says what its subject's values are about, and whose they are."""
-    if quad[PREDICATE] == v.TYPE:
-        return quad[OBJECT] in (v.STATEMENT, v.AXIOM)
-    return quad[PREDICATE] in (v.REIFIES, v.BY, v.AT, *_SPELLED_POINTERS)
+    return quad[OBJECT] in FRAME_CLASSES if quad[PREDICATE] == v.TYPE else quad[PREDICATE] in FRAME_PROPERTIES
 
 
 def _graph_author(anonymous: QuadText) -> str:
