@@ -182,9 +182,8 @@ def test_without_a_login_no_route_names_a_voter(app_with, cli, tmp_path):
         for rule in app.application.url_map.iter_rules()
         for method in rule.methods
     }
-    assert {route for (route, _), each in answers.items() if each.status_code not in (401, 403)} == {
-        "/health"
-    }
+    let_in = {route for (route, _), each in answers.items() if each.status_code not in (401, 403)}
+    assert let_in - {"/sign-in", "/sign-out", "/static/<path:filename>"} == {"/health"}
     assert not any("zed" in answer.text for answer in answers.values())
 
 

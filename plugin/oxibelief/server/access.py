@@ -9,17 +9,18 @@ from flask import Response, g, request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from oxibelief.server.accounts import Account, Accounts, Role
+from oxibelief.server.logins import Logins
 from oxibelief.server.options import ServerOptions
 
-CHALLENGE = 'Basic realm="Oxibelief", charset="UTF-8"'
-
 _OPEN_ENDPOINTS = ("health",)
+_SIGNING_ENDPOINTS = ("workbench.sign_in", "workbench.sign_out", "workbench.static")
 _ALLOWED_METHODS = "GET, HEAD, POST, PUT, DELETE"
 
 
 class Gate:
     def __init__(self, options: ServerOptions, accounts: Accounts, owner_token: str) -> None:
         self._options, self.accounts, self._owner_token = options, accounts, owner_token
+        self._logins = Logins(accounts)
         self._public = urlsplit(options.base_url)
         names = {options.bind, *options.allow_hosts, self._public.hostname or "localhost"}
         self.exposed = not all(map(is_loopback, names))
@@ -85,7 +86,10 @@ class Gate:
 
     def _identify(self) -> None:
         g.read_only = "This server was started with --read-only" if self._options.read_only else None
-        login = request.authorization
+        login, cookie = request.authorization, request.cookies.get(self._logins.cookie)
+        g.logins = self._logins if self.accounts.required else None
+        may_read = self._options.anonymous_read or request.endpoint in _SIGNING_ENDPOINTS
+        visitor = Account(None, Role.READER) if may_read else None
         token = login.token if login and login.type == "bearer" else None
         g.is_owner = bool(token and hmac.compare_digest(token.encode(), self._owner_token.encode()))
         if g.is_owner:
@@ -100,10 +104,12 @@ class Gate:
                 )
         elif token:
             account = self.accounts.with_token(token)
-        elif login and login.type == "basic":
+        elif cookie is not None:  # after signing out too, when the browser may still send a Basic login
+            account, login = self._logins.account(cookie) or visitor, None
+        elif login and login.type == "basic" and request.endpoint not in _SIGNING_ENDPOINTS:
             account = self.accounts.with_password(login.username or "", login.password or "")
         else:
-            account = Account(None, Role.READER) if self._options.anonymous_read else None
+            account = visitor
         if account is None:
             raise Unauthorized("The name or secret is wrong" if login else "This server needs a login")
         g.account = account
@@ -112,6 +118,20 @@ class Gate:
 def current_account() -> Account:
     account: Account = g.account
     return account
+
+
+def current_logins() -> Logins | None:
+    """None on a server without accounts."""
+    logins: Logins | None = g.get("logins")
+    return logins
+
+
+def challenge() -> str:
+    """Basic would make a browser that has used the sign-in page open a dialog of its own."""
+    logins = current_logins()
+    if logins and logins.cookie in request.cookies:
+        return 'Bearer realm="Oxibelief"'
+    return 'Basic realm="Oxibelief", charset="UTF-8"'
 
 
 def is_owner() -> bool:

@@ -77,6 +77,10 @@ class Accounts:
     def clear(self) -> None:
         write_private(self.path, {})
 
+    def hash_of(self, name: str) -> str | None:
+        """It changes whenever the account's secret does."""
+        return self._read().get(name, {}).get("hash")
+
     def with_token(self, token: str) -> Account | None:
         hashed = _hash_token(token)
         for name, entry in self._read().items():

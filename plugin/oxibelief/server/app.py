@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from oxibelief.errors import ForbiddenError, OxibeliefError, StoreError
 from oxibelief.server import api, graph_store, protocol, votes, workbench
-from oxibelief.server.access import CHALLENGE, Gate
+from oxibelief.server.access import Gate, challenge
 from oxibelief.server.answers import NotAcceptableError
 from oxibelief.server.handle import UnavailableError
 from oxibelief.server.jobs import NotFoundError
@@ -64,7 +64,7 @@ def _refusal(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         response = Response(f"{error.description}\n", error.code, error.get_headers(), mimetype="text/plain")
         if error.code == 401:
-            response.headers["WWW-Authenticate"] = CHALLENGE
+            response.headers["WWW-Authenticate"] = challenge()
         return response
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
     return Response(f"{error}\n".encode(errors="replace"), status, mimetype="text/plain")
