@@ -1,0 +1,115 @@
+"""The share of statements that are true, with a 95% interval.
+
+Statements of similar confidence form a stratum, whose unchecked statements are estimated from its checked
+ones. This is prediction-powered inference by strata (Fisch and others, 2024), which needs no calibration.
+
+The interval is Wilson's, which Marchesin and Silvello (2024) recommend for graphs, generalised to strata:
+it holds each share that a score test accepts. Unlike an interval from the observed variance, it allows for
+errors in a stratum in which none was seen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from oxibelief.arrays.types import Flags, Floats, Ids, ids_where
+from oxibelief.auditing.survey import Survey
+
+LEVEL = 0.95
+CHECKS_PER_STRATUM = 15  # `python -m benchmarks.audit DATA --constants` measures it
+
+_MOST_STRATA = 100
+_MULTIPLIERS = np.geomspace(1e-2, 1e7, 400)[:, None]
+
+
+class Share(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+class _Strata(NamedTuple):
+    size: Floats  # the unchecked statements
+    share: Floats  # of the checked ones that count as hits
+    checks: Floats  # the number of independent checks that would leave the same variance
+
+
+def share_true(survey: Survey) -> Share | None:
+    """None without a check. A statement that is blank or not covered is taken as false for the low end, and
+    as true for the high end.
+    """
+    total = int(survey.is_present.sum())
+    if not total or not survey.weights[survey.is_checked, 1].any():
+        return None
+    is_true, is_false = survey.verdict > 0, survey.verdict < 0
+    # Any other verdict was given by choice, and so says nothing of its stratum.
+    is_exact = survey.is_present & (survey.is_reached | (survey.probability == 0))
+
+    strata = _strata(survey, survey.weights[:, 1] * survey.is_checked, is_true)
+    known = is_exact & (survey.verdict != 0)
+    estimate = ((known & is_true).sum() + strata.size @ strata.share) / (known.sum() + strata.size.sum())
+
+    def least(hit: Flags, weight: Floats) -> float:
+        count = (is_exact & hit).sum() + _lower_bound(_strata(survey, weight, hit))
+        return float(count / total)
+
+    low, high = least(is_true, survey.weights[:, 0]), 1 - least(is_false, survey.weights[:, 2])
+    return Share(float(np.clip(estimate, low, high)), low, high)
+
+
+def _strata(survey: Survey, weight: Floats, hit: Flags) -> _Strata:
+    """Those that have a check."""
+    is_unchecked = survey.is_present & ~survey.is_reached
+    parts = [np.empty((3, 0))]
+    for cohort in np.unique(survey.cohort[weight > 0]):
+        rows = ids_where((survey.cohort == cohort) & (is_unchecked | (weight > 0)))
+        probability, counts = survey.probability[rows], weight[rows]
+        stratum = _cut(probability, counts)
+        stands_for = counts * np.maximum(1 / probability - 1, 1e-9)
+        size, mass, hits, squares = (
+            np.bincount(stratum, column)
+            for column in (
+                is_unchecked[rows],
+                stands_for,
+                stands_for * hit[rows],
+                stands_for**2 / np.where(counts > 0, counts, 1),
+            )
+        )
+        checks = mass**2 / squares  # Kish's effective size
+        # Each stratum but one spends a check on its own mean, and no more can be unknown than is unchecked.
+        spent = np.maximum(1 - (1 - 1 / len(size)) / checks, 0.5)
+        parts.append(np.array([size, hits / mass, spent * checks * size / (checks + size)])[:, size > 0])
+    return _Strata(*np.concatenate(parts, axis=1))
+
+
+def _cut(probability: Floats, counts: Floats) -> Ids:
+    """Each row's stratum. They expect as many checks each, and one that got too few joins its neighbour."""
+    expected = np.cumsum(probability) - probability / 2
+    number = np.clip(counts.sum() // CHECKS_PER_STRATUM, 1, _MOST_STRATA)
+    stratum = (expected / probability.sum() * number).astype(np.int32)
+    stands = np.bincount(stratum, counts) >= 2
+    merged: Ids = np.maximum(np.cumsum(stands, dtype=np.int32) - 1, 0)[stratum]
+    return merged
+
+
+def _lower_bound(strata: _Strata) -> float:
+    """The fewest hits among the unchecked statements that the score test accepts.
+
+    The likeliest shares q that give a lower total solve checks (share - q) = λ w q (1 - q), for a stratum's
+    weight w and one multiplier λ. The test's statistic is then λ Σ w (share - q), which rises with λ.
+    """
+    if not len(strata.size):
+        return 0.0
+    total = strata.size.sum()
+    weight = strata.size / total
+    pull = _MULTIPLIERS * weight / strata.checks
+    likeliest = 2 * strata.share / (1 + pull + np.sqrt((1 + pull) ** 2 - 4 * pull * strata.share + 1e-12))
+    fall = (strata.share - likeliest) @ weight
+    allowed = np.interp(-ndtri((1 - LEVEL) / 2), np.sqrt(np.maximum(_MULTIPLIERS[:, 0] * fall, 0)), fall)
+    return float(total * (strata.share @ weight - allowed))
+
+
+def checks_to_halve(checked: int, total: int) -> int:
+    """How many more. The variance is in proportion to 1 / checked - 1 / total."""
+    return max(round(1 / (0.25 / checked + 0.75 / total)) - checked, 0)
