@@ -285,7 +285,8 @@ class KnowledgeBase:
 
         with self._changing() as transaction:
             graphs = list(map(str, self.reader().user_graphs()))
-            tables, names = transaction.tables, read_names(old, new, self.prefixes)
+            tables = transaction.tables
+            names = read_names(tables, old, new)
             is_merge = is_named(tables, names[1])
             transaction.stage(renaming(tables, *names, graphs))
             if is_merge:

@@ -62,6 +62,13 @@ def test_a_user_is_renamed_by_their_plain_name():
         assert [user[:5] for user in kb.users()] == [user[:5] for user in fresh.users()]
 
 
+def test_so_is_a_source():
+    with loaded(votes="source,subject,predicate,object\nscanner,:auk,:in,:Ness\n") as kb:
+        kb.rename("scanner", "reader")
+        sources = {user.user for user in kb.users() if user.kind == "source"}
+        assert sources == {"<urn:oxibelief:source:reader>", "<http://example.org/rumours>"}
+
+
 def test_after_a_merge_the_latest_vote_counts_and_the_old_name_is_free(kb):
     def said(boat):
         return [each.value for each in kb.explain(boat, ":in", ":Ness").feedback]

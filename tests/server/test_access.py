@@ -45,6 +45,37 @@ def write_statuses(app, **headers):
     ]
 
 
+def test_upkeep_needs_an_editor_and_holding_statements_a_voter(app_with, cli, tmp_path):
+    app = app_with()
+    login = {
+        role: {
+            "Authorization": f"Bearer {cli('accounts', tmp_path, 'add', role, '--role', role).stdout.strip()}"
+        }
+        for role in ("reader", "voter", "editor")
+    }
+
+    def post(role, name, **content):
+        return app.post(f"/api/{name}", json=content, headers=login[role])
+
+    def held():
+        return sum(item["held_by"] for item in app.get("/api/review?by=x", headers=login["editor"]).json)
+
+    app.post("/update", data={"update": "INSERT DATA { <urn:a> <urn:p> 1, 2 }"}, headers=login["editor"])
+    app.post("/votes", json=ballot("urn:a", "urn:p", 1, comment="Hm"), headers=login["voter"])
+    upkeep = {
+        "rename": {"old": "urn:a", "new": "urn:b"},
+        "forget": {"user": "voter"},
+        "refresh": {},
+        "configure": {},
+    }
+    for name, content in upkeep.items():
+        assert [post(role, name, **content).status_code for role in login] == [403, 403, 200]
+    assert len(post("reader", "review", by="zed").json) == 2 and held() == 0
+    assert app.get("/api/review?by=voter", headers=login["voter"]).status_code == 200 and held() == 0
+    assert post("voter", "review", by="zed").status_code == 403
+    assert post("voter", "review", limit=1).status_code == 200 and held() == 1
+
+
 def test_it_binds_to_loopback(server):
     assert server.url.startswith("http://127.0.0.1:") and ServerOptions().bind == "127.0.0.1"
 

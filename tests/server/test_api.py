@@ -54,6 +54,18 @@ def test_a_link_changes_nothing_and_no_client_names_a_file(client, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_reviewer_is_unsure_and_comments(client):
+    sent = ballot(vote="unsure", comment="Which wren?", by="ana")
+    assert client.vote(sent).json() == {"confidence": post(client, "confidence", ballot()).json()}
+    explained = post(client, "explain", ballot()).json()
+    assert explained["feedback"][0]["is_unsure"] and explained["comments"][0]["text"] == "Which wren?"
+    client.vote(ballot(comment=None, by="ana")).json()
+    assert post(client, "explain", ballot()).json()["comments"] == []
+    assert [
+        client.vote(ballot(by="ana", **bad)).status for bad in ({"comment": 3}, {"belief": "unsure"})
+    ] == [400] * 2
+
+
 def test_the_types_of_every_operation_are_found():
     assert [
         name for name, each in OPERATIONS.items() if isinstance(each.signature.return_annotation, str)

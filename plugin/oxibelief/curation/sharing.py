@@ -4,7 +4,7 @@ A statement that k others hold is about to get k votes, so it is worth only what
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import time
 
 import numpy as np
@@ -61,7 +61,7 @@ def deal(
         ):
             items.append(
                 QueueItem(
-                    **vars(item) | {"value": round(item.value * float(discount[statement]), 6)},
+                    **vars(replace(item, value=round(item.value * float(discount[statement]), 6))),
                     held_by=int(held_by[statement]),
                     unsure=_unsure(tables, statement),
                     comments=comments_on(tables, namer, statement),

@@ -2,18 +2,23 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 from oxibelief.curation.sharing import QueueItem
 from oxibelief.formats.spreadsheet import guard
+from oxibelief.rdf.terms import read_user
 
 SHEET_HOURS = 7 * 24  # how long the statements on a sheet are held for its reviewer
 
 _LOADED = ("subject", "predicate", "object", "user", "vote", "comment")
 _FOR_THE_READER = ("statement", "confidence_now", "review_value", "comments_so_far")
+_READ_AS_A_VALUE = re.compile(r"[+.-]?[0-9]|(true|false)$", re.IGNORECASE)
 
 
 def review_sheet(items: Iterable[QueueItem], by: str | None) -> bytes:
+    if by and _READ_AS_A_VALUE.match(by):
+        by = read_user(by, {})  # a spreadsheet would turn the user 007 into the user 7
     rows = (
         (
             *(*item.statement.triple, by, None, None),

@@ -49,7 +49,7 @@ def call(name: str) -> Response:
         # A parameter such as *sources is sent as a list under its name.
         parameters = operation.signature.parameters.values()
         spread = next((given.pop(each.name) for each in parameters if each.kind is each.VAR_POSITIONAL), ())
-        reads, long = operation.effect is Effect.READS, operation.effect is Effect.WRITES_LONG
+        reads, long = operation.effect is Effect.READS, Effect.LONG in operation.effect
         with service.reading() if reads else service.writing(long=long) as kb:
             result = getattr(kb, name)(*spread, **given)
     # Flask would sort the keys, which are in the order of the columns.
@@ -64,7 +64,7 @@ def _permitted(name: str) -> Operation:
     operation = OPERATIONS[name]
     if operation.role is None and not is_owner():
         raise Forbidden(f"{name} is only for commands run on the store's own folder")
-    if operation.effect is Effect.READS:
+    if Effect.WRITES not in operation.effect:
         require(operation.role or Role.READER)
     else:
         require(operation.role or Role.EDITOR)

@@ -4,7 +4,7 @@ The parameters and the result of each are read from its signature.
 """
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Flag, auto
 from functools import cached_property
 from importlib import import_module
 from inspect import Signature, signature
@@ -13,10 +13,11 @@ from typing import Any, NamedTuple, get_type_hints
 from oxibelief.server.accounts import Role
 
 
-class Effect(Enum):
-    READS = auto()
+class Effect(Flag):
+    READS = 0
     WRITES = auto()
-    WRITES_LONG = auto()  # queries go on meanwhile, on the state before it
+    LONG = auto()  # queries go on meanwhile, on the state before it
+    WRITES_LONG = WRITES | LONG
 
 
 class Outcome(NamedTuple):
@@ -66,9 +67,9 @@ OPERATIONS = {
         Operation("forget", Role.EDITOR, Effect.WRITES_LONG),
         Operation("vote", None, Effect.WRITES),  # others use /votes, which knows what each role may say
         Operation("load", None, Effect.WRITES_LONG, "store.transfer.loading", reads_from="sources"),
-        Operation("evaluate", None, result_in="curation.evaluation", reads_from="truth"),
-        Operation("export", None, result_in="store.transfer.exporting", writes_to="target"),
-        Operation("diff", None, result_in="curation.difference", reads_from="old"),
-        Operation("backup", None, writes_to="target"),
+        Operation("evaluate", None, Effect.LONG, "curation.evaluation", reads_from="truth"),
+        Operation("export", None, Effect.LONG, "store.transfer.exporting", writes_to="target"),
+        Operation("diff", None, Effect.LONG, "curation.difference", reads_from="old"),
+        Operation("backup", None, Effect.LONG, writes_to="target"),
     )
 }

@@ -33,7 +33,7 @@ def renamed_reifiers(tables: Tables, before: Quads, after: Quads) -> dict[str, s
     namespaces = pc.utf8_slice_codeunits(old, 0, -_DIGITS - 1)
     names = joined(namespaces, pc.utf8_slice_codeunits(key_iris("", digests), 1))
 
-    was, becomes = (_feedback(quads, place, len(reifiers)) for quads in (before, after))
+    was, becomes = (_feedback(quads, place.astype(np.int32), len(reifiers)) for quads in (before, after))
     usual = names
     # A row that has overruled an earlier report was dated after it got its name.
     for naming in (Feedback.reifiers_by_row, _as_undated_rows, _as_votes):

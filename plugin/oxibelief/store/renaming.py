@@ -14,7 +14,7 @@ from oxibelief.closure.facts import Kind
 from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.terms import author_named, read_term, read_user, short
+from oxibelief.rdf.terms import author_named, read_source, read_term, read_user, short
 from oxibelief.rdf.texts import as_texts, content_keys, flags, joined, key_iris
 from oxibelief.rdf.values import text_of
 from oxibelief.sparql.splicing import spliced
@@ -36,10 +36,14 @@ _FREE = tuple(
 )
 
 
-def read_names(old: Any, new: Any, prefixes: Mapping[str, str]) -> tuple[str, str]:
-    """A plain name is a user's, and only a user can be given one."""
+def read_names(tables: Tables, old: Any, new: Any) -> tuple[str, str]:
+    """A plain name is a user's or else a source's, and only they can be given one."""
+    prefixes = tables.configuration.prefixes
     source = read_user(old, prefixes)
-    if source.startswith(f"<{v.USER_NAMESPACE}"):
+    is_user = source.startswith(f"<{v.USER_NAMESPACE}")
+    if is_user and not is_named(tables, source) and is_named(tables, read_source(str(old), prefixes)):
+        source, target = read_source(str(old), prefixes), read_source(str(new), prefixes)
+    elif is_user:
         target = read_user(new, prefixes)
     else:
         target = read_term(new, prefixes, plain_text=False)
