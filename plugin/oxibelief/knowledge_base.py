@@ -12,7 +12,6 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from threading import RLock
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pyoxigraph import QueryBoolean, QuerySolutions, QueryTriples, Store
@@ -73,7 +72,7 @@ class KnowledgeBase:
     ) -> None:
         place = location if location is None or isinstance(location, Store) else Path(location).absolute()
         manager = self._manager = StoreManager(place, progress or Silent(), create=create)
-        self.lock = RLock()
+        self.lock = manager.lock
         self._reader: Reader | None = None
         self._transaction: Transaction | None = None
         self._close = weakref.finalize(self, manager.close)
@@ -87,10 +86,6 @@ class KnowledgeBase:
     def close(self) -> None:
         """Sync the store, save the caches, and let go of the folder."""
         with self.lock:
-            if self._reader:
-                del (
-                    self._reader.store
-                )  # a traceback may keep the reader, which must not keep the folder locked
             self._reader = None
             self._close()
 
@@ -354,6 +349,10 @@ class KnowledgeBase:
             for accounts in self.folder.glob("accounts.json"):
                 shutil.copy(accounts, copy)
 
+    def catch_up(self) -> None:
+        """Bring ob:beliefs and ob:derivations up to date, as reading them would. Other threads go on."""
+        self._manager.catch_up()
+
     def flush(self) -> None:
         """Sync all writes so far to disk. They already survive the death of this process."""
         self._manager.connection.sync()
@@ -363,7 +362,7 @@ class KnowledgeBase:
     @property
     def store(self) -> Store:
         with self.lock:
-            return self._manager.connection.share()
+            return self._manager.share()
 
     @property
     def folder(self) -> Path | None:
@@ -441,7 +440,7 @@ class KnowledgeBase:
         _, configuration, lookup = manager.published
         if self._reader is None or self._reader.lookup is not lookup:
             reasoning = ModelReasoning(lambda: (manager.tables, manager.published.lookup), self.lock, lookup)
-            self._reader = Reader(manager.store, configuration, lookup, reasoning)
+            self._reader = Reader(manager.store_for, configuration, lookup, reasoning)
         return self._reader
 
     def _settle(self) -> None:

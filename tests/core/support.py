@@ -1,10 +1,12 @@
 import shutil
+from contextlib import nullcontext
 from io import BytesIO
 
 from pyoxigraph import NamedNode
 
 from oxibelief import vocabulary as v
 from oxibelief.rdf.terms import short
+from oxibelief.sparql.scope import Extent
 from oxibelief.store.disk.serialization import frame, frames
 from oxibelief_functions.identity import term_text
 
@@ -55,8 +57,9 @@ def contents(store):
 
 def as_if_killed(kb, copy, store=None):
     """A copy of its folder as that would be left if the process died now."""
-    (kb.reader().store if store is None else store).backup(copy)
-    shutil.copytree(kb.folder / "oxibelief", copy / "oxibelief")
+    with kb.lock if store is None else nullcontext():
+        (kb.reader().store_for(Extent.PROMPT) if store is None else store).backup(copy)
+        shutil.copytree(kb.folder / "oxibelief", copy / "oxibelief")
     return copy
 
 

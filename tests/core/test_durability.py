@@ -16,6 +16,7 @@ from oxibelief import vocabulary as v
 from oxibelief.progress import Silent
 from oxibelief.store.publishing.writer import Writer
 from oxibelief.store.rebuilding import rebuild
+from oxibelief.store.state import STALE
 from tests.core.support import as_if_killed, confidences, contents, turtle
 
 EX = "http://example.org/"
@@ -90,7 +91,7 @@ def test_a_rebuild_keeps_what_it_has_just_written(kb):
 def write_at_once(store, difference):
     writer = Writer(store, Silent(), lambda: None, on_disk=False)
     writer.write(difference)
-    writer.commit(None)
+    writer.commit(STALE)
 
 
 def test_direct_writes_wait_for_refresh(kb):

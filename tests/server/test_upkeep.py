@@ -11,7 +11,7 @@ import pytest
 from oxibelief import KnowledgeBase
 from oxibelief.server.options import ServerOptions
 from oxibelief.server.service import Service
-from oxibelief.server.snapshot import SnapshotMaker, SnapshotOpener
+from oxibelief.server.snapshot import Need, SnapshotMaker, SnapshotOpener
 from oxibelief.sparql.query import run_query
 from tests.server.harness import FLEET, Server, ballot, eventually
 
@@ -79,9 +79,8 @@ def test_old_snapshots_are_deleted(client, server):
     for value in (True, False, None):
         client.vote(ballot(vote=value, by="ana")).json()
         client.ask("")
-    eventually(
-        lambda: len(list(server.folder.glob("oxibelief/snapshots/*"))) == 2
-    )  # the last one, and its base
+    # The last one, its base, and its copy of the store.
+    eventually(lambda: len(list(server.folder.glob("oxibelief/snapshots/*"))) == 3)
 
 
 def has_ended(process):
@@ -119,7 +118,7 @@ def test_queries_need_no_hard_links(tmp_path, monkeypatch, code):
     monkeypatch.setattr(os, "link", refuse)
     with KnowledgeBase(tmp_path / "kb") as kb, closing(SnapshotMaker(kb.folder)) as maker:
         kb.update("INSERT DATA { <a:s> <a:p> <a:o> }")
-        snapshot = maker.take(kb, with_model=False)
+        snapshot = maker.take(kb, Need())
         assert run_query(
             SnapshotOpener().open(snapshot), "ASK { ?s ?p ?o FILTER(ob:confidence(?s, ?p, ?o) > 0) }"
         )

@@ -42,5 +42,8 @@ class LaidOut:
             f"{CARRIER_SCHEME}{known.get(terms, 0.5)}"
         )
 
+    def store_for(self, extent):
+        return self.store
+
     def user_graphs(self):
         return [graph for graph in self.store.named_graphs() if v.is_user_graph(str(graph))]

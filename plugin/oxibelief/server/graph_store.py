@@ -20,7 +20,7 @@ from oxibelief.server.access import require
 from oxibelief.server.accounts import Role
 from oxibelief.server.service import current_service, is_large
 from oxibelief.server.uploads import Upload, read_uploads
-from oxibelief.sparql.scope import has_graph
+from oxibelief.sparql.scope import Extent, has_graph
 
 blueprint = Blueprint("graph_store", __name__)
 
@@ -94,7 +94,7 @@ def _write(graph: str | None, change: Change) -> Response:
 
     replaces = request.method != "POST"
     with current_service().writing(long=replaces or is_large(change)) as kb:
-        existed = graph is None or has_graph(kb.reader().store, graph)
+        existed = graph is None or has_graph(kb.reader().store_for(Extent.PROMPT), graph)
         if request.method == "DELETE" and not existed:
             raise NotFound(f"The graph {graph} does not exist")
         if _failed_precondition(exists=existed):

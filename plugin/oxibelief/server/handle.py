@@ -11,6 +11,7 @@ from time import monotonic
 
 from oxibelief.errors import StoreError
 from oxibelief.knowledge_base import KnowledgeBase
+from oxibelief.sparql.scope import Extent
 from oxibelief.store.disk.address import folder_identity
 from oxibelief.store.disk.folder import DESCRIPTORS
 
@@ -69,10 +70,16 @@ class StoreHandle:
             if self.has_failed:
                 self._recover()
             try:
-                yield self._kb
+                with self._kb.lock:  # against its follow-up work
+                    yield self._kb
             except (StoreError, OSError):
                 self.has_failed = True
                 raise
+
+    def catch_up(self) -> None:
+        """Without the lock, so that other requests go on. Whoever needs it meets any failure again."""
+        with suppress(StoreError):
+            self._kb.catch_up()
 
     def flush(self) -> None:
         self._kb.flush()
@@ -94,7 +101,7 @@ class StoreHandle:
 
     def _takes_writes(self) -> bool:
         with suppress(StoreError, OSError):
-            self._kb.reader().store.flush()
+            self._kb.reader().store_for(Extent.PROMPT).flush()
             return True
         return False
 

@@ -12,7 +12,7 @@ from oxibelief.rdf.terms import to_graph
 from oxibelief.server.answers import Part, negotiated, write_graph, write_table
 from oxibelief.server.worker import Workplace
 from oxibelief.sparql.query import functions_called, run_query
-from oxibelief.sparql.scope import has_graph, watched
+from oxibelief.sparql.scope import Extent, has_graph, watched
 
 if TYPE_CHECKING:
     from oxibelief.rdf.change import Change
@@ -62,7 +62,7 @@ def answer_query(
 def dump_graph(graph: str | None, media_types: Sequence[str], workplace: Workplace) -> Part:
     """One graph, or with None all the user's graphs."""
     reader = workplace.reader()
-    store = reader.store
+    store = reader.store_for(Extent.of(graph or v.DEFAULT_GRAPH))
     if graph is not None and not has_graph(store, graph):
         raise NotFoundError(f"The graph {graph} does not exist")
 

@@ -9,17 +9,13 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from oxibelief.errors import OxibeliefError, StoreError
-from oxibelief.server.snapshot import Snapshot, SnapshotOpener
+from oxibelief.server.snapshot import Need, Snapshot, SnapshotOpener
 from oxibelief_functions import NEEDS_MODEL
 
 if TYPE_CHECKING:
     from oxibelief.store.reader import Reader
 
 _TIDY_SECONDS = 2
-
-
-class ModelNeededError(OxibeliefError):
-    """The job should be run again, on a snapshot that has the model."""
 
 
 class Reply(NamedTuple):
@@ -38,10 +34,8 @@ class Workplace:
         return self._opener.open(self._snapshot)
 
     def require(self, functions: Iterable[str]) -> None:
-        """The model is large, so a snapshot has it only once a query has asked for it."""
         assert self._snapshot
-        if not self._snapshot.has_model and not NEEDS_MODEL.isdisjoint(functions):
-            raise ModelNeededError
+        self._snapshot.require(Need(model=not NEEDS_MODEL.isdisjoint(functions)))
 
     def send(self, value: Any) -> None:
         """Hand over a part of the result. What the job returns is the last."""

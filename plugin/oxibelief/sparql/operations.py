@@ -13,7 +13,7 @@ from oxibelief.rdf.quads import Quads, QuadText
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.query import run_query
 from oxibelief.sparql.rule_prefixes import prefixes_of_rules
-from oxibelief.sparql.scope import Scope, has_graph, watched
+from oxibelief.sparql.scope import Extent, Scope, has_graph, watched
 from oxibelief.sparql.templates import Template, scratch_store
 from oxibelief.sparql.tokens import MAX_NESTING, Prologue
 
@@ -105,7 +105,7 @@ class Manage:
         if self.graph in ("NAMED", "ALL"):
             graphs = [*map(str, scope.user_graphs()), v.FEEDBACK]
             graphs += [v.DEFAULT_GRAPH] if self.graph == "ALL" else []
-        elif has_graph(scope.store, self.graph) == (self.verb == "CREATE"):
+        elif has_graph(scope.store_for(Extent.PROMPT), self.graph) == (self.verb == "CREATE"):
             if self.silent:
                 return Change()
             raise InputError(
@@ -120,7 +120,7 @@ class Manage:
         if self.graph == self.target:
             return Change()
         return Change(
-            add=graph_quads(scope.store, self.graph).into_graph(self.target),
+            add=graph_quads(scope.store_for(Extent.of(self.graph)), self.graph).into_graph(self.target),
             remove=whole_graphs() if self.verb == "ADD" else whole_graphs(self.target),
             create=(self.target,) if self.target else (),
             drop=(self.graph,) if self.verb == "MOVE" else (),

@@ -22,7 +22,7 @@ from oxibelief.sparql.ranked.feeding import Feeder
 from oxibelief.sparql.ranked.shape import Shape, find_shape, may_be_ranked
 from oxibelief.sparql.results import Results as Results
 from oxibelief.sparql.results import checked, finished
-from oxibelief.sparql.scope import Scope, WatchedScope
+from oxibelief.sparql.scope import Extent, Scope, WatchedScope
 from oxibelief.sparql.splicing import Splice, spliced
 from oxibelief.sparql.syntax import check_query, refuse_network, syntax_error
 from oxibelief.sparql.tokens import MAX_NESTING, MAX_PARTS, Prologue, Token, prefixes_in, tokenize
@@ -31,7 +31,7 @@ from oxibelief_functions.identity import Term
 
 # A short query with none of these needs no tokens.
 _SIGNS = (
-    *("oxibelief", "<<", "{|", "~", "reifies", "annotated", "describe", "\\u"),
+    *("oxibelief", "urn:o", "<<", "{|", "~", "reifies", "annotated", "describe", "\\u"),
     *(f"{mark}{name}" for mark in ":#" for name in ("subject", "predicate", "object")),
 )
 _FROM = re.compile(r"from\s*(?:named\s*)?(?:[<#]|[^\s:]*:)")
@@ -104,11 +104,13 @@ def run_query(
             options["named_graphs"] = [*scope.user_graphs(), *map(_graph, plan.named_graphs)]
         if substitutions:
             options["substitutions"] = dict(substitutions)
-        results = None
+        results, extent = None, Extent.of(*plan.default_graphs, *plan.named_graphs, *(named_graphs or ()))
+        if needs.has_dataset or "graph" in text.lower() or "\\" in text:
+            extent = max(extent, Extent.PROMPT)
         if plan.ranked:
             results = _ranked(plan.ranked, scope, options, statements_graph)
         if results is None:
-            results = scope.store.query(plan.text, **options)
+            results = scope.store_for(extent).query(plan.text, **options)
         # The model has no snapshots, so it must be asked before the next write.
         asks_model = watching and not NEEDS_MODEL.isdisjoint(needs.functions)
         if asks_model or (needs.describes and may_overlap(plan.default_graphs)):
@@ -190,7 +192,7 @@ def _rewrite(request: _Request, statements_graph: str, given: tuple[str, ...] | 
 
 def _ranked(ranked: _Ranked, scope: Scope, options: Mapping[str, Any], graph: str) -> Results | None:
     def run(text: str, functions: dict[NamedNode, Any]) -> Results:
-        return scope.store.query(
+        return scope.store_for(Extent.of(graph)).query(
             text, **{**options, "custom_functions": options["custom_functions"] | functions}
         )
 

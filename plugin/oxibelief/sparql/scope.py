@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from enum import IntEnum
 from typing import Any, Protocol
 
 from pyoxigraph import BlankNode, NamedNode, Store
@@ -12,11 +13,25 @@ from oxibelief.sparql.calls import Calls
 from oxibelief.sparql.ranked.order import Order
 
 
+class Extent(IntEnum):
+    """How much of a store must be up to date for a reader. Each takes in those before it, and costs more."""
+
+    STATEMENTS = 0  # ob:statements, which a vote leaves alone
+    PROMPT = 1  # the graphs that are written with every change
+    ALL = 2  # with ob:beliefs and ob:derivations, which a large change leaves for later
+
+    @staticmethod
+    def of(*graphs: str) -> "Extent":
+        if v.BELIEFS in graphs or v.DERIVATIONS in graphs:
+            return Extent.ALL
+        return Extent.STATEMENTS if graphs == (v.STATEMENTS,) else Extent.PROMPT
+
+
 class Scope(Protocol):
     """One generation of a knowledge base."""
 
     @property
-    def store(self) -> Store: ...
+    def store_for(self) -> Callable[[Extent], Store]: ...
     @property
     def prefixes(self) -> Mapping[str, str]: ...
     @property
@@ -44,7 +59,7 @@ def watched(scope: Scope) -> Iterator[Scope]:
 class WatchedScope:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self.store, self.prefixes, self.user_graphs = scope.store, scope.prefixes, scope.user_graphs
+        self.store_for, self.prefixes, self.user_graphs = scope.store_for, scope.prefixes, scope.user_graphs
         self.calls = Calls()
 
     @property

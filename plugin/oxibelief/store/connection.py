@@ -3,6 +3,7 @@
 import ctypes
 import os
 from pathlib import Path
+from threading import RLock
 from weakref import WeakSet
 
 from pyoxigraph import Store
@@ -20,6 +21,7 @@ class Connection:
     def __init__(self, location: Path | Store | None, *, create: bool) -> None:
         self.folder = Folder(location) if isinstance(location, Path) else None
         self.is_shared = isinstance(location, Store)  # with someone who could write to it directly
+        self.lock = RLock()  # over the store and its model
         self._is_forked = False
         self._store: Store | None
         if self.folder:
@@ -66,6 +68,10 @@ class Connection:
     def _disown(self) -> None:
         """A forked process shares its parent's files and lacks RocksDB's threads. It can read memory."""
         self._is_forked = True
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+        else:  # by a thread that this process lacks
+            self.lock._at_fork_reinit()  # type: ignore[attr-defined]
         # Freeing the store would write to those files, so it must outlive even Python's exit.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._store))
         if self.folder:

@@ -3,18 +3,24 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread, current_thread
 from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
 from pyoxigraph import Store
 
+from oxibelief import vocabulary as v
 from oxibelief.errors import LimitError, StoreError
 from oxibelief.progress import Progress
+from oxibelief.rdf.terms import to_graph
 from oxibelief.settings import Configuration
+from oxibelief.sparql.scope import Extent
 from oxibelief.store.connection import Connection
+from oxibelief.store.follow_up import FollowUp
+from oxibelief.store.publishing.idling import THREAD_NAME
 from oxibelief.store.publishing.lookup import Lookup
 from oxibelief.store.saving import Saver
-from oxibelief.store.state import migrate, read_state
+from oxibelief.store.state import STALE, State, migrate, read_state
 
 # A query needs none of these, and they take most of a second to import.
 if TYPE_CHECKING:
@@ -33,30 +39,32 @@ class Published(NamedTuple):
 
 
 class StoreManager:
-    """Not thread-safe."""
+    """Callers hold `lock`, which its own follow-up work takes too."""
 
     def __init__(self, location: Path | Store | None, progress: Progress, *, create: bool) -> None:
         self.progress = progress
         self.connection = Connection(location, create=create)
-        self.folder = self.connection.folder
+        self.folder, self.lock = self.connection.folder, self.connection.lock
         self.repaired = 0  # computed quads that the last rebuild found missing or wrong
         self._has_written = False
         self._saver = Saver(self.folder.checkpoints) if self.folder else None
         self._published: Published | None = None
         self._publisher: Publisher | None = None
         self._tables: Tables | None = None
+        self._follow_up = FollowUp(self.connection, self)
         try:
-            version, generation = read_state(self.store)
+            generation, is_behind, _, version = read_state(self.store)
             if version == 1:
                 if self._saver:
                     self._saver.abandon()
                 with self._writing():
                     migrate(self.store)
-            elif self._saver and generation and not self._has_journal():
+            elif self._saver and generation and not is_behind and not self._has_journal():
                 saved = self._saver.read_lookup(generation)
                 self._published = saved and Published(generation, *saved)
             if not self._published:
-                self._recover()
+                with self.lock:
+                    self._recover()
         except BaseException:
             self.connection.close()  # the traceback refers to this object, and must not hold the store's lock
             raise
@@ -80,6 +88,10 @@ class StoreManager:
         return self._publisher
 
     @property
+    def is_sound(self) -> bool:
+        return self._publisher is not None
+
+    @property
     def tables(self) -> "Tables":
         """Kept between writes, since a query can ask for them in every row."""
         publisher = self.publisher
@@ -92,6 +104,7 @@ class StoreManager:
         `journal` is called if the write turns out too large to be atomic.
         """
         from oxibelief.store.change_log import LogEntry
+        from oxibelief.store.publishing.backlog import Arrears, Deferral
 
         self.connection.require_own_process()
         publisher, before, generation = self.publisher, self.published, uuid4().hex
@@ -105,30 +118,64 @@ class StoreManager:
         finally:
             self.progress.finish()
         with self._writing(journal) as writer:
-            results = publisher.structure(reasoned)
+            # Whoever has the store itself can read any graph at any time.
+            deferral = Deferral(None if self.connection.is_shared else publisher.backlog)
+            results = publisher.structure(reasoned, deferral)
             publication = publisher.choose(inferred, reasoned.statements)
-            results.extend(publisher.show(publication))
+            results.extend(publisher.show(publication, deferral))
             last, lookup = publisher.run(publication), publisher.lookup(before.lookup, publication)
             if self._saver:
-                entry = LogEntry.of(model, sizes, edit, publication)
-                if self._saver.prepare(generation, publisher, lookup, entry, inferred.statements):
-                    self.store.flush()  # RocksDB has a log to replay too
+                arrears = Arrears(tuple(deferral.debts), self._follow_up.is_behind)
+                entry = LogEntry.of(model, sizes, edit, publication._replace(arrears=arrears))
+                self._saver.prepare(generation, publisher, lookup, entry, inferred.statements)
                 del entry
             self._write_edit(writer, publisher, edit, results)
             self._commit(writer, generation, publisher, lookup, last)
         return publication
+
+    def catch_up(self) -> None:
+        """Bring ob:beliefs and ob:derivations up to the generation. The caller need not hold the lock."""
+        self._follow_up.catch_up()
+
+    def checkpoint_if_due(self) -> bool:
+        if not (self._saver and self._saver.is_full(self.publisher)):
+            return False
+        generation, _, lookup = self.published
+        self._saver.checkpoint(generation, self.publisher, lookup)
+        self._saver.committed(generation)
+        return True
+
+    def store_for(self, extent: Extent) -> Store:
+        if extent is Extent.ALL and self._follow_up.is_behind:
+            with self.lock:
+                self.catch_up()
+        return self.store
+
+    def share(self) -> Store:
+        """The store, for someone who may use it directly. It is kept complete from now on."""
+        self.catch_up()
+        return self.connection.share()
+
+    def ask_for_view(self, threshold: float) -> None:
+        """Make ob:above:asked hold the statements at or above `threshold`. The generation stays."""
+        self.connection.require_own_process()
+        publisher, state = self.publisher, State(self.published.generation, self._follow_up.is_behind)
+        with self._writing(meanwhile=state) as writer:
+            writer.write(publisher.ask_for_view(threshold))
+            writer.commit(state._replace(asked=threshold))
 
     def _restore(self, entry: "Entry") -> None:
         """Write straight to the user's graphs, and leave the store stale."""
         from oxibelief.store.disk.journal import discard_journal
         from oxibelief.store.publishing.pieces import Difference, quad_pieces
 
+        self._follow_up.stop()
         self._published = self._publisher = self._tables = None
         if self._saver:
             self._saver.abandon()
         with self._writing() as writer:
             writer.write(Difference(*map(quad_pieces, entry)))
-            writer.commit(None)
+            writer.commit(STALE)
             self.connection.sync()
         if self.folder:
             discard_journal(self.folder.journal)
@@ -148,6 +195,9 @@ class StoreManager:
         from oxibelief.store.rebuilding import rebuild
 
         self.connection.require_own_process()
+        if self._publisher:
+            self.catch_up()  # or what is owed would count as damage
+        self._follow_up.stop()
         is_known, generation = read_state(self.store).version is not None, uuid4().hex
         self._publisher = self._tables = None
         if self.folder and self._has_journal():
@@ -167,6 +217,7 @@ class StoreManager:
         """With the saved model, so that the copy opens without a rebuild."""
         from oxibelief.store.disk.backup import backing_up
 
+        self.catch_up()
         publisher, (generation, _, lookup) = self.publisher, self.published
         with backing_up(self.store, target) as copy:
             if not self._may_have_direct_writes():
@@ -174,16 +225,25 @@ class StoreManager:
                 copy.seal.against_openings()
 
     def close(self) -> None:
-        if not self.connection.is_open:
-            return
+        if current_thread().name == THREAD_NAME:  # the garbage collector has interrupted follow-up work
+            Thread(target=self.close).start()
+        elif self.connection.is_open:
+            with self.lock:
+                self._close()
+
+    def _close(self) -> None:
         is_known = False
         try:
+            if self._publisher:  # or else a write has failed, and the next opening catches up
+                self._has_written |= self._follow_up.is_behind
+                self._follow_up.catch_up(self.progress)
             if self.folder and self._has_written:
                 self.connection.sync()
             if self._saver and self._published and not self._may_have_direct_writes():
                 self._saver.finish(self._publisher, *self._published)
                 is_known = True
         finally:
+            self._follow_up.stop()
             self._publisher = self._tables = self._published = None
             self.connection.close(is_known=is_known)
 
@@ -201,7 +261,9 @@ class StoreManager:
 
     def _recover(self) -> None:
         """From what was saved, or else from the user's graphs."""
-        generation = read_state(self.store).generation
+        self._follow_up.stop()
+        generation, is_behind, asked, _ = read_state(self.store)
+        self._publisher = self._tables = None
         recovered = self._saver and self._saver.recover(generation, interrupted=self._has_journal())
         if not recovered:
             self.rebuild()
@@ -209,17 +271,25 @@ class StoreManager:
         from oxibelief.store.change_log import replay
 
         publisher, make_lookup, unfinished = recovered
+        publisher.asked_threshold, view = asked, to_graph(v.ASKED_VIEW)
+        if asked is None and self.store.contains_named_graph(view):  # a write to it was cut short
+            with self._writing():
+                self.store.remove_graph(view)
+        if generation and not is_behind:
+            publisher.backlog.clear()
         if unfinished:
             self.progress.stage("Finishing an interrupted change")
             with self._writing() as writer:
                 lookup = make_lookup()
                 edit, results, publication, _ = replay(publisher, [unfinished[1]])
+                publisher.backlog.replay(publication.arrears)
                 self._write_edit(writer, publisher, edit, results)
                 lookup = publisher.lookup(lookup, publication)
                 self._commit(writer, unfinished[0], publisher, lookup, publisher.run(publication))
         else:
             assert generation
             self._publisher = publisher
+            self._follow(publisher)
             if not (self._published and self._published.generation == generation):
                 self._published = Published(generation, publisher.model.configuration, make_lookup())
         if self._has_journal():
@@ -243,10 +313,14 @@ class StoreManager:
         discard_journal(self.folder.journal)
 
     @contextmanager
-    def _writing(self, journal: Callable[[], None] | None = None) -> Iterator["Writer"]:
+    def _writing(
+        self, journal: Callable[[], None] | None = None, meanwhile: State = STALE
+    ) -> Iterator["Writer"]:
         from oxibelief.store.publishing.writer import Writer
 
         def before_bulk() -> None:
+            if meanwhile.generation:
+                return
             if journal:
                 journal()
             if self._saver:
@@ -254,7 +328,9 @@ class StoreManager:
             self._published = None
 
         self._has_written = True
-        writer = Writer(self.store, self.progress, before_bulk, on_disk=bool(self.folder))
+        writer = Writer(
+            self.store, self.progress, before_bulk, on_disk=bool(self.folder), meanwhile=meanwhile
+        )
         try:
             yield writer
         except BaseException as error:
@@ -289,8 +365,13 @@ class StoreManager:
         lookup: Lookup,
         last: "Difference | None",
     ) -> None:
-        writer.commit(generation, last)
+        writer.commit(State(generation, not publisher.backlog.is_empty, publisher.asked_threshold), last)
         self._publisher = publisher
         self._published = Published(generation, publisher.model.configuration, lookup)
         if self._saver:
             self._saver.committed(generation)
+        self._follow(publisher)
+
+    def _follow(self, publisher: "Publisher") -> None:
+        is_full = bool(self._saver and self._saver.is_full(publisher))
+        self._follow_up.after_write(is_behind=not publisher.backlog.is_empty, needs_checkpoint=is_full)

@@ -36,7 +36,7 @@ class Recovered(NamedTuple):
 class Saver:
     def __init__(self, checkpoints: Checkpoints) -> None:
         self._checkpoints = checkpoints
-        self.work = 0  # rows, to replay the log
+        self._work = self._inferred = 0  # rows, to replay the log and to infer after that
         self._is_inferred: Flags = np.zeros(0, np.bool_)  # since the checkpoint; a replay does each only once
         self._lookup_generation: str | None = None  # the last whose lookup was saved
         self._unlogged: str | None = None  # a generation that is being written, and has only its checkpoint
@@ -54,6 +54,7 @@ class Saver:
         from oxibelief.store.change_log import replay
 
         publisher: Publisher = saved.tables
+        publisher.backlog.put_back()
         lookup, publication = saved.lookup and Lookup(*saved.lookup[1:]), None
         self._start_counting()
         if saved.committed:
@@ -63,29 +64,33 @@ class Saver:
                 getLogger(__name__).warning("The saved model cannot be used, and is rebuilt", exc_info=True)
                 return None
             publisher.run(publication)
+            publisher.backlog.replay(publication.arrears)
             self._count(inferred)
-        self.work += sum(entry.work for entry in [*saved.committed, *(saved.unfinished or ())[1:]])
+        self._work += sum(entry.work for entry in [*saved.committed, *(saved.unfinished or ())[1:]])
         self._unlogged = None
         self._checkpoints.tidy(generation or "")
         return Recovered(publisher, partial(publisher.lookup, lookup, publication), saved.unfinished)
 
     def prepare(
         self, generation: str, publisher: "Publisher", lookup: Lookup, entry: "LogEntry", inferred: Ids
-    ) -> bool:
-        """Save a generation that is about to be written to the store. Returns whether the log was full."""
+    ) -> None:
+        """Save a generation that is about to be written to the store."""
         rows = sum(publisher.model.sizes)
         if entry.work > max(_LEAST_WHILE_OPEN, _TOO_LARGE_TO_LOG * rows):
             self.skip_log(generation)
             if self.checkpoint(generation, publisher, lookup):
                 # Oxigraph's loader is about to need the memory.
                 vars(publisher.model).update(vars(self._checkpoints.mapped().model))
-            return False
+            return
         self._unlogged = None if self._checkpoints.log(generation, entry) else generation
-        self.work += entry.work
+        self._work += entry.work
         self._count(inferred)
-        if is_full := self.work > max(_LEAST_WHILE_OPEN, _WHILE_OPEN * rows):
+        if self._work > _log_limit(publisher):  # there has been no pause for it
             self.checkpoint(generation, publisher, lookup)
-        return is_full
+
+    def is_full(self, publisher: "Publisher") -> bool:
+        """Whether a checkpoint should be written in the next pause."""
+        return self._work + self._inferred > _log_limit(publisher)
 
     def skip_log(self, generation: str) -> None:
         """This generation will have only a checkpoint."""
@@ -129,16 +134,21 @@ class Saver:
             self._checkpoints.tidy(generation)
 
     def _start_counting(self) -> None:
-        self.work, self._is_inferred = 0, np.zeros(0, np.bool_)
+        self._work, self._inferred, self._is_inferred = 0, 0, np.zeros(0, np.bool_)
 
     def _count(self, inferred: Ids) -> None:
         from oxibelief.arrays.table import grown
 
         self._is_inferred = grown(self._is_inferred, int(inferred.max(initial=0)) + 1)
-        self.work += int(np.count_nonzero(~self._is_inferred[inferred]))
+        self._inferred += int(np.count_nonzero(~self._is_inferred[inferred]))
         self._is_inferred[inferred] = True
 
     def _is_due(self, publisher: "Publisher") -> bool:
-        if not self._checkpoints.is_logging or self.work > _ON_CLOSING * sum(publisher.model.sizes):
+        work = self._work + self._inferred
+        if not self._checkpoints.is_logging or work > _ON_CLOSING * sum(publisher.model.sizes):
             return True
         return array_bytes(publisher) > _GROWTH * self._checkpoints.table_bytes()
+
+
+def _log_limit(publisher: "Publisher") -> float:
+    return max(_LEAST_WHILE_OPEN, _WHILE_OPEN * sum(publisher.model.sizes))

@@ -3,6 +3,7 @@
 A store without a generation is stale: a large write has begun and not ended.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from pyoxigraph import Store
@@ -18,9 +19,17 @@ FORMAT_VERSION = 2
 FORMAT_1_SETTING = (v.SETTINGS, v.ob("rules"), '"rdfs"')
 
 
+_IS_BEHIND, _ASKED = v.ob("isBehind"), v.ob("askedThreshold")
+
+
 class State(NamedTuple):
-    version: int | None  # None until the plugin has written to the store
-    generation: str | None
+    generation: str | None = None
+    is_behind: bool = False  # ob:beliefs and ob:derivations have yet to catch up with the generation
+    asked: float | None = None  # the threshold of ob:above:asked
+    version: int | None = FORMAT_VERSION  # None until the plugin has written to the store
+
+
+STALE = State()
 
 
 def graph_triples(store: Store, graph: str) -> list[TripleText]:
@@ -38,7 +47,10 @@ def read_state(store: Store) -> State:
             f"The store has format version {version}, and this Oxibelief reads version {FORMAT_VERSION}. "
             "Upgrade Oxibelief to open it"
         )
-    return State(int(version) if version else None, values.get(v.GENERATION))
+    asked = None
+    with suppress(KeyError, ValueError):
+        asked = float(values[_ASKED])
+    return State(values.get(v.GENERATION), _IS_BEHIND in values, asked, int(version) if version else None)
 
 
 def migrate(store: Store) -> None:
@@ -48,12 +60,14 @@ def migrate(store: Store) -> None:
         f"INSERT {{ GRAPH {v.SETTINGS} {{ {' '.join(FORMAT_1_SETTING)} }} }} "
         f"WHERE {{ FILTER NOT EXISTS {{ GRAPH {v.SETTINGS} {{ {subject} {name} ?value }} }} }}"
     )
-    store.update(";\n".join([setting, *state_operations(None)]))
+    store.update(";\n".join([setting, *state_operations(STALE)]))
 
 
-def state_operations(generation: str | None) -> list[str]:
-    """SPARQL Update operations that record a generation, or that there is none."""
-    stamp = f'; {v.GENERATION} "{generation}"' if generation else ""
+def state_operations(state: State) -> list[str]:
+    """SPARQL Update operations that record it."""
+    stamp = f'; {v.GENERATION} "{state.generation}"' if state.generation else ""
+    stamp += f"; {_IS_BEHIND} true" if state.is_behind else ""
+    stamp += "" if state.asked is None else f'; {_ASKED} "{state.asked!r}"^^<{v.XSD}double>'
     return [
         f"CLEAR SILENT GRAPH {v.STATE}",
         f"INSERT DATA {{ GRAPH {v.STATE} {{ {v.STATE} {v.FORMAT_VERSION} {FORMAT_VERSION} {stamp} }} }}",

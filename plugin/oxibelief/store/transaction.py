@@ -85,8 +85,9 @@ class Transaction:
     def ask_for_view(self, threshold: float) -> None:
         """Make ob:above:asked hold the statements at or above `threshold`."""
         self.settle()
-        self._publisher.asked_threshold = threshold
-        self._write()
+        self._failed = True  # unless it is written
+        self._manager.ask_for_view(threshold)
+        self._failed = False
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:

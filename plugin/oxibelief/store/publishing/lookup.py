@@ -7,7 +7,7 @@ sorted base and copies only a small overlay.
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from math import isnan
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,6 @@ from oxibelief.store.publishing.ranking import NO_SPELLINGS, Ranking, Sorted, Sp
 from oxibelief_functions.protocol import Record, Reliability
 
 _LOW_BITS = 2**64 - 1
-
-_Recent: TypeAlias = dict[int, tuple[Record | None, int]]  # by key, with the id in the model
 
 
 class Records(NamedTuple):
@@ -85,14 +83,17 @@ class Overlay(NamedTuple):
 
 
 class Lookup:
-    def __init__(self, base: Base, overlay: Overlay | None = None, recent: _Recent | None = None) -> None:
+    def __init__(self, base: Base, overlay: Overlay | None = None) -> None:
         self.base = base
         self.overlay = overlay or Overlay(
             Records(*(base.rows[name][:0] for name in Records._fields)),
             Users((), np.empty((0, 3))),
             base.ranked.triples[:0],
         )
-        self._recent = _by_key(self.overlay.records) if recent is None else recent
+        records = self.overlay.records
+        keys = np.stack([records.high, records.low], axis=1).astype(">u8").view("V16").ravel()
+        self._recent = dict(zip(keys.tolist(), range(len(keys)), strict=True))
+        self._recent_fields: list[Any] = [column.data for column in records[2:-1]]
         # A memoryview gives up one element several times faster than numpy does.
         views: list[Any] = [base.starts.data, *(base.rows[name].data for name in Records._fields)]
         self._starts, self._high, self._low, *self._fields, self._statement = views
@@ -104,33 +105,46 @@ class Lookup:
         if not holds(changed.records.statement).all():
             terms = distinct(overlay.triples[~holds(overlay.records.statement)])
             overlay = overlay._replace(spellings=spell(terms))
-        return Lookup(self.base, overlay, self._recent | _by_key(changed.records))
+        return Lookup(self.base, overlay)
 
     @cached_property
     def ranking(self) -> Ranking:
         records, _, triples, spellings = self.overlay
         return Ranking(self.base.ranked, records.statement, triples, records.confidence, spellings)
 
+    def has_statements_of(self, other: "Lookup") -> bool:
+        """Whether it is clear that the same statements hold in both."""
+        return self.base is other.base and np.array_equal(self._toggled, other._toggled)
+
     def confidence(self, key: int) -> float | None:
-        if key in self._recent:
-            record = self._recent[key][0]
-            return record and record.confidence
+        if self._recent and (row := self._recent.get(key.to_bytes(16))) is not None:
+            value: float = self._recent_fields[0][row]
+            return None if isnan(value) else value
         row = self._row(key)
         return None if row is None else self._confidence[row]
 
     def record(self, key: int) -> Record | None:
-        if key in self._recent:
-            return self._recent[key][0]
-        row = self._row(key)
-        return None if row is None else Record(*[field[row] for field in self._fields])
+        row, fields = self._recent.get(key.to_bytes(16)), self._recent_fields
+        if row is None:
+            row, fields = self._row(key), self._fields
+        return None if row is None or isnan(fields[0][row]) else Record(*[field[row] for field in fields])
 
     def statement(self, key: int) -> int:
         """Its id in the model."""
-        row = self._row(key)
-        return self._recent[key][1] if row is None else int(self._statement[row])
+        if (row := self._row(key)) is None:
+            return int(self.overlay.records.statement[self._recent[key.to_bytes(16)]])
+        return int(self._statement[row])
 
     def reliability(self, user: str) -> Reliability | None:
         return self._users.get(user)
+
+    @cached_property
+    def _toggled(self) -> Ids:
+        """The statements that have come or gone since the base."""
+        records = self.overlay.records
+        return np.sort(
+            records.statement[self.base.ranked.holds(records.statement) == np.isnan(records.confidence)]
+        )
 
     @cached_property
     def _users(self) -> dict[str, Reliability | None]:
@@ -148,10 +162,3 @@ class Lookup:
                 return row
             row += 1
         return None
-
-
-def _by_key(records: Records) -> _Recent:
-    return {
-        high << 64 | low: (None if isnan(fields[0]) else Record(*fields), statement)
-        for high, low, *fields, statement in zip(*(column.tolist() for column in records), strict=True)
-    }

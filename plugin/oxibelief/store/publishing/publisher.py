@@ -9,9 +9,11 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
-from oxibelief.rdf.texts import as_texts, characters, offsets, release_memory
+from oxibelief.closure.facts import Kind
+from oxibelief.rdf.texts import Texts, as_texts, characters, offsets, release_memory
 from oxibelief.store.model import Inferred, Model, Reasoned
 from oxibelief.store.publishing import layout
+from oxibelief.store.publishing.backlog import Arrears, Backlog, Debt, Deferral, Part
 from oxibelief.store.publishing.lookup import Base, Lookup, Overlay, Records, Users
 from oxibelief.store.publishing.pieces import Difference, Lines, Piece, last_pieces, pieces
 from oxibelief.store.publishing.ranking import Sorted, Spellings
@@ -47,7 +49,7 @@ class Publication(NamedTuple):
     voters: Ids
     reliabilities: Floats
     run: frozenset[str]
-    asked_threshold: float | None
+    arrears: Arrears = Arrears()  # known once it has been shown
 
     @staticmethod
     def merged(parts: Sequence["Publication"]) -> "Publication":
@@ -55,13 +57,13 @@ class Publication(NamedTuple):
             unique, last = np.unique(np.concatenate(ids)[::-1], return_index=True)
             return unique, np.concatenate(values)[::-1][last]
 
-        statements, confidences, restated, voters, reliabilities, runs, asked = zip(*parts, strict=True)
+        statements, confidences, restated, voters, reliabilities, runs, arrears = zip(*parts, strict=True)
         return Publication(
             *latest(statements, confidences),
             distinct(*restated),
             *latest(voters, reliabilities),
             runs[-1],
-            asked[-1],
+            Arrears.merged(arrears),
         )
 
 
@@ -70,16 +72,25 @@ class Publisher:
         self.model = model
         self.shown = Shown()
         self.sizes = model.sizes  # when it was last published
-        self.asked_threshold: float | None = None
+        self.backlog = Backlog()
         self._reliabilities: Floats = np.empty((0, 3, 3))  # see `layout.reliability_lines`; NaN if not shown
         self._views: dict[str, float] = {}
         self._shows_derivations = False
         self._run: frozenset[str] = frozenset()
 
+    @property
+    def asked_threshold(self) -> float | None:
+        """That of ob:above:asked. It belongs to no generation, so the store's state has the last word."""
+        return self._views.get(v.ASKED_VIEW)
+
+    @asked_threshold.setter
+    def asked_threshold(self, threshold: float | None) -> None:
+        self._views = self._wanted_views(threshold, self._views)
+
     def tables(self) -> Tables:
         return Tables(self.model, self.shown.confidence)
 
-    def structure(self, reasoned: Reasoned) -> Difference:
+    def structure(self, reasoned: Reasoned, deferral: Deferral | None = None) -> Difference:
         """Everything that does not wait for inference."""
         model, shown, ids = self.model, self.shown, reasoned.statements
         facts, derivations = model.closure.facts, model.closure.derivations
@@ -87,12 +98,16 @@ class Publisher:
         holds = facts.holds[ids]
         inferred = holds & ~facts.asserted[ids]
 
-        was, now = np.stack([shown.stated[ids], shown.inferred[ids]]), np.stack([holds, inferred])
+        deferral = deferral or Deferral()
+        was = np.stack([shown.stated[ids], shown.inferred[ids], shown.stated[ids]])
+        now, toggled = np.stack([holds, inferred, holds]), ids_where(was[0] != holds)
+        put_off = toggled[~deferral.at_once(Debt(Part.REIFIER, ids[toggled], was[0, toggled]), 1)]
+        now[2, put_off] = was[2, put_off]
         difference = Difference(
             self._statement_pieces(ids, was & ~now), self._statement_pieces(ids, now & ~was)
         )
         for render, quads_each, removed, added in (
-            (layout.derivation_lines, 4, *self._derivation_changes(reasoned)),
+            (layout.derivation_lines, 4, *self._at_once(*self._derivation_changes(reasoned), deferral)),
             (layout.annotation_lines, 1, reasoned.annotations.removed, reasoned.annotations.added),
         ):
             difference.remove += pieces(self._rendering(render), removed, quads_each)
@@ -113,27 +128,52 @@ class Publisher:
         exactly = np.isin(ids, restated) | inferred.afresh | (old % 1 == 0) | (new % 1 == 0)
         moved, run = _worth_showing(old, new, exactly), frozenset(layout.run_triples(self.tables()))
         voters, reliabilities = self._moved_reliabilities(inferred)
-        return Publication(ids[moved], new[moved], restated, voters, reliabilities, run, self.asked_threshold)
+        return Publication(ids[moved], new[moved], restated, voters, reliabilities, run)
 
-    def show(self, publication: Publication) -> Difference:
+    def show(self, publication: Publication, deferral: Deferral | None = None) -> Difference:
         """Its confidences, views and reliabilities."""
-        ids, new, self.asked_threshold = (
-            publication.statements,
-            publication.confidences,
-            publication.asked_threshold,
-        )
-        difference = self._view_changes(ids, new)
-        for side, values in ((difference.remove, self.shown.confidence[ids]), (difference.add, new)):
-            side += last_pieces(partial(self._confidence_lines, ids, values), ids_where(~np.isnan(values)))
+        deferral, ids, new = deferral or Deferral(), publication.statements, publication.confidences
+        views = {graph: level for level, graph in self.model.configuration.settings.view_graphs.items()}
+        difference = self._view_changes(ids, new, self._wanted_views(self.asked_threshold, views))
+        old = self.shown.confidence[ids]
+        at_once = deferral.at_once(Debt(Part.CONFIDENCE, ids, ~np.isnan(old)), 2)
+        for side, values in ((difference.remove, old), (difference.add, new)):
+            render = partial(self._confidence_lines, ids, values)
+            side += last_pieces(render, ids_where(at_once & ~np.isnan(values)))
         self.shown.confidence[ids] = new
 
         voters, new = publication.voters, publication.reliabilities
         self._reliabilities = grown(self._reliabilities, len(self.model.evidence.voters), np.nan)
-        for side, values in ((difference.remove, self._reliabilities[voters]), (difference.add, new)):
+        old, terms, names = self._reliabilities[voters], self.model.terms, self._names(voters)
+        # Erasing takes a subject that SPARQL can name, and whose other quads it can tell apart.
+        at_once = (terms.kind[names] == Kind.BLANK) | (names == terms.named[v.RUN])
+        debt = Debt(Part.RELIABILITIES, voters[~at_once], ~np.isnan(old[~at_once, 0, 0]))
+        at_once[~at_once] = deferral.at_once(debt, 18)
+        for side, values in ((difference.remove, old), (difference.add, new)):
             render = partial(self._reliability_lines, voters, values)
-            side += pieces(render, ids_where(~np.isnan(values[:, 0, 0])), 9)
+            side += pieces(render, ids_where(at_once & ~np.isnan(values[:, 0, 0])), 9)
         self._reliabilities[voters] = new
         return difference
+
+    def ask_for_view(self, threshold: float) -> Difference:
+        return self._view_changes(NO_IDS, np.empty(0), self._wanted_views(threshold, self._views))
+
+    def owed(self, debt: Debt) -> tuple[Texts, Lines]:
+        """The IRIs whose quads of this part are outdated, and the quads that all its ids should have."""
+        tables, (part, ids, is_outdated) = self.tables(), debt
+        if part is Part.RELIABILITIES:
+            values = self._reliabilities[ids]
+            lines = self._reliability_lines(ids, values, ids_where(~np.isnan(values[:, 0, 0])))
+            return tables.terms.texts.take(self._names(ids[is_outdated])), lines
+        if part is Part.DERIVATIONS:
+            proofs = self.model.closure.derivations.concluding(ids) if self._shows_derivations else NO_IDS
+            lines = layout.derivation_lines(tables, proofs)
+        elif part is Part.REIFIER:
+            lines = self._reifier_lines(ids[self.shown.stated[ids]])
+        else:
+            values = self.shown.confidence[ids]
+            lines = self._confidence_lines(ids, values, ids_where(~np.isnan(values)))
+        return layout.statement_iris(tables, ids[is_outdated]), lines
 
     def lookup(self, before: Lookup | None, publication: Publication | None) -> Lookup:
         """The lookup that agrees with what is shown, given the one before the last publication."""
@@ -172,13 +212,25 @@ class Publisher:
         alive = ids_where(self.model.closure.derivations.alive)
         return (NO_IDS, alive) if shows else (distinct(np.setdiff1d(alive, added), dropped), NO_IDS)
 
+    def _at_once(self, dropped: Ids, added: Ids, deferral: Deferral) -> tuple[Ids, Ids]:
+        conclusions = self.model.closure.derivations.conclusion[np.concatenate([dropped, added])]
+        is_dropped = np.arange(len(conclusions)) < len(dropped)
+        at_once = deferral.at_once(Debt(Part.DERIVATIONS, conclusions, is_dropped), 4)
+        return dropped[at_once[is_dropped]], added[at_once[~is_dropped]]
+
     def _statement_pieces(self, ids: Ids, wanted: Flags) -> list[Piece]:
         """A statement's quads go in one piece, so that the loader stores the terms that they share once."""
 
         def render(chosen: Ids) -> Lines:
-            return layout.statement_lines(self.tables(), *(ids[chosen[flags[chosen]]] for flags in wanted))
+            stated, inferred, reified = (ids[chosen[flags[chosen]]] for flags in wanted)
+            tables, lines = self.tables(), layout.triple_lines
+            parts = lines(tables, v.STATEMENTS, stated), lines(tables, v.INFERRED, inferred)
+            return Lines.concat([*parts, self._reifier_lines(reified)])
 
-        return pieces(render, ids_where(wanted[0] | wanted[1]), 3)
+        return pieces(render, ids_where(wanted[0] | wanted[1]), 3 if wanted[2].any() else 2)
+
+    def _reifier_lines(self, ids: Ids) -> Lines:
+        return Lines.in_graph(v.BELIEFS, layout.reifier_triples(self.tables(), ids))
 
     def _membership(self, graph: str, ids: Ids, before: Flags, after: Flags) -> Difference:
         render = self._rendering(layout.triple_lines, graph)
@@ -187,10 +239,12 @@ class Publisher:
     def _confidence_lines(self, ids: Ids, values: Floats, chosen: Ids) -> Lines:
         return layout.confidence_lines(self.tables(), ids[chosen], values[chosen])
 
-    def _view_changes(self, moved: Ids, confidences: Floats) -> Difference:
-        views = {graph: level for level, graph in self.model.configuration.settings.view_graphs.items()}
-        if self.asked_threshold is not None:
-            views[v.ASKED_VIEW] = self.asked_threshold
+    @staticmethod
+    def _wanted_views(asked: float | None, others: dict[str, float]) -> dict[str, float]:
+        views = {graph: level for graph, level in others.items() if graph != v.ASKED_VIEW}
+        return views if asked is None else views | {v.ASKED_VIEW: asked}
+
+    def _view_changes(self, moved: Ids, confidences: Floats, views: dict[str, float]) -> Difference:
         difference = Difference()
         for graph in views | self._views:
             before, after = self._views.get(graph, np.inf), views.get(graph, np.inf)
@@ -241,8 +295,12 @@ class Publisher:
         bounds = offsets(texts) if len(ids) else np.zeros(1, np.int64)
         return Spellings.of(ids, bounds, characters(texts), terms.rows.view(np.uint64)[ids, 0])
 
+    def _names(self, voters: Ids) -> Ids:
+        names: Ids = self.model.evidence.voters.rows[voters, 0]
+        return names
+
     def _users(self, voters: Ids) -> Users:
-        names = self.model.terms.texts.take(self.model.evidence.voters.rows[voters, 0]).to_pylist()
+        names = self.model.terms.texts.take(self._names(voters)).to_pylist()
         return Users(tuple(names), self._reliabilities[voters, :, 0])
 
 

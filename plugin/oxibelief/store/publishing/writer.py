@@ -17,7 +17,7 @@ from oxibelief.rdf.limits import MAX_TERM_BYTES
 from oxibelief.rdf.terms import to_quads
 from oxibelief.rdf.texts import TEXT, flags, joined, offsets, raw_bytes, release_memory
 from oxibelief.store.publishing.pieces import Difference, Lines, Piece
-from oxibelief.store.state import state_operations
+from oxibelief.store.state import STALE, State, state_operations
 
 # Past this many quads the bulk loader is the faster.
 ATOMIC_QUADS = 20_000
@@ -29,8 +29,15 @@ class Writer:
     """One write. It ends with `commit` or `abandon`."""
 
     def __init__(
-        self, store: Store, progress: Progress, before_bulk: Callable[[], None], *, on_disk: bool
+        self,
+        store: Store,
+        progress: Progress,
+        before_bulk: Callable[[], None],
+        *,
+        on_disk: bool,
+        meanwhile: State = STALE,
     ) -> None:
+        self._meanwhile = meanwhile  # what the store says of itself during a bulk write
         self._store, self._progress, self._before_bulk = store, progress, before_bulk
         # A store in memory has one write lock, which two loaders and the GIL can deadlock on.
         self._threads = _THREADS if on_disk else 1
@@ -46,7 +53,7 @@ class Writer:
         if not self._pool and self._whole.size + self._waiting.size > ATOMIC_QUADS:
             self._before_bulk()
             self._pool = ThreadPoolExecutor(self._threads)
-            self._update(self._whole, state_operations(None))
+            self._update(self._whole, state_operations(self._meanwhile))
             self._whole = Difference()
         if self._pool:
             release_memory()
@@ -56,7 +63,7 @@ class Writer:
                 removal.result()
             self._loads += [self._pool.submit(self._load, piece) for piece in waiting.add]
 
-    def commit(self, generation: str | None, last: Difference | None = None) -> None:
+    def commit(self, state: State, last: Difference | None = None) -> None:
         """`last` goes with the generation, since each update waits while RocksDB is behind in merging."""
         if self._pool:
             self._progress.stage("Writing")
@@ -65,18 +72,14 @@ class Writer:
             self._pool.shutdown()
         self._whole.extend(self._waiting)
         self._whole.extend(last or Difference())
-        self._update(self._whole, state_operations(generation))
+        self._update(self._whole, state_operations(state))
 
     def abandon(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
     def _load(self, piece: Piece) -> None:
-        plain, others = _loadable_and_others(piece)
-        if plain:
-            self._store.bulk_load(plain, RdfFormat.N_QUADS, lenient=True)
-        if others:
-            self._store.bulk_extend(to_quads(others))
+        load(self._store, piece)
         self._count(piece.size)
 
     def _remove(self, piece: Piece) -> None:
@@ -92,12 +95,25 @@ class Writer:
             self._progress.written(self._done, self._total)
 
     def _update(self, difference: Difference, after: Sequence[str] = ()) -> None:
-        passed: dict[Literal, Triple] = {}
-        operations = _operations("DELETE", difference.remove, passed) + _operations(
-            "INSERT", difference.add, passed
-        )
-        # A built-in method cannot be interrupted, and pyoxigraph would take an exception for "no quad".
-        self._store.update(";\n".join([*operations, *after]), custom_functions={_QUAD_FUNCTION: passed.get})
+        update(self._store, difference, after)
+
+
+def update(store: Store, difference: Difference, after: Sequence[str] = ()) -> None:
+    """Atomically, with the operations `after` it."""
+    passed: dict[Literal, Triple] = {}
+    operations = _operations("DELETE", difference.remove, passed) + _operations(
+        "INSERT", difference.add, passed
+    )
+    # A built-in method cannot be interrupted, and pyoxigraph would take an exception for "no quad".
+    store.update(";\n".join([*operations, *after]), custom_functions={_QUAD_FUNCTION: passed.get})
+
+
+def load(store: Store, piece: Piece) -> None:
+    plain, others = _loadable_and_others(piece)
+    if plain:
+        store.bulk_load(plain, RdfFormat.N_QUADS, lenient=True)
+    if others:
+        store.bulk_extend(to_quads(others))
 
 
 def _loadable_and_others(piece: Piece) -> tuple[bytes, bytes]:
