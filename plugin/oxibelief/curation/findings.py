@@ -10,7 +10,7 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags, ids_where
 from oxibelief.curation.naming import Namer, Statement
-from oxibelief.curation.proofs import Proof, ProofSearch
+from oxibelief.curation.proofs import Proof, ProofSearch, following
 from oxibelief.curation.ranking import ranked
 from oxibelief.curation.root_causes import CLASH_KINDS, MOST_RELATED, Causes, RootCauses
 from oxibelief.curation.standing import leanings
@@ -96,7 +96,10 @@ def check(tables: Tables, unnoticed: tuple[int, int]) -> Findings:
 
 
 class Checker:
-    def __init__(self, tables: Tables, most: int) -> None:
+    """With `about`, it finds only what these statements are part of, and the clashes that they lead to."""
+
+    def __init__(self, tables: Tables, most: int, about: Flags | None = None) -> None:
+        self._about = about
         self._tables, self._most, self._namer = tables, most, Namer(tables)
         self._summary, self._confidence = self._tables.summary, tables.confidence
 
@@ -107,16 +110,17 @@ class Checker:
             np.isinf(summary.belief) & (np.sign(summary.belief) == -summary.verdict)
         )
         opposed = self._opposed()
+        below = None if self._about is None else following(self._tables, ids_where(self._about))
         sections = (
             self._convergence(),
             self._contradictions(reported=disputed | opposed),
             self._listing("disputed", disputed, "It is said to be certainly true, and certainly false"),
             self._listing("opposed", opposed, "Its prior is certain, and its feedback says otherwise"),
             self._suspects(),
-            *(self._causes(kind, causes.clashes(kind, self._most)) for kind in CLASH_KINDS),
-            self._causes("unsatisfiable", causes.unsatisfiable()),
-            self._causes("cycle", causes.cycles()),
-            self._causes("ill_typed", causes.ill_typed()),
+            *(self._causes(kind, causes.clashes(kind, self._most, below)) for kind in CLASH_KINDS),
+            self._causes("unsatisfiable", self._narrowed(causes.unsatisfiable())),
+            self._causes("cycle", self._narrowed(causes.cycles())),
+            self._causes("ill_typed", self._narrowed(causes.ill_typed())),
             self._listing("tie", summary.has_tie, "Someone's latest reports on it disagree"),
             self._listing("outside", self._outside(), "It is neither asserted nor derived"),
         )
@@ -138,7 +142,9 @@ class Checker:
     def _convergence(self) -> Section:
         converged, iterations, residual = self._tables.posteriors.convergence
         message = f"After {iterations} iterations, values still moved by {residual:.2g}"
-        return self._section("not_converged", [] if converged else [message], Finding)
+        return self._section(
+            "not_converged", [] if converged or self._about is not None else [message], Finding
+        )
 
     def _contradictions(self, reported: Flags) -> Section:
         """The default model takes a denied conclusion for an exception, so those are searched for here."""
@@ -169,7 +175,10 @@ class Checker:
                 proof=proof,
             )
 
-        return self._section("contradiction", [*proved.tolist(), *unmet.tolist()], describe)
+        found = proved.tolist()
+        if self._about is not None:
+            found = [each for each in found if self._concerns(search.involved(np.array([each], np.int32)))]
+        return self._section("contradiction", found + list(filter(self._concerns, unmet.tolist())), describe)
 
     def _opposed(self) -> Flags:
         inputs, leaning = self._tables.inputs, leanings(self._tables)
@@ -192,7 +201,20 @@ class Checker:
                 self._namer.statements(ranked(examples, -self._confidence[examples], MOST_RELATED)),
             )
 
-        return self._section("suspect_axiom", range(len(suspects.axioms)), describe)
+        places = np.arange(len(suspects.axioms))
+        if self._about is not None:
+            concerned = suspects.blame[self._about[suspects.blame].any(axis=1), 0]
+            places = places[np.isin(suspects.axioms, concerned)]
+        return self._section("suspect_axiom", places, describe)
+
+    def _concerns(self, statements: Any) -> bool:
+        return self._about is None or bool(self._about[statements].any())
+
+    def _narrowed(self, causes: Causes) -> Causes:
+        if self._about is None:
+            return causes
+        found = [each for each in causes.listed if self._concerns([each.statement, *each.related])]
+        return Causes(len(found), iter(found))
 
     def _causes(self, kind: str, causes: Causes) -> Section:
         findings = (
@@ -216,9 +238,8 @@ class Checker:
         return outside
 
     def _listing(self, kind: str, chosen: Flags, message: str) -> Section:
-        return self._section(
-            kind, ids_where(chosen), lambda each: Finding(message, self._namer.statement(each))
-        )
+        found = ids_where(chosen if self._about is None else chosen & self._about)
+        return self._section(kind, found, lambda each: Finding(message, self._namer.statement(each)))
 
     def _section(self, kind: str, found: Any, describe: Callable[[Any], Finding]) -> Section:
         return Section(kind, *_KINDS[kind], len(found), tuple(map(describe, found[: self._most])))

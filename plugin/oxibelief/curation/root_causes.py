@@ -49,25 +49,40 @@ def _kinds(clashes: Clashes, blame: Blame) -> Ids:
     return kinds
 
 
+def _involving(clashes: Clashes, statements: Flags) -> Flags:
+    owners, premises = clashes.matches.table.premises_of(clashes.ids)
+    return np.bincount(clashes.clash[owners[statements[premises]]], minlength=len(clashes.first)) > 0
+
+
 class RootCauses:
     def __init__(self, tables: Tables, namer: Namer) -> None:
         self._tables, self._namer, self._axioms = tables, namer, Axioms(tables)
         self._standing, self._confidence = standing(tables), tables.confidence
 
     @cached_property
+    def _open(self) -> list[Clashes]:
+        return open_clashes(self._tables, self._standing.stands)
+
+    @cached_property
     def blames(self) -> list[tuple[Clashes, Blame]]:
-        found = open_clashes(self._tables, self._standing.stands)
+        found = self._open
         suspected = distinct(*(axioms for _, axioms in self._traced)) if found else NO_IDS
         return [(each, Blame(self._tables, self._standing, each, suspected)) for each in found]
 
-    def clashes(self, kind: str, most: int) -> Causes:
+    def clashes(self, kind: str, most: int, about: Flags | None = None) -> Causes:
+        """With `about`, only the causes of clashes that these statements take part in."""
         total, listed = 0, []
+        if about is not None and not any(_involving(each, about).any() for each in self._open):
+            return Causes(0, iter(()))
         for clashes, blame in self.blames:
             chosen = _kinds(clashes, blame) == CLASH_KINDS.index(kind)
-            culprits = [each for each in blame.culprits if chosen[each.clashes].any()]
+            wanted = chosen if about is None else chosen & _involving(clashes, about)
+            culprits = [each for each in blame.culprits if wanted[each.clashes].any()]
             culprits.sort(key=lambda each: -len(each.clashes))
             left = blame.unexplained[chosen[blame.unexplained]]
             roots, counts = np.unique(blame.root[left], return_counts=True)
+            is_wanted = np.isin(roots, blame.root[left[wanted[left]]])
+            roots, counts = roots[is_wanted], counts[is_wanted]
             # The most clashes first, and then the least probable.
             merit = (
                 counts - self._confidence[roots] / 2 + 1e-9 * self._tables.inputs.key_high[roots] / 2.0**64
@@ -81,6 +96,8 @@ class RootCauses:
 
     def unsatisfiable(self) -> Causes:
         """One whose cause is blamed for its members' clashes has been reported with those."""
+        if not self._traced:
+            return Causes(0, iter(()))
         blamed = [each.axiom for _, blame in self.blames for each in blame.culprits if each.axiom is not None]
         left = [(found, axioms) for found, axioms in self._traced if not np.isin(axioms, blamed).any()]
         total = len(self._unsatisfiable) - len(self._traced) + len(left)
