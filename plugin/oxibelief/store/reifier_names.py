@@ -15,7 +15,7 @@ from oxibelief.store.tables import Tables
 
 _DIGITS = 32
 
-IS_GENERATED = f"^<({v.FEEDBACK_NAMESPACE}|{v.SCORE_NAMESPACE}|{v.SAMPLE_NAMESPACE})[0-9a-f]{{{_DIGITS}}}>$"
+IS_GENERATED = f"^<({v.FEEDBACK_NAMESPACE}|{v.SCORE_NAMESPACE})[0-9a-f]{{{_DIGITS}}}>$"
 
 
 def renamed_reifiers(tables: Tables, before: Quads, after: Quads) -> dict[str, str]:

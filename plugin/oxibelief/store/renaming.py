@@ -67,10 +67,13 @@ def renaming(tables: Tables, old: str, new: str, graphs: list[str]) -> Change:
 
     # What the plugin names after its content must follow. Else a later vote on the old name would replace it.
     subjects = distinct(quads.rows[_mentioning(tables, changed), SUBJECT])
+    subjects = subjects[subjects != terms.id_of(old)]
     reifiers = subjects[flags(pc.match_substring_regex(terms.texts.take(subjects), IS_GENERATED))]
     described = quads.rows[quads.living((SUBJECT,), reifiers)]
     names |= renamed_reifiers(tables, *_before_and_after(tables, described, changed))
-    names |= _statement_iris(tables, changed)
+    statements = tables.statements.rows[_is_among(tables, changed)[tables.statements.rows].any(axis=1)]
+    was, becomes = _before_and_after(tables, statements, changed)
+    names |= _statement_iris(tables, was, becomes)
     changed |= _changed_terms(tables, names, f"<{v.OB}")
 
     literals = _changed_literals(tables, old, new)
@@ -132,19 +135,17 @@ def _before_and_after(tables: Tables, rows: Ids, changed: Mapping[int, str]) -> 
     return Quads(texts, places), Quads(pc.replace_with_mask(texts, is_changed, renamed), places)
 
 
-def _statement_iris(tables: Tables, changed: Mapping[int, str]) -> dict[str, str]:
+def _statement_iris(tables: Tables, before: Quads, after: Quads) -> dict[str, str]:
     """Users' quads have them only where an update has copied them."""
-    terms, rows = tables.terms, tables.statements.rows
-    if not pc.any(pc.starts_with(terms.texts, f"<{v.STATEMENT_NAMESPACE}")).as_py():
+    if not pc.any(pc.starts_with(tables.terms.texts, f"<{v.STATEMENT_NAMESPACE}")).as_py():
         return {}
-    old, new = (
-        key_iris(
-            v.STATEMENT_NAMESPACE,
-            content_keys(joined(each.column(0), " ", each.column(1), " ", each.column(2))),
-        )
-        for each in _before_and_after(tables, rows[_is_among(tables, changed)[rows].any(axis=1)], changed)
-    )
-    return dict(zip(old.to_pylist(), new.to_pylist(), strict=True))
+    old, new = (key_iris(v.STATEMENT_NAMESPACE, _keys(each)).to_pylist() for each in (before, after))
+    return dict(zip(old, new, strict=True))
+
+
+def _keys(statements: Quads) -> Ids:
+    subject, predicate, object_ = map(statements.column, range(3))
+    return content_keys(joined(subject, " ", predicate, " ", object_))
 
 
 def _changed_literals(tables: Tables, old: str, new: str) -> dict[int, str]:
