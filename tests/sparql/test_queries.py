@@ -1,8 +1,10 @@
 import subprocess
 import sys
 import tracemalloc
+from collections import Counter
 
 import pytest
+from pyoxigraph import RdfFormat
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import ForbiddenError, InputError, LimitError
@@ -218,3 +220,27 @@ def test_a_long_string_of_escapes_takes_little_memory():
 def test_queries_import_nothing_heavy():
     script = "import sys, oxibelief.sparql.query; assert not {'pyarrow', 'numba'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "?s a :Skiff . GRAPH ?g { ?s a :Skiff }",
+        "?s ?p ?o OPTIONAL { GRAPH ?g { ?s ?p ?o } }",
+        "?s ?p ?o FILTER NOT EXISTS { GRAPH $g { ?s ?p ?o FILTER(?p != :of) } }",
+        "GRAPH ?g { ?s a ?o } GRAPH <urn:oxibelief:above:0.9> { ?s a ?o }",
+        "?r ob:vote ?v . ?s :berths ?n GRAPH ?g { ?s :berths ?n {| ob:score ?x |} }",
+        "VALUES ?g { ob:x :fleet } GRAPH ?g { ?s :of ?o }",
+        "GRAPH ?g { ?r ob:confidence ?c }",
+        "GRAPH ?g { { SELECT * { ?s a ?o } LIMIT 1 } } GRAPH ?h { ?s ?p 3 }",
+    ],
+)
+def test_a_graph_variable_means_the_same_among_many_graphs(pattern, monkeypatch):
+    scope = LaidOut()
+    scope.store.load(HEADER + "_:g { :wren a :Skiff }", RdfFormat.TRIG)
+    among_few = Counter(map(tuple, run_query(scope, f"SELECT * {{ {pattern} }}")))
+    monkeypatch.setattr("oxibelief.sparql.query.MANY_GRAPHS", 0)
+    if "SELECT" not in pattern:
+        scope.user_graphs = None  # listing them is what takes time
+    assert Counter(map(tuple, run_query(scope, f"SELECT * {{ {pattern} }}"))) == among_few
+    assert among_few or "ob:confidence" in pattern

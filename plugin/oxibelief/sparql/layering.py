@@ -31,11 +31,7 @@ def layered(outline: Outline, needs: Needs, statements_graph: str) -> Layered:
         return Layered([], rewrite.graphs(rewrite.widest), set())
     if hidden := rewrite.named - needs.graphs:  # naming them must not show them to GRAPH ?g
         for group, variable in outline.graph_variables:
-            test = f"FILTER({variable} NOT IN ({', '.join(sorted(hidden))}))"
-            splices += [
-                (group.first.start, group.first.end, " { GRAPH "),
-                (group.last.start, group.last.end, f"}} {test} }}"),
-            ]
+            splices += group.filtered(f"{variable} NOT IN ({', '.join(sorted(hidden))})")
     return Layered(splices + outline.expansion, rewrite.graphs(rewrite.widest), rewrite.named)
 
 

@@ -28,6 +28,11 @@ class Group:
             yield group
             group = group.parent
 
+    def filtered(self, test: str) -> list[Splice]:
+        """For a GRAPH, whose variable a filter inside it would not see."""
+        first, last = self.first, self.last
+        return [(first.start, first.end, " { GRAPH "), (last.start, last.end, f"}} FILTER({test}) }}")]
+
     def made_lateral(self) -> list[Splice]:
         """It is then evaluated for each solution so far. That changes nothing if it holds only triples."""
         first, last = self.first, self.last

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pyoxigraph import NamedNode, Variable
@@ -12,6 +13,7 @@ from oxibelief import vocabulary as v
 from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.terms import to_graph
 from oxibelief.sparql.carrier import carriers
+from oxibelief.sparql.graph_variables import MANY_GRAPHS, filtered
 from oxibelief.sparql.layering import layered
 from oxibelief.sparql.merging import may_overlap, merged
 from oxibelief.sparql.needs import Needs, find_needs
@@ -98,10 +100,12 @@ def run_query(
             options["default_graph"] = list(map(_graph, plan.default_graphs))
         if given is not None:
             options["named_graphs"] = list(map(_graph, named_graphs or ()))
-        elif (
-            needs.has_graph_variable and not needs.has_dataset
-        ):  # or it reaches only the graphs that it names
-            options["named_graphs"] = [*scope.user_graphs(), *map(_graph, plan.named_graphs)]
+        elif needs.has_graph_variable and not needs.has_dataset:  # or it reaches only those that it names
+            has_many = any(islice(scope.store_for(Extent.PROMPT).named_graphs(), MANY_GRAPHS, None))
+            if has_many and (hiding := _hiding(request._replace(text=plan.text), tuple(plan.named_graphs))):
+                plan = plan._replace(text=hiding)
+            else:
+                options["named_graphs"] = [*scope.user_graphs(), *map(_graph, plan.named_graphs)]
         if substitutions:
             options["substitutions"] = dict(substitutions)
         results, extent = None, Extent.of(*plan.default_graphs, *plan.named_graphs, *(named_graphs or ()))
@@ -188,6 +192,16 @@ def _rewrite(request: _Request, statements_graph: str, given: tuple[str, ...] | 
         shape = find_shape(tokens, outline())
         ranked = shape and _Ranked(shape, request.text, splices)
     return _Plan(spliced(request.text, splices), needs, graphs, sorted(named), ranked)
+
+
+def _hiding(request: _Request, shown: tuple[str, ...]) -> str | None:
+    """The text, changed so that it needs no list of the named graphs."""
+    with suppress(LimitError):  # it may have been made longer already
+        tokens = _tokens(request)[0]
+        check_query(request.text, request.prologue())
+        if splices := filtered(Outline(request.text, tokens), shown):
+            return spliced(request.text, splices)
+    return None
 
 
 def _ranked(ranked: _Ranked, scope: Scope, options: Mapping[str, Any], graph: str) -> Results | None:

@@ -36,7 +36,7 @@ class Recovered(NamedTuple):
 class Saver:
     def __init__(self, checkpoints: Checkpoints) -> None:
         self._checkpoints = checkpoints
-        self._work = self._inferred = 0  # rows, to replay the log and to infer after that
+        self.work = self._inferred = 0  # rows, to replay the log and to infer after that
         self._is_inferred: Flags = np.zeros(0, np.bool_)  # since the checkpoint; a replay does each only once
         self._lookup_generation: str | None = None  # the last whose lookup was saved
         self._unlogged: str | None = None  # a generation that is being written, and has only its checkpoint
@@ -66,7 +66,7 @@ class Saver:
             publisher.run(publication)
             publisher.backlog.replay(publication.arrears)
             self._count(inferred)
-        self._work += sum(entry.work for entry in [*saved.committed, *(saved.unfinished or ())[1:]])
+        self.work += sum(entry.work for entry in [*saved.committed, *(saved.unfinished or ())[1:]])
         self._unlogged = None
         self._checkpoints.tidy(generation or "")
         return Recovered(publisher, partial(publisher.lookup, lookup, publication), saved.unfinished)
@@ -83,14 +83,14 @@ class Saver:
                 vars(publisher.model).update(vars(self._checkpoints.mapped().model))
             return
         self._unlogged = None if self._checkpoints.log(generation, entry) else generation
-        self._work += entry.work
+        self.work += entry.work
         self._count(inferred)
-        if self._work > _log_limit(publisher):  # there has been no pause for it
+        if self.work > _log_limit(publisher):  # there has been no pause for it
             self.checkpoint(generation, publisher, lookup)
 
     def is_full(self, publisher: "Publisher") -> bool:
         """Whether a checkpoint should be written in the next pause."""
-        return self._work + self._inferred > _log_limit(publisher)
+        return self.work + self._inferred > _log_limit(publisher)
 
     def skip_log(self, generation: str) -> None:
         """This generation will have only a checkpoint."""
@@ -134,7 +134,7 @@ class Saver:
             self._checkpoints.tidy(generation)
 
     def _start_counting(self) -> None:
-        self._work, self._inferred, self._is_inferred = 0, 0, np.zeros(0, np.bool_)
+        self.work, self._inferred, self._is_inferred = 0, 0, np.zeros(0, np.bool_)
 
     def _count(self, inferred: Ids) -> None:
         from oxibelief.arrays.table import grown
@@ -144,7 +144,7 @@ class Saver:
         self._is_inferred[inferred] = True
 
     def _is_due(self, publisher: "Publisher") -> bool:
-        work = self._work + self._inferred
+        work = self.work + self._inferred
         if not self._checkpoints.is_logging or work > _ON_CLOSING * sum(publisher.model.sizes):
             return True
         return array_bytes(publisher) > _GROWTH * self._checkpoints.table_bytes()
