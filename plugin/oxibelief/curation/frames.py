@@ -1,7 +1,7 @@
 """Lists of results as flat data frames."""
 
 from collections.abc import Iterable
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
@@ -53,4 +53,6 @@ def _cell(value: Any) -> Any:
         return "; ".join(str(_cell(each)) for each in value)
     if isinstance(value, Term):
         return value.name
+    if is_dataclass(value) and type(value).__str__ is object.__str__:  # such as a premise
+        return _cell(getattr(value, fields(value)[0].name))
     return value.value if isinstance(value, Enum) else value

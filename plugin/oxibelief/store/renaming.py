@@ -14,7 +14,7 @@ from oxibelief.closure.facts import Kind
 from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.terms import author_named, read_source, read_term, read_user, short
+from oxibelief.rdf.terms import author_named, read_term, read_user, short
 from oxibelief.rdf.texts import as_texts, content_keys, flags, joined, key_iris
 from oxibelief.rdf.values import text_of
 from oxibelief.sparql.splicing import spliced
@@ -41,8 +41,9 @@ def read_names(tables: Tables, old: Any, new: Any) -> tuple[str, str]:
     prefixes = tables.configuration.prefixes
     source = read_user(old, prefixes)
     is_user = source.startswith(f"<{v.USER_NAMESPACE}")
-    if is_user and not is_named(tables, source) and is_named(tables, read_source(str(old), prefixes)):
-        source, target = read_source(str(old), prefixes), read_source(str(new), prefixes)
+    as_source = source.replace(v.USER_NAMESPACE, v.SOURCE_NAMESPACE, 1)
+    if is_user and not is_named(tables, source) and is_named(tables, as_source):
+        source, target = as_source, read_user(new, prefixes).replace(v.USER_NAMESPACE, v.SOURCE_NAMESPACE, 1)
     elif is_user:
         target = read_user(new, prefixes)
     else:
