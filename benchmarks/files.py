@@ -15,9 +15,10 @@ from pyoxigraph import RdfFormat, Store
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import OxibeliefError
+from oxibelief.formats.grids import read_grids
 from oxibelief.formats.inputs import each_input
 from oxibelief.formats.options import ReadOptions, Remarks
-from oxibelief.formats.tables import read_grids, read_table
+from oxibelief.formats.tables import read_table
 from oxibelief.knowledge_base import KnowledgeBase
 
 READ_TARGET = 3

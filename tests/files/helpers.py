@@ -1,5 +1,7 @@
 """What the tests of files share. All data is made up."""
 
+from io import StringIO
+
 from click.testing import CliRunner
 
 from oxibelief import vocabulary as v
@@ -16,6 +18,10 @@ def written(folder, name, content):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def table(*lines):
+    return StringIO("\n".join(lines))
 
 
 def user_quads(kb):

@@ -15,7 +15,8 @@ from oxibelief.formats.cells import read_terms
 from oxibelief.formats.dataset import read_dataset
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.spreadsheet import guard
-from oxibelief.formats.values import read_probabilities, read_times
+from oxibelief.formats.times import read_times
+from oxibelief.formats.values import read_probabilities
 from oxibelief.rdf.terms import canonical, read_term, read_triple, read_user
 from tests.core.support import HEADER as PREFIXES
 from tests.files.helpers import EX

@@ -5,8 +5,7 @@ from io import StringIO
 import pytest
 
 from oxibelief import InputError, KnowledgeBase
-
-EX = "http://example.org/"
+from tests.files.helpers import EX, table
 
 
 @pytest.fixture
@@ -14,10 +13,6 @@ def kb():
     with KnowledgeBase() as kb:
         kb.load(StringIO(f"PREFIX : <{EX}> :wren :is :small ."))
         yield kb
-
-
-def table(*lines):
-    return StringIO("\n".join(lines))
 
 
 def select(kb, query):
@@ -62,11 +57,11 @@ def test_coverage_and_scores_of_one_named_source(kb):
 def test_a_sheet_stays_one_random_sample_while_it_is_filled_in(kb):
     drawn = "SELECT ?o ?sample { GRAPH ob:feedback { ?r rdf:reifies <<( ?s ?p ?o )>> ; ob:drawnIn ?sample } }"
     lines = "s,p,o,user,verdict", ":wren,:is,:small,ana,yes", ":wren,:is,:red,ana,"
-    kb.load(table(*lines), random_sample=True)
-    [(judged, sample)] = select(kb, drawn)
-    assert judged == "small"
+    kb.load(table("s,p,o", ":wren,:is,:small", ":wren,:is,:red"), table(*lines), random_sample=True)
+    before = select(kb, drawn)
+    assert [judged for judged, _ in before] == ["red", "small"]
     kb.load(table(*lines[:2], lines[2] + "no"), random_sample=True)
-    assert select(kb, drawn) == [("red", sample), ("small", sample)]
+    assert select(kb, drawn) == before
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,9 @@ FORMS = {
     "bom and crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
-    "windows-1252": CLEAN.encode("cp1252"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "a numbered header": "#," + CLEAN.replace("\n:", "\n1,:"),
+    "separators at the ends": CLEAN.replace("0.8", "0.8,,").replace("false,", '"false"'),
     "title and empty rows": '"Votes, March",,\n\n' + CLEAN.replace("\n", "\n,,,,,\n\n"),
     "yes and no": CLEAN.replace("true", "Yes").replace("false", "NO"),
     "ones, zeros and percentages": CLEAN.replace("true", "1").replace("false", "0").replace("0.8", "80%"),
@@ -206,8 +208,17 @@ def test_a_bad_table_is_refused_with_its_line_and_cause(tmp_path, kb, text, mess
     assert user_quads(kb) == set()
 
 
+def test_unsure_answers_and_comments(kb):
+    kb.load(table(":a,:p,:b,ana,Not sure,", ':a,:p,:b,bo,,"=see, :x"', header=f"{HEADER},comment"))
+    assert select(kb, VOTES) == [("urn:oxibelief:user:ana", "urn:oxibelief:Unsure")]
+    assert select(kb, "SELECT ?text { ?r ob:comment ?text }") == [("=see, :x",)]
+    kb.load(table(":a,:p,:c,0.5,a guess", header="s,p,o,score,comment"), by="cy")
+    assert kb.confidence(":a", ":p", ":c") is not None
+    assert len(select(kb, "SELECT ?text { ?r ob:comment ?text }")) == 1
+
+
 def test_bad_rows_are_skipped_and_listed_on_request(kb):
-    report = kb.load(table(":a,:p,:b,ana,1", ":a,:p,:b,bo,?", "Total,,,,2"), skip_bad=True)
+    report = kb.load(table(":a,:p,:b,ana,1", ":a,:p,:b,bo,hm", "Total,,,,2"), skip_bad=True)
     assert [fault.split(":")[0] for fault in report.skipped] == ["the input, line 3", "the input, line 4"]
     assert select(kb, VOTES) == [("urn:oxibelief:user:ana", "true")]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from oxibelief.cli.common import note, opened_or_served, store_argument, visible
-from oxibelief.formats.options import COVERAGE, DEFAULT_BASE
+from oxibelief.formats.options import COVERAGE
 
 if TYPE_CHECKING:
     from oxibelief.store.transfer.loading import LoadReport
@@ -18,6 +18,18 @@ def _roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
     if odd := [pair for pair in pairs if "=" not in pair]:
         raise click.BadParameter(f"{odd[0]!r} is not ROLE=HEADER, such as vote=Answer.correct")
     return {role.lower(): header for role, _, header in (pair.partition("=") for pair in pairs)}
+
+
+def _prefixes(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if odd := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{odd[0]!r} is not NAME=IRI, such as schema=https://schema.org/")
+    return {
+        name.removesuffix(":"): iri.strip("<>") for name, _, iri in (pair.partition("=") for pair in pairs)
+    }
+
+
+def _names(_context: click.Context, _option: click.Parameter, names: str) -> list[str]:
+    return names.split(",") if names else []
 
 
 @click.command()
@@ -39,8 +51,18 @@ def _roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
     "--random-sample", is_flag=True, help="The statements that the tables judge were drawn at random."
 )
 @click.option("--format", metavar="NAME", help="Such as turtle, nq or csv, where a file's name misleads.")
-@click.option("--base", metavar="IRI", default=DEFAULT_BASE, show_default=True, help="For relative IRIs.")
-@click.option("--encoding", metavar="NAME", help="Of tables that are not Unicode, such as cp1251.")
+@click.option("--base", metavar="IRI", help="For relative IRIs, and for plain names in tables.")
+@click.option(
+    "--prefix", "prefixes", metavar="NAME=IRI", multiple=True, callback=_prefixes, help="Declare a prefix."
+)
+@click.option(
+    "--header",
+    metavar="NAMES",
+    default="",
+    callback=_names,
+    help="For tables without one, such as s,p,o,score.",
+)
+@click.option("--encoding", metavar="NAME", help="Of tables that are not Unicode, such as cp1252.")
 @click.option(
     "--column",
     "columns",
@@ -54,7 +76,7 @@ def _roles(_context: click.Context, _option: click.Parameter, pairs: tuple[str, 
 @click.option("--skip-bad", is_flag=True, help="List bad rows and lines, and load the rest.")
 @click.option("--max-size-mb", type=click.IntRange(1), metavar="N", help="Limit on a decompressed file.")
 def load(store: Path, files: tuple[str, ...], **options: Any) -> None:
-    """Load RDF files, vote tables, rules and folders of them.
+    """Load RDF files, tables, mappings, rules and folders of them.
 
     All of them are loaded, or none. The file - is standard input. In a .rq file, a CONSTRUCT is a rule
     and an ASK is a constraint; the line `# strength: 0.9` gives it a strength.
@@ -86,7 +108,7 @@ def _nonzero(**counts: int) -> dict[str, int]:
 @store_argument
 @click.argument("file", default="-", type=click.Path(dir_okay=False, allow_dash=True))
 @click.option(
-    "--format", metavar="NAME", help="Such as trig, turtle, csv or parquet. [default: by extension]"
+    "--format", metavar="NAME", help="Such as trig, turtle, csv, parquet or sssom. [default: by extension]"
 )
 @click.option(
     "--min-confidence", type=_PROBABILITY, metavar="P", help="Only statements at least this likely."

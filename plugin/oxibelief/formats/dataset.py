@@ -1,25 +1,32 @@
 """Read all the inputs of one load, before anything is decided about graphs."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
 from pyoxigraph import RdfFormat
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError
+from oxibelief.formats import kgx
 from oxibelief.formats.blank_nodes import name_blank_nodes
 from oxibelief.formats.grid import Grid
+from oxibelief.formats.grids import read_grids
 from oxibelief.formats.inputs import File, each_input
 from oxibelief.formats.options import ReadOptions, Remarks
+from oxibelief.formats.prefixes import check_given, name_rivals, refuse_ambiguous, rivals, usable
 from oxibelief.formats.queries import QueryFile, read_query
 from oxibelief.formats.rdf11 import from_rdf11
 from oxibelief.formats.rdf_files import read_rdf
 from oxibelief.formats.selections import same_subject, starting
-from oxibelief.formats.syntax import QueryFormat
-from oxibelief.formats.tables import draws, feedback_changes, read_grids, read_table, scored_triples
+from oxibelief.formats.syntax import QueryFormat, plain_name
+from oxibelief.formats.table_quads import claims, feedback_changes, labels
+from oxibelief.formats.tables import Table, read_table
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads
+from oxibelief.rdf.terms import is_iri, read_source, read_term
+from oxibelief.rdf.texts import Texts, as_texts
 
 
 @dataclass
@@ -29,6 +36,8 @@ class Dataset:
     queries: list[QueryFile] = field(default_factory=list)
     feedback: list[Change] = field(default_factory=list)  # from vote tables
     feedback_rows: int = 0
+    sampled: list[Texts] = field(default_factory=list)  # the triples of each table that is a random sample
+    labels: list[Quads] = field(default_factory=list)  # of the names in tables
     sources: set[str] = field(default_factory=set)  # the graphs that tables name as sources
     has_format_1: bool = False  # one of the files is a full export of a store of that format
     prefixes: dict[str, str] = field(default_factory=dict)  # those known before, and the files' new ones
@@ -37,7 +46,10 @@ class Dataset:
 def read_dataset(
     sources: Iterable[Any], known: Mapping[str, str], options: ReadOptions, remarks: Remarks
 ) -> Dataset:
-    dataset = Dataset(prefixes=dict(known))
+    if options.base is not None and not is_iri(options.base):
+        raise InputError(f"The base {options.base!r} is not an absolute IRI")
+    check_given(options.prefixes)
+    dataset = Dataset(prefixes={**options.prefixes, **known})
     grids: list[Grid] = []
     for source in each_input(sources, options, remarks):
         if isinstance(source, File) and isinstance(source.format, RdfFormat):
@@ -52,21 +64,61 @@ def read_dataset(
         else:
             grids += read_grids(source, options, remarks)
     # Cells are read last, so that a table can use the prefixes of a file that is named after it.
+    declared = [*dataset.declared, *(usable(grid.prefixes) for grid in grids), options.prefixes]
+    for own in declared:
+        dataset.prefixes = {**own, **dataset.prefixes}
+    others = rivals(dataset.prefixes, declared)
+    name_rivals(dataset.prefixes, others, remarks)
+    file_sources: dict[str, str] = {}
     while grids:
-        name = grids[0].name
-        table = read_table(grids.pop(0), dataset.prefixes, options, remarks)
+        grid = grids.pop(0)
+        refuse_ambiguous(grid, dataset.prefixes, others, options)
+        if grid.guesses_prefixes:
+            dataset.prefixes |= usable(kgx.missing_prefixes(grid, dataset.prefixes, remarks))
+        table = read_table(grid, {**dataset.prefixes, **grid.prefixes, **options.prefixes}, options, remarks)
+        name, is_a_source = grid.name, grid.is_a_source
+        del grid
         if table.is_feedback:
             dataset.feedback += feedback_changes(table)
             dataset.feedback_rows += len(table.rows)
             if options.random_sample and len(table.rows):
-                dataset.feedback.append(draws(table))
-        else:
-            quads = scored_triples(table)
-            dataset.files.append((name, quads))
-            dataset.sources.update(filter(None, quads.graphs()))
+                dataset.sampled.append(table.listed_triples())
+            continue
+        if options.source is not None:
+            table = _claimed_by(named_source(options, dataset.prefixes), name, table, remarks)
+        elif is_a_source and len(table.rows_with("source")) < len(table.rows):
+            table = table.with_default("source", _file_source(name, file_sources))
+        dataset.files.append((name, quads := claims(table)))
+        dataset.labels.append(labels(table))
+        dataset.sources.update(filter(None, quads.graphs()))
     if options.random_sample and not dataset.feedback_rows:
         raise InputError("--random-sample needs a table with votes or verdicts, and these files have none")
     return dataset
+
+
+def named_source(options: ReadOptions, prefixes: Mapping[str, str]) -> str:
+    """As in a table, a plain name will do; but one with an unknown prefix is more likely a mistake."""
+    source, prefixes = options.source, {**prefixes, **options.prefixes}
+    if type(source) is str and source.strip() and ":" not in source:
+        return read_source(source, prefixes)
+    return read_term(source, prefixes, plain_text=False)
+
+
+def _claimed_by(source: str, name: str, table: Table, remarks: Remarks) -> Table:
+    column = table.columns["source"]
+    if len(column.values) > 1:
+        remarks.notes.append(f"The sources of {name} were merged into {source}")
+    column = replace(column, values=as_texts([source] * len(column.values)))
+    return replace(table, columns={**table.columns, "source": column})
+
+
+def _file_source(name: str, taken: dict[str, str]) -> str:
+    stem = PurePath(plain_name(name)).stem.removesuffix(".sssom")
+    if taken.setdefault(stem, name) != name:
+        raise InputError(
+            f"{taken[stem]} and {name} would both be the source {stem!r}. Load each with its own --source"
+        )
+    return read_source(stem, {})
 
 
 def _has_format_1(quads: Quads) -> bool:

@@ -1,93 +1,70 @@
-"""Read CSV and TSV as spreadsheets save them."""
+"""Split CSV and TSV into cells."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
-from itertools import islice
+from typing import Any
 
-import charset_normalizer
+import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from oxibelief.errors import InputError
-from oxibelief.formats.columns import find_columns
-from oxibelief.formats.grid import HEADER_WITHIN, Grid, Row, grid_of_rows, likeliest_header
-from oxibelief.formats.inputs import MB, File
+from oxibelief.formats.columns import find_header
+from oxibelief.formats.grid import Grid
+from oxibelief.formats.inputs import MB, File, as_utf8
 from oxibelief.formats.options import ReadOptions, Remarks
+from oxibelief.formats.quoting import is_quoted, merges_cells, refuse_swallowed_rows
 from oxibelief.rdf.texts import TEXT
-
-_SEPARATORS = ",;\t|"
 
 
 def read_delimited(file: File, options: ReadOptions, remarks: Remarks) -> Grid:
-    content = _as_utf8(file, options, remarks)
-    top = io.StringIO(content[:MB].decode("utf-8-sig", "ignore"), newline="")
-    lines = list(islice(top, HEADER_WITHIN))
-    readings = {
-        (number, tuple(next(csv.reader([line[:100_000]], delimiter=separator)))): separator
-        for separator in reversed(_SEPARATORS)
-        for number, line in enumerate(lines, 1)
-    }
-    header_line, header = likeliest_header(sorted(readings), options.columns)
-    positions = find_columns(file.name, header, options.columns)
-    separator = readings[header_line, tuple(header)]
-    content = _with_literals_quoted(content, separator)
+    content = as_utf8(file, options)
+    above, header, separator = find_header(file.name, content, options)
+    body, first, width = content[len(above) :], len(above.splitlines()) + 1, len(header)
+    quote, end = is_quoted(file.name, body, separator, first) and '"', "\n" if b"\n" in body else "\r"
+    table, ragged = _split(body or b"\n", width, separator, quote)
+    faults, fitted = {}, []
+    for row in ragged:  # writers leave out the empty cells at the end of a row, or add some
+        text = row.text.rstrip(f"{separator} ") if row.actual_columns > width else row.text
+        count = row.actual_columns - row.text.count(separator, len(text))
+        if count > width or merges_cells(row, separator):
+            faults[row.number - 1] = f"it has {count} cells, not {width}; is a quote missing, or stray?"
+            text, count = f'"{end * text.count(end)}"' if quote else "", 1
+        fitted.append(f"{text}{separator * (width - count)}\n")
+    if ragged:
+        gaps = [row.number - 1 - at for at, row in enumerate(ragged)]
+        order = np.insert(np.arange(len(table)), gaps, len(table) + np.arange(len(ragged)))
+        table = pa.concat_tables([table, _split("".join(fitted).encode(), width, separator, quote)[0]]).take(
+            order
+        )
 
-    def rows() -> Iterator[Row]:
-        return _rows(file.name, content, separator, header_line)
-
-    # Arrow is far quicker, but takes only rows of equal length, and lets an open quote swallow the rest.
-    if content.count(b'"') % 2 == 0:
-        with suppress(pa.ArrowInvalid):
-            names = [str(position) for position in range(len(header))]
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(content),
-                pyarrow.csv.ReadOptions(skip_rows=header_line, column_names=names, block_size=4 * MB),
-                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in content),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, TEXT),
-                    include_columns=[names[position] for position in set(positions.values())],
-                ),
-            )
-            numbers = cache(lambda: [number for number, cells in rows() if cells])
-            columns = {role: table[names[position]] for role, position in positions.items()}
-            return Grid(file.name, header, columns, lambda row: f"{file.name}, line {numbers()[row]}")
-    return grid_of_rows(file.name, "line", header, rows(), options.columns, remarks)
-
-
-def _as_utf8(file: File, options: ReadOptions, remarks: Remarks) -> bytes:
-    content = file.content.read()
-    # A short table's code page is often guessed wrong, so only one is tried.
-    unicode, legacy = file.encoding.removesuffix("-sig").replace("-", "_"), options.encoding or "cp1252"
-    matches = charset_normalizer.from_bytes(content, cp_isolation=[unicode, legacy], threshold=100)
-    # The library ranks by how natural the text looks, but other text is hardly ever valid UTF-8 by chance.
-    match = min(matches, key=lambda match: unicode not in match.could_be_from_charset, default=None)
-    if match is None:
-        raise InputError(f"{file.name} is neither Unicode nor {legacy} text; name its --encoding")
-    if unicode == "utf_8" and unicode in match.could_be_from_charset:
-        return content
-    if match.encoding == "cp1252" and not options.encoding:
-        remarks.notes.append(f"{file.name} was read as Windows-1252. If that is wrong, name its --encoding")
-    return str(match).encode()
+    lines = cache(
+        lambda: np.cumsum([first, *(1 + np.sum([pc.count_substring(each, end) for each in table], 0))])
+    )
+    top = 0 if options.header else 1
+    grid = Grid(
+        file.name,
+        header,
+        lambda at: table[at][top:],
+        lambda row: f"{file.name}, line {lines()[top + row]}",
+        above.decode(),
+    )
+    if quote and body.count(end.encode(), 0, -1) >= len(table):
+        refuse_swallowed_rows(grid, separator)
+    for at, cause in faults.items():
+        remarks.reject(grid.place(at - top), cause)
+    return grid
 
 
-def _with_literals_quoted(content: bytes, separator: str) -> bytes:
-    """People type `"chat"@fr` into a cell without CSV's own quotes, and CSV would read that as chat@fr."""
-    edge = re.escape(separator)
-    literal = rf'{edge}("(?>(?:[^"\\\n]+|\\.)*)"(?:@|\^\^)[^{edge}\s"]++)(?!")'.encode()
-    return re.sub(literal, lambda cell: b'%s"%s"' % (cell[0][:1], cell[1].replace(b'"', b'""')), content)
-
-
-def _rows(name: str, content: bytes, separator: str, skipped_lines: int) -> Iterator[Row]:
-    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
-    reader = csv.reader(islice(lines, skipped_lines, None), delimiter=separator, strict=True)
-    number = skipped_lines + 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = skipped_lines + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{name}, line {number}: a quote is not closed, or not doubled ({error})") from None
+def _split(text: bytes, width: int, separator: str, quote: str | bool) -> tuple[Any, list[Any]]:
+    """The rows of this width, and the others. Only on one thread does Arrow say where those were."""
+    names = list(map(str, range(width)))
+    ragged: list[Any] = []
+    reading = csv.ReadOptions(
+        column_names=names, block_size=min(len(text) + MB, 1024 * MB), use_threads=False
+    )
+    parsing = csv.ParseOptions(
+        delimiter=separator, quote_char=quote, newlines_in_values=True, ignore_empty_lines=False
+    )
+    parsing.invalid_row_handler = lambda row: ragged.append(row) or "skip"  # type: ignore[func-returns-value]
+    types = csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT))
+    return csv.read_csv(pa.py_buffer(text), reading, parsing, types), ragged

@@ -1,70 +1,52 @@
 """A table's cells as text, before they have a meaning."""
 
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from oxibelief.formats.columns import find_columns, triple_roles_in
-from oxibelief.formats.options import Remarks
-from oxibelief.rdf.texts import TEXT, as_texts
+from oxibelief.arrays.types import Ids
+from oxibelief.rdf.texts import TEXT
 
-Row: TypeAlias = tuple[int, Sequence[str]]  # its number in the file, and its cells
-
-# Titles and notes may fill this many rows above the header.
-HEADER_WITHIN = 50
-
-_BATCH = 50_000
+# Starts a cell that has no text to give, and is followed by the reason. Unicode keeps it for such uses.
+UNREADABLE = "\ufdd0"
+SEVERAL = f"{UNREADABLE}it holds several values: "
 
 
 @dataclass(frozen=True)
 class Grid:
     name: str
     header: Sequence[str]
-    columns: Mapping[str, Any]  # role -> chunked Arrow text without nulls
+    column: Callable[[int], Any]  # the cells under a header, as chunked Arrow text without nulls
     place: Callable[[int], str]  # the file and line of a row, for messages
+    preamble: str = ""  # the lines above the header
+    prefixes: Mapping[str, str] = field(default_factory=dict)  # that the table itself declares
+    roles: Mapping[str, str] = field(default_factory=dict)  # role -> header, where its format says so
+    is_a_source: bool = False  # its rows that name no source are the claims of the file itself
+    guesses_prefixes: bool = False  # its format uses prefixes that it never declares
+
+    def under(self, header: str) -> Any:
+        return self.column(self.header.index(header))
+
+    def take(self, rows: Ids) -> "Grid":
+        return replace(
+            self, column=lambda at: self.column(at).take(rows), place=lambda row: self.place(int(rows[row]))
+        )
+
+    def with_column(self, header: str, cells: Any, instead_of: Sequence[str] = ()) -> "Grid":
+        kept = [at for at, other in enumerate(self.header) if other not in (header, *instead_of)]
+        return replace(
+            self,
+            header=[*(self.header[at] for at in kept), header],
+            column=lambda at: self.column(kept[at]) if at < len(kept) else cells,
+        )
 
 
-def likeliest_header(rows: Iterable[Row], named: Mapping[str, str]) -> Row:
-    """The first row that names most of a triple's columns; failing that, the widest."""
-
-    def merit(row: Row) -> tuple[int, int]:
-        roles = triple_roles_in(row[1], named)
-        return roles, 0 if roles == 3 else sum(map(bool, row[1]))
-
-    return max(rows, key=merit, default=(0, ()))
-
-
-def grid_of_rows(
-    name: str,
-    unit: str,
-    header: Sequence[str],
-    rows: Iterator[Row],
-    named: Mapping[str, str],
-    remarks: Remarks,
-) -> Grid:
-    """From the rows below the header. Short rows are filled up with empty cells."""
-    positions = find_columns(name, header, named)
-    numbers = array("q")
-
-    def fitting() -> Iterator[list[str]]:
-        for number, cells in rows:
-            if any(cell.strip() for cell in cells[len(header) :]):
-                cause = (
-                    f"it has {len(cells)} cells and the header has {len(header)}; is a separator not quoted?"
-                )
-                remarks.reject(f"{name}, {unit} {number}", cause)
-            elif any(cells):
-                numbers.append(number)
-                yield [cells[position] if position < len(cells) else "" for position in positions.values()]
-
-    chunks: dict[str, list[Any]] = {role: [] for role in positions}
-    remaining = fitting()
-    while batch := list(islice(remaining, _BATCH)):
-        for role, cells in zip(positions, zip(*batch, strict=True), strict=True):
-            chunks[role].append(as_texts(cells))
-    columns = {role: pa.chunked_array(parts, TEXT) for role, parts in chunks.items()}
-    return Grid(name, header, columns, lambda row: f"{name}, {unit} {numbers[row]}")
+def first_filled(grid: Grid, headers: Sequence[str], default: str) -> Any:
+    """For each row, the first of its cells under these headers that is not empty."""
+    cells = pa.chunked_array([pa.repeat(pa.scalar(default, TEXT), len(grid.column(0)))])
+    for header in reversed(headers):
+        cells = pc.if_else(pc.equal(grid.under(header), ""), cells, grid.under(header))
+    return cells

@@ -5,11 +5,14 @@ import re
 from typing import IO, Any
 
 import numpy as np
+import pyarrow.compute as pc
 from pyoxigraph import RdfFormat, parse
 
+from oxibelief import vocabulary as v
 from oxibelief.errors import InputError, LimitError
 from oxibelief.formats.layers import layers
 from oxibelief.formats.options import Remarks
+from oxibelief.rdf.quads import Quads
 
 # Oxigraph recurses into objects, and into terms defined by other terms. A few thousand overflow its stack.
 MAX_DEPTH = 1_000
@@ -18,10 +21,13 @@ _NAMING = {"@id", "@type", "@reverse"}
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
-def check(name: str, content: IO[bytes]) -> None:
+def check(name: str, content: IO[bytes], remarks: Remarks) -> None:
+    annotations = 0
     too_deep = LimitError(f"{name}: its JSON nests too deeply; the limit is about {MAX_DEPTH:,} levels")
 
     def check_object(members: dict[str, Any]) -> dict[str, Any]:
+        nonlocal annotations
+        annotations += "@annotation" in members
         for key in ("@context", "@import"):
             contexts = members.get(key)
             for context in contexts if isinstance(contexts, list) else [contexts]:
@@ -50,6 +56,11 @@ def check(name: str, content: IO[bytes]) -> None:
         raise InputError(f"{name} is not UTF-8; save it as that") from None
     except RecursionError:  # Python 3.11 gives up a little earlier
         raise too_deep from None
+    if annotations:
+        remarks.notes.append(
+            f'Uses of "@annotation" in {name}: {annotations:,} left out, as JSON-LD 1.1 lacks it. '
+            "Write scores and votes on an rdf:Statement, or in Turtle"
+        )
     content.seek(0)
 
 
@@ -68,6 +79,18 @@ def report_losses(name: str, content: IO[bytes], base: str, kept: int, remarks: 
         example = re.sub(r"_:\w+", "[]", lost[0])[:200]
         remarks.notes.append(
             f"Triples in {name} with an undefined key or a bad IRI: {len(lost):,} left out, such as {example}"
+        )
+
+
+def report_undeclared(name: str, quads: Quads, remarks: Remarks) -> None:
+    """With no prefix ob in the context, "ob:score" is a valid IRI of its own."""
+    odd = quads.terms.filter(pc.match_substring_regex(quads.terms, f"^<({'|'.join(v.PREFIXES)}):"))
+    if len(odd):
+        term = odd[0].as_py()[1:-1]
+        prefix = term.partition(":")[0]
+        remarks.notes.append(
+            f'{name} uses "{term}" with no such prefix, so it has no effect. '
+            f'Add "{prefix}": "{v.PREFIXES[prefix]}" to its "@context"'
         )
 
 

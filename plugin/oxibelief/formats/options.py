@@ -1,7 +1,8 @@
 """How to read files, and what becomes of the parts that cannot be read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError, LimitError
@@ -17,8 +18,11 @@ MAX_SKIPPED = 100_000
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     format: str | None = None  # a name, extension or media type; by default from the file's name or start
-    base: str = DEFAULT_BASE
-    encoding: str | None = None  # of tables that are not Unicode; by default Windows-1252
+    base: str | None = None  # for relative IRIs, by default DEFAULT_BASE; and for plain names
+    prefixes: Mapping[str, str] = field(default_factory=dict)  # for these tables, whatever else declares them
+    header: Sequence[str] = ()  # of tables that have none
+    source: Any = None  # a graph that is replaced, and marked as a source
+    encoding: str | None = None  # of tables that are not Unicode
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> header; "" ignores the role
     by: str | None = None  # the user of rows that name none
     random_sample: bool = False  # the statements that the tables judge were drawn at random

@@ -42,6 +42,8 @@ def output_format(target: Any, name: str | None) -> RdfFormat | TableFormat:
         raise InputError("SPARQL is not written; export TriG, which holds the rules too")
     if format_ == TableFormat.XLSX:
         raise InputError("Workbooks are not written; export CSV, which spreadsheets open")
+    if format_ in (TableFormat.JSON, TableFormat.JSON_LINES, TableFormat.ALIGNMENT):
+        raise InputError("Alignments and tables in JSON are read but not written; export SSSOM or CSV")
     return format_
 
 

@@ -8,13 +8,16 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any, cast
 
-from pyoxigraph import NamedNode, Quad, RdfFormat, parse, serialize
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyoxigraph import Quad, RdfFormat, parse, serialize
 
 from oxibelief.errors import InputError, LimitError
 from oxibelief.formats import json_ld
 from oxibelief.formats.inputs import MB, File, scratch_file
-from oxibelief.formats.options import ReadOptions, Remarks
-from oxibelief.formats.rdf_xml import PlainXml
+from oxibelief.formats.options import DEFAULT_BASE, ReadOptions, Remarks
+from oxibelief.formats.prefixes import usable
+from oxibelief.formats.rdf_xml import NO_LANGUAGE, PlainXml
 from oxibelief.formats.selections import with_unique_terms
 from oxibelief.rdf.limits import MAX_TRIPLE_DEPTH
 from oxibelief.rdf.quads import Quads
@@ -23,14 +26,24 @@ from oxibelief.rdf.terms import parser_cause
 _CHUNK = 50_000
 _BLOCK = 4 * MB
 _BRACKET = re.compile(rb"(<<\(|\)>>)")
+# Atomic runs keep the matcher from holding a position for each escape in a long literal.
 _BRACKET_OR_TEXT = re.compile(
     _BRACKET.pattern
-    + rb'|"""(?:[^"\\]+|\\.|"(?!""))*(?:"""|\\?\Z)|"(?:[^"\\\n]+|\\.)*"?'
-    + rb"|'''(?:[^'\\]+|\\.|'(?!''))*(?:'''|\\?\Z)|'(?:[^'\\\n]+|\\.)*'?"
+    + b"".join(
+        rb'|"""(?>(?:[^"\\]+|\\.|"(?!"")){1,999})*(?:"""|\\?\Z)|"(?>(?:[^"\\\n]+|\\.){1,999})*"?'.replace(
+            b'"', quote
+        )
+        for quote in (b'"', b"'")
+    )
     + rb"|<[^<> ]*>|#[^\r\n]*|\\.",
     re.DOTALL,
 )
-_PREFIX_NAME = re.compile(r"([A-Za-z]([A-Za-z0-9_.-]*[A-Za-z0-9_-])?)?")
+# A line on which a comment, and not an IRI's fragment, holds a closing bracket.
+_CLOSED_IN_COMMENT = r"(?:^|[\r\n])(?:[^<#\r\n]|<[^<> \r\n]*>|<<)*#[^\r\n]*\)>>"
+_OLD_STAR = (
+    "it has an RDF-star << … >>, which RDF 1.2 allows only in Turtle and TriG. Load triples with "
+    "--format ttl; for quads, write `_:r rdf:reifies <<( s p o )>>` with full IRIs, and use _:r in its place"
+)
 
 
 @dataclass(frozen=True)
@@ -41,19 +54,18 @@ class Document:
 
 def read_rdf(file: File, format_: RdfFormat, options: ReadOptions, remarks: Remarks) -> Document:
     """Blank nodes still have the labels of the file, or random ones."""
-    if not _is_iri(options.base):
-        raise InputError(f"The base {options.base!r} is not an absolute IRI")
+    base = options.base or DEFAULT_BASE
     with scratch_file() as scratch:
         if format_ == RdfFormat.RDF_XML:
-            return _read_xml(file, scratch, options.base)
+            return _read_xml(file, scratch, base)
         content = _plain_text(file, format_, scratch)
         if format_ == RdfFormat.JSON_LD:
-            return _read_json(file.name, content, options.base, remarks)
+            return _read_json(file.name, content, base, remarks)
         _check_depth(file.name, content)
         try:
             if format_ in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
                 return Document(_canonical(_line_chunks(file.name, content, format_, remarks)), {})
-            return _parsed(content, format_, options.base)
+            return _parsed(content, format_, base)
         except SyntaxError as error:
             hint = ". To skip bad lines, give one triple a line and --format nt" if options.skip_bad else ""
             raise InputError(f"{file.name}, line {error.lineno}: {_cause(error)}{hint}") from None
@@ -74,7 +86,7 @@ def _canonical(chunks: Iterator[Quads]) -> Quads:
 
 def _parsed(content: IO[bytes], format_: RdfFormat, base: str) -> Document:
     parser = parse(content, format_, base_iri=base)
-    return Document(_canonical(in_chunks(parser)), _usable(parser.prefixes))
+    return Document(_canonical(in_chunks(parser)), usable(parser.prefixes))
 
 
 def _line_chunks(name: str, content: IO[bytes], format_: RdfFormat, remarks: Remarks) -> Iterator[Quads]:
@@ -94,14 +106,16 @@ def _good_lines(name: str, block: bytes, before: int, format_: RdfFormat, remark
         try:
             yield from list(parse(line, format_))
         except SyntaxError as error:
-            remarks.reject(f"{name}, line {number}", _cause(error).replace("end of file", "end of line"))
+            cause = _cause(error).replace("end of file", "end of line")
+            remarks.reject(f"{name}, line {number}", _OLD_STAR if re.search(rb"<<\s*[<_]", line) else cause)
 
 
 def _read_json(name: str, content: IO[bytes], base: str, remarks: Remarks) -> Document:
-    json_ld.check(name, content)
+    json_ld.check(name, content, remarks)
     try:
         document = _parsed(content, RdfFormat.JSON_LD, base)
         json_ld.report_losses(name, content, base, len(document.quads), remarks)
+        json_ld.report_undeclared(name, document.quads, remarks)
     except (SyntaxError, MemoryError) as error:
         raise InputError(f"{name} is not valid JSON-LD: {error}") from None
     return document
@@ -111,9 +125,13 @@ def _read_xml(file: File, plain: IO[bytes], base: str) -> Document:
     rewriter = PlainXml(file, plain)
     rewriter.write()
     try:
-        return Document(_parsed(plain, RdfFormat.RDF_XML, base).quads, _usable(rewriter.prefixes))
+        quads = _parsed(plain, RdfFormat.RDF_XML, base).quads
     except SyntaxError as error:
         raise InputError(f"{file.name}, line {_failing_line(plain, base)}: {_cause(error)}") from None
+    if rewriter.resets_language:
+        terms = pc.replace_substring_regex(quads.terms, rf'"@{NO_LANGUAGE}(?:--[a-z]+)?((?: \)>>)*)$', r'"\1')
+        quads = with_unique_terms(Quads(terms, quads.rows))
+    return Document(quads, usable(rewriter.prefixes))
 
 
 class _Drip:
@@ -164,11 +182,18 @@ def _plain_text(file: File, format_: RdfFormat, copy: IO[bytes]) -> IO[bytes]:
 def _check_depth(name: str, content: IO[bytes]) -> None:
     """A quick count clears nearly every file. Only the slow one passes over strings and comments."""
     blocks = iter(lambda: content.read(_BLOCK) + content.readline(_BLOCK), b"")
-    if _is_too_deep(chain.from_iterable(_BRACKET.findall(block) for block in blocks if b"<<(" in block)):
+    if _is_too_deep(chain.from_iterable(_brackets(block) for block in blocks if b"<<(" in block)):
         content.seek(0)
         if _is_too_deep(token[1] for token in _BRACKET_OR_TEXT.finditer(content.read()) if token[1]):
             raise LimitError(f"{name}: triple terms nest deeper than the limit of {MAX_TRIPLE_DEPTH}")
     content.seek(0)
+
+
+def _brackets(block: bytes) -> list[bytes]:
+    """Without the closing ones, if some of those may close nothing."""
+    if pc.match_substring_regex(pa.array([block], pa.large_binary()), _CLOSED_IN_COMMENT)[0].as_py():
+        return [b"<<("] * block.count(b"<<(")
+    return _BRACKET.findall(block)
 
 
 def _is_too_deep(brackets: Iterator[bytes]) -> bool:
@@ -183,16 +208,3 @@ def _is_too_deep(brackets: Iterator[bytes]) -> bool:
 def _cause(error: SyntaxError) -> str:
     cause = parser_cause(error)
     return f"{cause}. Save the file as UTF-8" if "UTF-8" in cause else cause
-
-
-def _usable(prefixes: Mapping[str, str]) -> dict[str, str]:
-    """XML and JSON-LD allow prefixes that SPARQL does not."""
-    return {name: iri for name, iri in prefixes.items() if _PREFIX_NAME.fullmatch(name) and _is_iri(iri)}
-
-
-def _is_iri(text: str) -> bool:
-    try:
-        NamedNode(text)
-    except ValueError:
-        return False
-    return True

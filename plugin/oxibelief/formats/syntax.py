@@ -15,6 +15,10 @@ class TableFormat(Enum):
     TSV = "tsv"
     XLSX = "xlsx"
     PARQUET = "parquet"
+    JSON = "json"
+    JSON_LINES = "jsonl"
+    SSSOM = "sssom"
+    ALIGNMENT = "alignment"
 
 
 class QueryFormat(Enum):
@@ -36,6 +40,10 @@ _NAMES: dict[Format, tuple[str, ...]] = {
     TableFormat.TSV: ("tsv", "tab"),
     TableFormat.XLSX: ("xlsx", "xlsm"),
     TableFormat.PARQUET: ("parquet",),
+    TableFormat.JSON: ("records",),
+    TableFormat.JSON_LINES: ("jsonl", "ndjson"),
+    TableFormat.SSSOM: ("sssom",),
+    TableFormat.ALIGNMENT: ("alignment", "edoal"),
     QueryFormat.SPARQL: ("sparql", "rq"),
 }
 _BY_NAME = {name: format_ for format_, names in _NAMES.items() for name in names}
@@ -43,6 +51,14 @@ _CHOICES = ", ".join(names[0] for names in _NAMES.values())
 
 # People save any syntax under these, so the content decides.
 _VAGUE = ("owl", "rdf", "rdfs", "xml")
+
+# JSON with none of JSON-LD's keywords: a record on each line, a list, or an object that holds a list.
+_JSON_LD_KEY = r'"@[a-z]+"\s*:'
+_JSON_TABLES = (
+    (r'\s*(?:\{".*\}|\[".*\])[ \t]*[\r\n]\s*[{\[]', TableFormat.JSON_LINES),
+    (r'\s*\[\s*(?:\[\s*"|\{\s*")', TableFormat.JSON),
+    (r'(?si)\s*\{\s*(?=").*"(?:subject|head|s|nodes|edges|triple[t]?s)"\s*:', TableFormat.JSON),
+)
 
 _AS_RDF = "Save it as Turtle or RDF/XML, for example with Protégé or `robot convert`"
 # Groups are atomic, not possessive: Python 3.11.2 matches a possessive group wrongly.
@@ -69,6 +85,11 @@ _BINARY = {b"PK\x03\x04": TableFormat.XLSX, b"PAR1": TableFormat.PARQUET}
 _NODE = r"(?:<[^\s<>]*+>|_:[\w.-]*\w)"
 _OTHER_OBJECT = r'"(?>(?:[^"\\\n]+|\\.)*)"(?:@[\w-]+|\^\^<[^\s<>]*+>)?|<<\(.*\)>>'
 _STARTS: tuple[tuple[str, Format], ...] = (
+    (
+        r"(?s)(?=.*knowledgeweb\.semanticweb\.org/heterogeneity/alignment)"
+        rf"{_XML_PROLOG}(?:<[\w:]*RDF\b[^>]*>{_XML_PROLOG})?<(?:\w+:)?Alignment[\s>]",
+        TableFormat.ALIGNMENT,
+    ),
     (r"\s*<([?!]|[\w.:-]+\s+[\w.:-]+\s*=)", RdfFormat.RDF_XML),
     (r'\s*(\[\s*)?\{\s*["}]', RdfFormat.JSON_LD),
     (
@@ -103,7 +124,8 @@ def format_named(name: str) -> Format:
 
 
 def format_by_extension(name: str) -> Format | None:
-    return _BY_NAME.get(_extension(name))
+    is_mapping_set = plain_name(name).lower().endswith(".sssom.tsv")
+    return TableFormat.SSSOM if is_mapping_set else _BY_NAME.get(_extension(name))
 
 
 def format_of(name: str, start: bytes, text: str) -> Format:
@@ -116,6 +138,8 @@ def format_of(name: str, start: bytes, text: str) -> Format:
         if re.match(pattern, text, re.DOTALL):
             raise InputError(f"{name} cannot be read, because it is {cause}")
     named = format_by_extension(name)
+    if (named is None or _extension(name) == "json") and not re.search(_JSON_LD_KEY, text):
+        named = next((format_ for pattern, format_ in _JSON_TABLES if re.match(pattern, text)), named)
     if named is not None and _extension(name) not in _VAGUE:
         return named
     return next(

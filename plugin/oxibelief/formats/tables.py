@@ -1,8 +1,9 @@
-"""What a table's rows mean: feedback on triples, or triples with scores."""
+"""What a table's rows mean: feedback on triples, or claims with scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,24 +12,22 @@ import pyarrow.compute as pc
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids, ids_where
 from oxibelief.errors import InputError
-from oxibelief.formats.cells import Column, read_terms
-from oxibelief.formats.columns import TRIPLE, advice, check_roles
-from oxibelief.formats.delimited import read_delimited
+from oxibelief.formats import surplus
+from oxibelief.formats.cells import Column, distinct_cells, has_names, read_labels, read_terms
+from oxibelief.formats.columns import TRIPLE, advice, find_columns
 from oxibelief.formats.grid import Grid
-from oxibelief.formats.inputs import File, Frame
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.reifiers import triple_terms
-from oxibelief.formats.selections import with_unique_terms
-from oxibelief.formats.syntax import TableFormat
-from oxibelief.formats.typed_tables import read_frame, read_parquet, read_workbook
-from oxibelief.formats.values import read_booleans, read_probabilities, read_times
-from oxibelief.rdf.change import ANY, Change
-from oxibelief.rdf.feedback import Feedback, drawn_in
-from oxibelief.rdf.quads import Quads
+from oxibelief.formats.times import read_times
+from oxibelief.formats.values import read_booleans, read_comments, read_probabilities
 from oxibelief.rdf.terms import read_user
-from oxibelief.rdf.texts import TEXT, Texts, as_texts, content_keys, joined, key_iris
+from oxibelief.rdf.texts import Texts, as_texts, flags
 
-_CHUNK = 50_000
+_CLAIM_ROLES = (*TRIPLE, "score", "source", "negated", "truth", "subject_label", "object_label")
+
+# The states of an assignment on Mechanical Turk, Toloka and Prolific.
+_DISCARDED = ("rejected", "expired", "skipped", "returned", "timed-out")
+_STANDING = ("", "approved", "accepted", "submitted", "awaiting review")
 
 
 @dataclass(frozen=True)
@@ -46,57 +45,138 @@ class Table:
     def triple_terms(self, rows: Ids) -> Texts:
         return triple_terms(*(self.columns[role].at(rows) for role in TRIPLE))
 
+    def listed_triples(self) -> Texts:
+        """As triple terms. Those of the rows that are left blank too."""
+        return self.triple_terms(
+            ids_where(np.logical_and.reduce([self.columns[role].filled() for role in TRIPLE]))
+        )
 
-def read_grids(source: File | Frame, options: ReadOptions, remarks: Remarks) -> list[Grid]:
-    check_roles(options.columns)
-    if isinstance(source, Frame):
-        return [read_frame(source, options)]
-    if source.format == TableFormat.XLSX:
-        return read_workbook(source, options, remarks)
-    if source.format == TableFormat.PARQUET:
-        return [read_parquet(source, options)]
-    return [read_delimited(source, options, remarks)]
+    def with_default(self, role: str, value: str) -> "Table":
+        return replace(self, columns={**self.columns, role: self.columns[role].with_default(value)})
 
 
 def read_table(grid: Grid, prefixes: Mapping[str, str], options: ReadOptions, remarks: Remarks) -> Table:
-    if kinds := [kind for kind in v.FEEDBACK_KINDS if kind in grid.columns]:
-        if "user" not in grid.columns and options.by is None:
-            raise InputError(
-                f"{grid.name} has no column 'user'. {advice(grid.header, 'user')}, or give --by NAME"
-            )
-        columns = read_columns(grid, [*TRIPLE, *kinds, "user", "time"], prefixes, options)
-        if options.by is not None:
-            columns["user"] = _with_default(columns["user"], read_user(options.by, prefixes))
-        return checked(grid, columns, kinds, remarks)
-    # Taking a vote table with an odd header for a list of facts would assert what people voted against.
-    bare = sum(map(bool, grid.header)) == len(TRIPLE) + ("source" in grid.columns)
-    if not bare and (
-        "score" not in grid.columns or ("user" in grid.columns and "score" not in options.columns)
+    found = find_columns(grid.name, grid.header, {**grid.roles, **options.columns})
+    used = set()
+    if "status" in found:
+        grid, is_understood = _without_discarded(grid, found["status"], remarks)
+        used = {found["status"]} if is_understood else set()
+    kinds = [kind for kind in v.FEEDBACK_KINDS if kind in found]
+    # Beside any other column, a comment may be a note on a claim, or on a vote that has an odd header.
+    others = (
+        set(range(len(grid.header)))
+        - used
+        - {found.get(role) for role in (*TRIPLE, "user", "time", "comment")}
+    )
+    if kinds == ["comment"] and "comment" not in options.columns and (others or "user" not in found):
+        kinds = []
+    roles = [*TRIPLE, *kinds, "user", "time", "negated"] if kinds else _CLAIM_ROLES
+    used |= {found[role] for role in roles if role in found}
+    unused = [
+        at
+        for at, header in enumerate(grid.header)
+        if at not in used and (header.strip() or pc.any(pc.not_equal(grid.column(at), "")).as_py())
+    ]
+    if kinds and "user" not in found and options.by is None:
+        raise InputError(
+            f"{grid.name} has no column 'user'. {advice(grid.header, 'user')}, or give --by NAME"
+        )
+    if not kinds:
+        _check_claims(grid, found, unused, options, remarks)
+    surplus.name_unused(grid, unused, remarks)
+    columns = read_columns(grid, roles, prefixes, options)
+    if not kinds:
+        return _claims(grid, columns, "truth" in found, remarks)
+    if options.by is not None:
+        columns["user"] = columns["user"].with_default(read_user(options.by, prefixes))
+    table = checked(grid, columns, kinds, remarks)
+    is_negated = columns["negated"].equals(v.TRUE)[table.rows]
+    for row in table.rows[is_negated].tolist():
+        cause = (
+            f"its column {grid.header[found['negated']]!r} negates it, so the {kinds[0]} could mean either"
+        )
+        remarks.reject(grid.place(row), f"{cause}. If it is on the triple itself, give --column negated=")
+    return replace(table, rows=table.rows[~is_negated])
+
+
+def _claims(grid: Grid, columns: Mapping[str, Column], has_truth: bool, remarks: Remarks) -> Table:
+    table = checked(grid, columns, [*TRIPLE, "score"], remarks)
+    is_open = (columns["negated"].equals(v.UNSURE) | (has_truth & ~columns["truth"].filled()))[table.rows]
+    if is_open.any():
+        remarks.notes.append(
+            f"Rows of {grid.name} that say neither true nor false: {is_open.sum():,} left out"
+        )
+    return replace(table, rows=table.rows[~is_open])
+
+
+def _without_discarded(grid: Grid, at: int, remarks: Remarks) -> tuple[Grid, bool]:
+    """Also whether the column holds only states that are known."""
+    cells, codes = distinct_cells(grid.column(at))
+    cells = pc.utf8_lower(cells)
+    is_discarded = flags(pc.is_in(cells, as_texts(_DISCARDED)))[codes]
+    if is_discarded.any():
+        remarks.notes.append(
+            f"Rows of {grid.name} whose {grid.header[at]!r} is rejected, or the like: "
+            f"{is_discarded.sum():,} left out. To count them, give --column status="
+        )
+        grid = grid.take(ids_where(~is_discarded))
+    return grid, bool(flags(pc.is_in(cells, as_texts([*_DISCARDED, *_STANDING]))).all())
+
+
+def _check_claims(
+    grid: Grid, found: Mapping[str, int], unused: Sequence[int], options: ReadOptions, remarks: Remarks
+) -> None:
+    """Taking a vote table with an odd header for a list of facts would assert what people voted against."""
+    is_chosen = "score" in options.columns or "truth" in options.columns
+    if "user" in found and "score" in found and not is_chosen:
+        user, score = grid.header[found["user"]], grid.header[found["score"]]
+        raise InputError(
+            f"{grid.name} has no column 'vote', and its {score!r} beside {user!r} could mean several things. "
+            f"Give --column belief={score} or vote={score} for people's feedback, or source={user} for claims"
+        )
+    has_others = any(grid.header[at].strip() for at in unused)
+    if (
+        not is_chosen
+        and has_others
+        and ("user" in found or not found.keys() & {"score", "source", "negated"})
     ):
         raise InputError(
-            f"{grid.name} has no column 'vote', 'belief', 'verdict' or 'score'. {advice(grid.header, 'vote')}"
+            f"{grid.name} has no column 'vote', 'belief', 'verdict' or 'score'. "
+            f"{advice(grid.header, 'vote')}, or assert every row with --column score="
         )
     if {"confidence", "asserted"} <= set(grid.header):
         remarks.notes.append(f"{grid.name} is a one-way export: all its rows count as asserted, with scores")
-    roles = [*TRIPLE, "score"]
-    return checked(grid, read_columns(grid, [*roles, "source"], prefixes, options), roles, remarks)
+    elif "truth" not in options.columns:
+        surplus.refuse_denying(grid, unused)
 
 
 def read_columns(
     grid: Grid, roles: Sequence[str], prefixes: Mapping[str, str], options: ReadOptions
 ) -> dict[str, Column]:
     """A column that the table lacks reads as empty."""
+    found = find_columns(grid.name, grid.header, {**grid.roles, **options.columns})
+    cells: dict[str, Any] = {role: grid.column(found[role]) for role in roles if role in found}
+    # Beside subjects and predicates that are all IRIs, a plain object is text.
+    is_named = options.base and any(has_names(role, cells[role], prefixes) for role in TRIPLE[:2])
 
     def read(role: str) -> Column:
-        if role not in grid.columns:
-            return Column(as_texts([""]), np.zeros(len(grid.columns["subject"]), np.int32), {})
-        if role in ("vote", "verdict", "truth"):
-            return read_booleans(grid.columns[role])
+        if role not in cells:
+            return Column(as_texts([""]), np.zeros(len(cells["subject"]), np.int32), {})
+        if role in ("vote", "verdict"):
+            return read_booleans(cells[role], unsure=v.UNSURE)
+        if role == "comment":
+            return read_comments(cells[role])
+        if role == "truth":
+            return read_booleans(cells[role], surplus.TRUTHS)
+        if role == "negated":
+            return read_booleans(cells[role], surplus.NEGATIONS, unsure=v.UNSURE)
         if role in ("belief", "score"):
-            return read_probabilities(grid.columns[role])
+            return read_probabilities(cells[role])
         if role == "time":
-            return read_times(grid.columns[role], options.day_first)
-        return read_terms(role, grid.columns[role], prefixes)
+            return read_times(cells[role], options.day_first)
+        if role.endswith("_label"):
+            return read_labels(cells[role])
+        return read_terms(role, cells[role], prefixes, options.base if is_named and role in TRIPLE else None)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return dict(zip(roles, pool.map(read, roles), strict=True))
@@ -116,52 +196,3 @@ def checked(grid: Grid, columns: Mapping[str, Column], telling: Sequence[str], r
         cause = columns[role].faults.get(int(columns[role].codes[row]), empty)
         remarks.reject(grid.place(row), f"bad {role}: {cause}")
     return Table(columns, ids_where(wanted & ~bad))
-
-
-def feedback_changes(table: Table) -> Iterator[Change]:
-    for role, kind in v.FEEDBACK_KINDS.items():
-        chosen = table.rows_with(role)
-        # With the votes on a triple in one chunk, its text is held once.
-        for rows in _in_chunks(chosen[np.argsort(table.columns["subject"].codes[chosen], kind="stable")]):
-            users, values, times = (table.columns[name].at(rows) for name in ("user", role, "time"))
-            kinds, graphs = (pa.repeat(pa.scalar(term, TEXT), len(rows)) for term in (kind, v.FEEDBACK))
-            feedback = Feedback(table.triple_terms(rows), kinds, values, users, times, graphs)
-            reifiers = feedback.reifiers_by_row()
-            yield Change(
-                add=with_unique_terms(feedback.quads(reifiers)),
-                remove=Quads.from_columns(reifiers, kind, ANY, v.FEEDBACK),
-            )
-
-
-def draws(table: Table) -> Change:
-    """Record that the judged statements were drawn at random.
-
-    The sample is named after all the table's triples, so a sheet stays one sample while it is filled in.
-    """
-    listed = np.logical_and.reduce([table.columns[role].filled() for role in TRIPLE])
-    key = content_keys(pc.unique(table.triple_terms(ids_where(listed)))).sum(axis=0, dtype=np.int32)
-    sample = key_iris(v.SAMPLE_NAMESPACE, key[None])[0].as_py()
-    return Change(add=drawn_in(sample, pc.unique(table.triple_terms(table.rows))))
-
-
-def scored_triples(table: Table) -> Quads:
-    """Each row's triple, and its score as an annotation, in the graph of its source or the default graph."""
-    parts = [
-        Quads.from_columns(*(table.columns[role].at(rows) for role in (*TRIPLE, "source")))
-        for rows in _in_chunks(table.rows)
-    ]
-    for rows in _in_chunks(table.rows_with("score")):
-        triples = table.triple_terms(rows)
-        scores, graphs = (table.columns[role].at(rows) for role in ("score", "source"))
-        reifiers = key_iris(v.SCORE_NAMESPACE, content_keys(joined(triples, scores, graphs)))
-        parts.append(Quads.from_columns(reifiers, v.REIFIES, triples, graphs))
-        parts.append(Quads.from_columns(reifiers, v.SCORE, scores, graphs))
-    return Quads.concat(parts)
-
-
-def _in_chunks(rows: Ids) -> Iterator[Ids]:
-    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
-
-
-def _with_default(column: Column, value: str) -> Column:
-    return Column(pc.if_else(pc.equal(column.values, ""), value, column.values), column.codes, column.faults)

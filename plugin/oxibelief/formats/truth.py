@@ -10,10 +10,11 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags
 from oxibelief.errors import InputError
 from oxibelief.formats.columns import TRIPLE
+from oxibelief.formats.grids import read_grids
 from oxibelief.formats.inputs import File, each_input
 from oxibelief.formats.options import ReadOptions, Remarks
 from oxibelief.formats.syntax import TableFormat
-from oxibelief.formats.tables import checked, read_columns, read_grids
+from oxibelief.formats.tables import checked, read_columns
 from oxibelief.rdf.terms import TripleText
 
 
@@ -35,9 +36,8 @@ def read_truth(
                 f"{found.name} must be a table with the columns subject, predicate, object and truth"
             )
         for grid in read_grids(found, options, remarks):
-            table = checked(
-                grid, read_columns(grid, [*TRIPLE, "truth"], prefixes, options), ["truth"], remarks
-            )
+            known = {**prefixes, **grid.prefixes, **options.prefixes}
+            table = checked(grid, read_columns(grid, [*TRIPLE, "truth"], known, options), ["truth"], remarks)
             triples += zip(*(table.columns[role].at(table.rows).to_pylist() for role in TRIPLE), strict=True)
             truths += table.columns["truth"].at(table.rows).to_pylist()
     return triples, np.array([truth == v.TRUE for truth in truths], np.bool_)

@@ -77,12 +77,5 @@ class Feedback(NamedTuple):
         return rows.quads(reifiers_named_after(*rows))
 
 
-def drawn_in(sample: str, triples: Texts) -> Quads:
-    """Say of each triple term, on a reifier of its own, that it was drawn at random in this sample."""
-    reifiers = reifiers_named_after(v.DRAWN_IN, triples, sample)
-    pairs = (v.REIFIES, triples), (v.DRAWN_IN, sample)
-    return Quads.concat([Quads.from_columns(reifiers, *pair, v.FEEDBACK) for pair in pairs])
-
-
 def reifiers_named_after(*parts: Texts | str) -> Texts:
     return key_iris(v.FEEDBACK_NAMESPACE, content_keys(joined(*parts)))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -15,12 +16,18 @@ from oxibelief_functions.identity import Term, respelled, term_text, user_iri
 
 TripleText: TypeAlias = tuple[str, str, str]
 
-# Without a known prefix, only these read as IRIs: "Note:x" in a cell is more likely plain text.
-_BARE_IRI = re.compile(r"([a-z][a-z0-9+.-]*://|(urn|mailto|tag|doi|geo|tel|did|info|file):)\S+", re.I)
+# Without a known prefix or a "//", only these read as IRIs.
+IRI_SCHEMES = ("urn", "mailto", "tag", "doi", "geo", "tel", "did", "info", "file")
+
+_BARE_IRI = re.compile(rf"([a-z][a-z0-9+.-]*://|({'|'.join(IRI_SCHEMES)}):)\S+", re.I)
 _PREFIXED = re.compile(r"([^\W\d_][\w.-]*|):(\S*)")
+# Numbers as programs print them. 01234, +4700123 and 2310009E13 are codes, which a number would change.
 _BARE_LITERAL = re.compile(
-    r"true|false|[+-]?([0-9]+|[0-9]*\.[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-]?[0-9]+)"
+    r"true|false|0|-?([1-9][0-9]*|(0|[1-9][0-9]*)?\.[0-9]+|[0-9]\.[0-9]+[eE][+-]?[0-9]+|[0-9][eE][+-][0-9]+)"
 )
+# Text that only starts with a quotation, such as `"Little" Wren`, and a comparison, such as `<5 mg`.
+_PROSE = re.compile(r"""(?s)"(?!"")(?:[^"\\]|\\.){0,1000}"(?!\s*(?:@|\^\^|\Z)).*|<[\s=0-9][^>]*""")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 _LOCAL_NAME = re.compile(r"(\w([\w.-]*[\w-])?)?")
 
 
@@ -106,19 +113,19 @@ def read_triple(subject: Any, predicate: Any, object_: Any, prefixes: Mapping[st
 def read_user(value: Any, prefixes: Mapping[str, str]) -> str:
     """A voter's term. Text that is no IRI is a plain name."""
     if type(value) is str:
-        name = value.strip()
+        name = normal_name(value)
         if not name:
             raise InputError("The user's name is empty")
         if not name.startswith(("<", "_:")) and _expand(name, prefixes) is None:
             return user_iri(name)
     text = read_term(value, prefixes)
     term = to_term(text)
-    return user_iri(term.value) if isinstance(term, Literal) else text
+    return user_iri(normal_name(term.value)) if isinstance(term, Literal) else text
 
 
 def read_source(text: str, prefixes: Mapping[str, str]) -> str:
     """A source's graph. Text that is no IRI is a plain name."""
-    name = text.strip()
+    name = normal_name(text)
     if not name.startswith("<") and _expand(name, prefixes) is None:
         return f"<{v.SOURCE_NAMESPACE}{quote(name, safe='')}>"
     graph = read_term(name, prefixes)
@@ -127,13 +134,32 @@ def read_source(text: str, prefixes: Mapping[str, str]) -> str:
     return graph
 
 
+def normal_name(name: str) -> str:
+    """One spelling for names that look the same."""
+    return " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE)).split())
+
+
+def is_plain_text(text: str, prefixes: Mapping[str, str]) -> bool:
+    """Whether trimmed text spells no IRI, prefixed name, blank node or Turtle literal."""
+    prefixed = _PREFIXED.fullmatch(text)
+    return not (_expand(text, prefixes) or _is_turtle(text) or (prefixed and prefixed[2]))
+
+
+def is_iri(text: str) -> bool:
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True
+
+
 def author_named(text: str) -> str:
     """The user that a value of ob:by stands for."""
     return read_user(to_term(text), {}) if text.startswith('"') else text
 
 
 def short(text: str, prefixes: Mapping[str, str]) -> str:
-    """A term for people to read: prefixed where possible, and a plain user by name."""
+    """A term for people to read: prefixed where possible, and a plain user or source by name."""
     term = to_term(text)
     if isinstance(term, Triple):
         return f"<<( {' '.join(short(term_text(part), prefixes) for part in term)} )>>"
@@ -144,8 +170,9 @@ def short(text: str, prefixes: Mapping[str, str]) -> str:
         return f"{text[: text.rindex('^^')]}^^{short(str(term.datatype), prefixes)}"
     if not isinstance(term, NamedNode):
         return text
-    if term.value.startswith(v.USER_NAMESPACE):
-        return unquote(term.value.removeprefix(v.USER_NAMESPACE))
+    for namespace in (v.USER_NAMESPACE, v.SOURCE_NAMESPACE):
+        if term.value.startswith(namespace):
+            return unquote(term.value.removeprefix(namespace))
     names = [
         f"{prefix}:{term.value[len(namespace) :]}"
         for prefix, namespace in prefixes.items()
@@ -175,15 +202,24 @@ def _expand(text: str, prefixes: Mapping[str, str]) -> str | None:
     return text if _BARE_IRI.fullmatch(text) else None
 
 
+def _is_turtle(text: str) -> bool:
+    return (
+        not _PROSE.fullmatch(text)
+        if text.startswith(('"', "<", "_:"))
+        else bool(_BARE_LITERAL.fullmatch(text))
+    )
+
+
 def _read_text(value: str, prefixes: Mapping[str, str], plain_text: bool) -> Term:
     text = value.strip()
     if (iri := _expand(text, prefixes)) is not None:
         return NamedNode(iri)
-    if text.startswith(('"', "<", "_:")) or _BARE_LITERAL.fullmatch(text):
+    if _is_turtle(text):
         return _read_turtle(text, prefixes)
-    if (prefixed := _PREFIXED.fullmatch(text)) and (not plain_text or not prefixed[1]) and prefixed[2]:
+    if (prefixed := _PREFIXED.fullmatch(text)) and prefixed[2]:
+        as_text = f'. If it is text, write it as "{text}" with the quotes' if plain_text else ""
         raise InputError(
-            f"The prefix '{prefixed[1]}:' of {text!r} is not known; write the IRI in full, in <>"
+            f"The prefix '{prefixed[1]}:' of {text!r} is not known; write the IRI in full, in <>{as_text}"
         )
     if not plain_text:
         raise InputError(f"{text!r} is not an IRI; write it in full or with a known prefix")

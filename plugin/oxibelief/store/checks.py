@@ -12,7 +12,8 @@ from oxibelief.rdf.limits import refuse_unreadable
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import short
 from oxibelief.store.evidence.description import is_among
-from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE
+from oxibelief.store.evidence.reports import REIFIER, STATEMENT
+from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE, SUBJECT
 from oxibelief.store.evidence.values import invalid_values
 from oxibelief.store.tables import Tables
 
@@ -54,6 +55,35 @@ def unknown_properties(tables: Tables, added: Ids) -> list[str]:
             meant = v.SCORE if text == v.CONFIDENCE else close[0] if close else None
             hint = f" Did you mean {short(meant, v.PREFIXES)}?" if meant else ""
             notes.append(f"{_show(tables, predicate)} is kept, but is not evidence.{hint}")
+    return notes
+
+
+def idle_evidence(tables: Tables, added: Ids) -> list[str]:
+    """Notes on the scores and feedback of a written change that count for nothing."""
+    rows, terms, reports = tables.quads.rows.take(added, axis=0), tables.terms, tables.reports
+    values = rows[is_among(rows[:, PREDICATE], terms, *v.FEEDBACK_PROPERTIES, v.SCORE)]
+    if not len(values):
+        return []
+    notes = []
+    points = is_among(rows[:, PREDICATE], terms, v.REIFIES)
+    loose = values[~np.isin(values[:, SUBJECT], rows[points, SUBJECT])]
+    if len(loose):
+        found = reports.match((REIFIER,), distinct(loose[:, SUBJECT]))[1]
+        loose = loose[~np.isin(loose[:, SUBJECT], reports.rows[found[reports.alive[found]], REIFIER])]
+    if len(loose):
+        notes.append(
+            f"Scores or feedback on something that reifies no triple: {len(loose):,}, such as "
+            f"{_show(tables, loose[0, PREDICATE])} on {_show(tables, loose[0, SUBJECT])}. "
+            "They have no effect; for a whole graph, use ob:prior"
+        )
+    if tables.summary.has_tie.any():
+        found = reports.match((REIFIER,), distinct(values[:, SUBJECT]))[1]
+        tied = distinct(reports.rows[found[reports.alive[found]], STATEMENT])
+        if len(tied := tied[tables.summary.has_tie[tied]]):
+            notes.append(
+                f"Triples on which an author says two things at the same time, or at none: {len(tied):,}, "
+                f"such as {tables.show(tied[0])}. Neither counts. Give the later one an ob:at, or vote again"
+            )
     return notes
 
 

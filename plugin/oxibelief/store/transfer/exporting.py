@@ -10,11 +10,13 @@ import pyarrow as pa
 from pyoxigraph import NamedNode, RdfFormat, Store
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
+from oxibelief.arrays.types import Flags, Floats, Ids, distinct, ids_where
 from oxibelief.errors import InputError
 from oxibelief.formats.columns import TRIPLE
 from oxibelief.formats.outputs import as_cells, output_format, whole_file, write_rdf, write_table
 from oxibelief.formats.rdf11 import refuse_lookalikes, to_rdf11
+from oxibelief.formats.sssom_output import write_mapping_set
+from oxibelief.formats.syntax import TableFormat
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import to_graph, to_term
 from oxibelief.rdf.texts import joined, raw_bytes
@@ -26,6 +28,7 @@ from oxibelief.store.state import FORMAT_VERSION
 from oxibelief.store.tables import Tables
 from oxibelief.store.transfer.disclosure import about, without_feedback
 from oxibelief.store.transfer.host import ExportSource
+from oxibelief.store.transfer.mappings import mapping_columns
 
 _CHUNK = 50_000
 _LIKELY = 0.5
@@ -38,18 +41,26 @@ _STAMP = (v.STATE, v.FORMAT_VERSION, f'"{FORMAT_VERSION}"^^<{v.XSD}integer>', v.
 class ExportOptions:
     format: str | None = None  # by default from the file's name
     min_confidence: float | None = None
+    precision: float | None = None  # only the top part that an audit can promise this of
+    asserted_only: bool = False
     annotations: bool = True
     feedback: bool = False  # a full export has it in any case
     derivations: bool = False
     rdf11: bool = False
 
     def __post_init__(self) -> None:
+        if self.precision is not None and self.min_confidence is not None:
+            raise InputError("--precision chooses the threshold, so it cannot go with --min-confidence")
         if self.derivations and not self.annotations:
             raise InputError(
                 "Derivations point at the statements' annotations, so they cannot go without them"
             )
         if self.feedback and not self.annotations:
             raise InputError("Feedback is written as annotations, so it cannot go without them")
+
+    @property
+    def is_partial(self) -> bool:
+        return self.min_confidence is not None or self.precision is not None or self.asserted_only
 
     @property
     def threshold(self) -> float:
@@ -59,7 +70,8 @@ class ExportOptions:
         return parse_threshold(self.min_confidence)
 
 
-def export(kb: ExportSource, target: Any, options: ExportOptions) -> None:
+def export(kb: ExportSource, target: Any, options: ExportOptions, audited: Flags | None = None) -> None:
+    """With a precision, `audited` marks the statements to write."""
     format_ = output_format(target, options.format)
     threshold = options.threshold
     if (options.derivations or options.feedback) and not isinstance(format_, RdfFormat):
@@ -67,14 +79,21 @@ def export(kb: ExportSource, target: Any, options: ExportOptions) -> None:
     with whole_file(target) as output:
         store, tables = kb.reader().store, kb.tables
         confidence = tables.confidence
-        chosen = ids_where(confidence >= threshold)
+        is_chosen = confidence >= threshold if audited is None else audited
+        chosen = ids_where(is_chosen & tables.asserted if options.asserted_only else is_chosen)
+        if format_ == TableFormat.SSSOM:
+            columns = mapping_columns(
+                tables, chosen, options.annotations, with_negated=not (threshold or options.is_partial)
+            )
+            write_mapping_set(columns, output, kb.prefixes)
+            return
         if not isinstance(format_, RdfFormat):
             write_table(_rows(tables, chosen, confidence, options.annotations), output, format_)
             return
         # JSON-LD has no triple terms.
         writer = _Documents(tables, chosen, confidence, options.rdf11 or format_ == RdfFormat.JSON_LD)
         keeps_graphs = format_ in (RdfFormat.TRIG, RdfFormat.N_QUADS)
-        is_full = keeps_graphs and options.annotations and options.min_confidence is None
+        is_full = keeps_graphs and options.annotations and not options.is_partial
         documents = writer.everything(store) if is_full else writer.one_graph(options)
         if options.derivations:
             documents = chain(documents, writer.derivations(v.DERIVATIONS if is_full else v.DEFAULT_GRAPH))
@@ -114,7 +133,7 @@ class _Documents:
             quads = self._users_quads(distinct(ids_where(tables.is_annotation), feedback))
             if not options.feedback:
                 quads = without_feedback(quads)
-            if options.min_confidence is not None:
+            if options.is_partial:
                 quads = about(quads, joined("<<( ", tables.triple_texts(self.chosen), " )>>"))
             quads = with_own_prefixes(quads, tables.configuration.prefixes, v.PREFIXES)
             yield from self._spelled(quads.into_graph(v.DEFAULT_GRAPH))

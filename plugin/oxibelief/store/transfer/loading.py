@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
-import numpy as np
-
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
 from oxibelief.errors import InputError
 from oxibelief.formats import owl
-from oxibelief.formats.dataset import Dataset, read_dataset
+from oxibelief.formats.dataset import Dataset, named_source, read_dataset
 from oxibelief.formats.options import COVERAGE, DEFAULT_BASE, ReadOptions, Remarks
 from oxibelief.formats.scores import scores_from
 from oxibelief.formats.selections import among, of_class, starting
@@ -20,15 +18,18 @@ from oxibelief.formats.values import probability
 from oxibelief.rdf.change import ANY, Change, whole_graphs
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, read_term
-from oxibelief.rdf.texts import as_texts, release_memory
+from oxibelief.rdf.texts import Texts, as_texts, release_memory
 from oxibelief.sparql.rule_prefixes import with_own_prefixes
-from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE, SUBJECT
+from oxibelief.store.evidence.user_quads import PREDICATE, SUBJECT
+from oxibelief.store.samples import table_sample
 from oxibelief.store.state import FORMAT_1_SETTING
 from oxibelief.store.tables import Tables
+from oxibelief.store.transfer.collisions import added_to_sources, refuse_namesakes, refuse_shared_fragments
 from oxibelief.store.transfer.host import LoadTarget
 from oxibelief.store.transfer.replacing import as_loaded_before, survivors, with_known_blank_nodes
 from oxibelief.store.transfer.rule_files import earlier_versions, rule_files
 from oxibelief.store.transfer.strays import import_notes, reifier_keys, stray_notes
+from oxibelief.store.transfer.superseding import superseding_times
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +39,6 @@ class LoadOptions(ReadOptions):
     keep_confirmed: bool = False
     prior: float | None = None
     score_from: Any = None
-    source: Any = None  # a graph that is replaced, and marked as a source
     graphs_as_sources: bool = False
     covers: str | None = None  # where the sources' silence counts against a statement
 
@@ -84,11 +84,15 @@ def _stage(kb: LoadTarget, inputs: Iterable[Any], options: LoadOptions) -> tuple
     quads, graphs = _placed(dataset, options, remarks)
     sources = [graph for graph in graphs if options.makes_sources or graph in dataset.sources]
     quads, outdated = _marked(quads, graphs, sources, options)
-    dataset.files.clear()
     replaces = options.replace or options.makes_sources
+    if options.base is None:
+        refuse_shared_fragments(None if replaces else kb.staged_tables, dataset.files)
+    dataset.files.clear()
     if graphs and any(starting(quads, position, "_:").any() for position in (0, 2)):
         quads = (with_known_blank_nodes if replaces else as_loaded_before)(kb.staged_tables, graphs, quads)
-    add, remove, confirmed = [quads], [outdated, replaced_rules], Quads.of()
+    if options.prior is not None and options.graph is None and not replaces:
+        refuse_namesakes(kb.staged_tables, graphs, quads)
+    add, remove, confirmed = [quads, *dataset.labels], [outdated, replaced_rules], Quads.of()
     if dataset.has_format_1:
         add.append(_format_1_setting(kb.tables, remarks))
     if replaces:
@@ -97,14 +101,20 @@ def _stage(kb: LoadTarget, inputs: Iterable[Any], options: LoadOptions) -> tuple
         add += [old.kept, confirmed] if options.keep_confirmed else [old.kept]
         remove.append(whole_graphs(*graphs))
     else:
-        remarks.notes += _added_to(kb, sources, quads)
+        remarks.notes += added_to_sources(kb.staged_tables, sources, quads)
+    if dataset.feedback_rows:
+        add += (superseding_times(kb.tables, change.add) for change in dataset.feedback)
     add += (change.add for change in dataset.feedback)
     remove += (change.remove for change in dataset.feedback)
+    judgments = [*dataset.feedback] if dataset.sampled else []
     dataset.feedback.clear()
+    dataset.labels.clear()
     change = Change(Quads.concat(add), Quads.concat(remove), prefixes=dataset.prefixes)
     del add, remove
     release_memory()
     outcome = kb.apply(change)
+    if dataset.sampled:
+        remarks.notes += _record_sample(kb, dataset.sampled, judgments)
 
     notes = [*remarks.notes, *owl.unused_constructs(quads, kb.settings.rules)]
     if any(starting(quads, position, f"<{DEFAULT_BASE}").any() for position in range(3)):
@@ -114,6 +124,14 @@ def _stage(kb: LoadTarget, inputs: Iterable[Any], options: LoadOptions) -> tuple
         outcome.added, outcome.removed, dataset.feedback_rows, triples, tuple(remarks.skipped), tuple(notes)
     )
     return report, owl.imports(quads), reifier_keys(change.add)
+
+
+def _record_sample(kb: LoadTarget, triples: list[Texts], judgments: list[Change]) -> list[str]:
+    """The record holds the confidences as they are without the sample's own feedback."""
+    kb.apply(Change(remove=Quads.concat([change.remove for change in judgments])))
+    record, notes = table_sample(kb.tables, triples)
+    kb.apply(Change(add=Quads.concat([record, *(change.add for change in judgments)])))
+    return notes
 
 
 def _add_rules(kb: LoadTarget, dataset: Dataset, remarks: Remarks) -> Quads:
@@ -140,7 +158,8 @@ def _format_1_setting(tables: Tables, remarks: Remarks) -> Quads:
 
 def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Quads, list[str]]:
     """The files' quads in the graphs that they belong in, and the named graphs that the options apply to."""
-    target = _iri(options.graph if options.source is None else options.source, dataset.prefixes)
+    prefixes = {**dataset.prefixes, **options.prefixes}
+    target = _iri(options.graph if options.source is None else named_source(options, prefixes), prefixes)
     if target is not None and not v.is_user_graph(target):
         raise InputError(f"{target} is one of Oxibelief's own graphs; choose another name")
     parts = []
@@ -152,7 +171,7 @@ def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Q
             remarks.notes.append(f"{name} holds no triples")
         if target is not None:
             movable = [graph for graph in quads.graphs() if v.is_user_graph(graph)]
-            if any(movable):
+            if set(movable) - {v.DEFAULT_GRAPH, target}:
                 remarks.notes.append(f"The named graphs of {name} were merged into {target}")
             quads = quads.into_graph(target, quads.having(3, movable))
         elif options.prior is not None:
@@ -167,34 +186,13 @@ def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Q
         raise InputError("The files have no named graphs to be sources; name one source with --source IRI")
     if not dataset.files and (target or options.replace or options.prior is not None):
         raise InputError("Votes go to ob:feedback, so --graph, --source, --replace and --prior do not apply")
-    if (score_from := _iri(options.score_from, dataset.prefixes)) is not None:
+    if (score_from := _iri(options.score_from, prefixes)) is not None:
         named = zip(dataset.files, parts, strict=True)
         scores = [scores_from(name, quads, score_from, remarks) for (name, _), quads in named]
         if not any(map(len, scores)):
             raise InputError(f"No annotation, reification or owl:Axiom has the property {score_from}")
         parts += scores
     return Quads.concat(parts), sorted(graphs)
-
-
-def _added_to(kb: LoadTarget, sources: Sequence[str], quads: Quads) -> list[str]:
-    """A table adds to what its sources said, which is wrong for a new version of that table."""
-    if not sources:
-        return []
-    tables = kb.staged_tables
-    old = tables.quads.living((GRAPH,), tables.terms.lookup(as_texts(sources)))
-    if not len(old):
-        return []
-    rows = tables.terms.lookup(quads.terms)[quads.rows]
-    repeated = tables.quads.find(rows)
-    others = tables.quads.rows[np.setdiff1d(old, repeated)]
-    others = others[others[:, SUBJECT] != others[:, GRAPH]]
-    growing = np.intersect1d(others[:, GRAPH], rows[~tables.quads.present(rows), GRAPH])
-    if not len(growing):
-        return []
-    return [
-        f"Sources that keep their earlier claims and scores beside these: {len(growing):,}, such as "
-        f"{tables.terms.text(growing[0])}. For a new version of a source, give --replace"
-    ]
 
 
 def _marked(

@@ -60,6 +60,8 @@ def survivors(tables: Tables, graphs: Sequence[str], new: Quads) -> Survivors:
     reports = tables.reports
     is_feedback = reports.alive & np.isin(reports.rows[:, KIND], tables.terms.ids(*v.FEEDBACK_PROPERTIES))
     feedback = _quads(tables, rows[np.isin(rows[:, SUBJECT], reports.rows[is_feedback, REIFIER])])
+    # A table's negated rows are part of the version, as its scores are.
+    feedback = feedback.take(~starting(feedback, 0, f"<{v.SCORE_NAMESPACE}"))
     marks = _quads(tables, rows[rows[:, SUBJECT] == rows[:, GRAPH]])
     kept = Quads.concat([_feedback_to_keep(feedback, new), _marks_to_keep(marks, new)])
     return Survivors(kept, _quads(tables, rows[_confirmed_and_lost(tables, rows, graph_ids, new)]))
