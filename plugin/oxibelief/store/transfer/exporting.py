@@ -77,7 +77,7 @@ def export(kb: ExportSource, target: Any, options: ExportOptions, audited: Flags
     if (options.derivations or options.feedback) and not isinstance(format_, RdfFormat):
         raise InputError("A table has no place for derivations or feedback; export them as RDF")
     with whole_file(target) as output:
-        store, tables = kb.reader().store, kb.tables
+        tables = kb.tables
         confidence = tables.confidence
         is_chosen = confidence >= threshold if audited is None else audited
         chosen = ids_where(is_chosen & tables.asserted if options.asserted_only else is_chosen)
@@ -94,7 +94,7 @@ def export(kb: ExportSource, target: Any, options: ExportOptions, audited: Flags
         writer = _Documents(tables, chosen, confidence, options.rdf11 or format_ == RdfFormat.JSON_LD)
         keeps_graphs = format_ in (RdfFormat.TRIG, RdfFormat.N_QUADS)
         is_full = keeps_graphs and options.annotations and not options.is_partial
-        documents = writer.everything(store) if is_full else writer.one_graph(options)
+        documents = writer.everything(kb.reader().store) if is_full else writer.one_graph(options)
         if options.derivations:
             documents = chain(documents, writer.derivations(v.DERIVATIONS if is_full else v.DEFAULT_GRAPH))
         write_rdf(documents, output, format_, kb.prefixes)
