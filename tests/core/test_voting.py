@@ -120,7 +120,7 @@ def test_every_spelling_of_a_literal_reaches_one_statement(tmp_path):
 @pytest.mark.parametrize(
     ("ballot", "message"),
     [
-        (Ballot(":a", ":p", ":b", "false", "ana"), "must be True, False or None"),
+        (Ballot(":a", ":p", ":b", "false", "ana"), 'must be True, False, "unsure" or None'),
         (Ballot(":a", ":p", ":b", 2, "ana", "belief"), "from 0 to 1"),
         (Ballot(":a", ":p", ":b", True, "ana", "hunch"), "one of vote, belief, verdict"),
         (Ballot("nope:a", ":p", ":b", True, "ana"), "prefix 'nope:'"),
