@@ -30,6 +30,8 @@ from oxibelief_functions.identity import content_number
 if TYPE_CHECKING:
     import pandas
 
+    from oxibelief.auditing.report import Audit
+    from oxibelief.auditing.sampling import Sample
     from oxibelief.curation.difference import Difference
     from oxibelief.curation.display import ExplanationOutline, FindingsOutline, Queue, Users
     from oxibelief.curation.evaluation import Evaluation
@@ -132,12 +134,58 @@ class KnowledgeBase:
         with self.lock:
             return status_of(self.tables)
 
-    def export(self, target: Any, **options: Any) -> Any:
-        """Write the knowledge base to a path or a binary file. Options are those of `oxibelief export`."""
+    def export(self, target: Any, **options: Any) -> tuple[str, ...]:
+        """Write the knowledge base to a path or a binary file. Options are those of `oxibelief export`.
+
+        Returns notes on what an export at a `precision` has kept.
+        """
         from oxibelief.store.transfer.exporting import ExportOptions, export
 
+        wanted = ExportOptions(**options)
         with self.lock:
-            return export(self, target, ExportOptions(**options))
+            if wanted.precision is None:
+                export(self, target, wanted)
+                return ()
+            from oxibelief.auditing.selection import select
+
+            selection = select(self.tables, wanted.precision, asserted_only=wanted.asserted_only)
+            export(self, target, wanted, selection.is_chosen)
+            return selection.notes
+
+    # Auditing
+
+    def sample(
+        self,
+        size: int = 200,
+        *,
+        seed: int | None = None,
+        source: Any = None,
+        property: Any = None,
+        min_confidence: float | None = None,
+        restart: bool = False,
+    ) -> Sample:
+        """Draw statements to check, and record the draw. It adds to the earlier ones, unless a `restart`."""
+        from oxibelief.auditing.sampling import Scope, draw_sample
+
+        scope = Scope(source, property, min_confidence)
+        with self.lock:
+            sample, record = draw_sample(self.tables, size, seed, scope, restart=restart)
+            self.apply(record)
+        return sample
+
+    def pending_sample(self) -> Sample:
+        """The statements that were drawn and have no verdict yet."""
+        from oxibelief.auditing.sampling import pending_sample
+
+        with self.lock:
+            return pending_sample(self.tables)
+
+    def audit(self, precision: float = 0.95) -> Audit:
+        """The share of asserted statements that are true, and the top part that has this precision."""
+        from oxibelief.auditing.report import audit
+
+        with self.lock:
+            return audit(self.tables, precision)
 
     # Curation
 

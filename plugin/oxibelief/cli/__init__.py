@@ -24,6 +24,8 @@ _MODULES = {
     "check": "curation",
     "users": "quality",
     "evaluate": "quality",
+    "sample": "auditing",
+    "audit": "auditing",
     "export": "files",
     "config": "upkeep",
     "status": "upkeep",

@@ -114,6 +114,13 @@ def _nonzero(**counts: int) -> dict[str, int]:
     "--min-confidence", type=_PROBABILITY, metavar="P", help="Only statements at least this likely."
 )
 @click.option(
+    "--precision",
+    type=float,
+    metavar="P",
+    help="The largest top part that a sample shows to be this precise.",
+)
+@click.option("--asserted-only", is_flag=True, help="Leave out the statements that are only inferred.")
+@click.option(
     "--annotations/--no-annotations",
     default=True,
     show_default=True,
@@ -129,4 +136,6 @@ def export(store: Path, file: str, **options: Any) -> None:
     no voter. Without FILE, it goes to standard output.
     """
     with opened_or_served(store) as kb:
-        kb.export(file, **options)
+        notes = kb.export(file, **options)
+    for message in notes:
+        note(message)

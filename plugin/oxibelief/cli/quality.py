@@ -25,7 +25,7 @@ _READING_OPTIONS = ("columns", "encoding", "max_size_mb")
 _format_option = format_option("table", "csv", "json")
 
 
-def _plot_option(what: str, default_name: str) -> Callable[[Any], Any]:
+def plot_option(what: str, default_name: str) -> Callable[[Any], Any]:
     def drawable(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
         """Fails before any work is done if matplotlib is missing or the name is wrong."""
         if path:
@@ -48,7 +48,7 @@ def _plot_option(what: str, default_name: str) -> Callable[[Any], Any]:
 @click.command()
 @store_argument
 @_format_option
-@_plot_option("everyone's two reliabilities", "users.png")
+@plot_option("everyone's two reliabilities", "users.png")
 def users(store: Path, format_: str, plot: Path | None) -> None:
     """List each user's and source's votes and reliabilities.
 
@@ -76,7 +76,7 @@ def users(store: Path, format_: str, plot: Path | None) -> None:
 @store_argument
 @click.argument("truth", type=click.Path(exists=True, allow_dash=True))
 @_format_option
-@_plot_option("the calibration and ROC curves", "evaluation.png")
+@plot_option("the calibration and ROC curves", "evaluation.png")
 def evaluate(store: Path, truth: str, format_: str, plot: Path | None, **reading: Any) -> None:
     """Score the confidences against known answers, beside voting.
 

@@ -122,7 +122,7 @@ def sample_quads(tables: Tables, frame: Frame, drawn: Ids, *, is_shuffled: bool)
     name = content_keys(joined(triples, number)).sum(axis=0, dtype=np.int32)
     sample = key_iris(v.SAMPLE_NAMESPACE, name[None])[0].as_py()
 
-    packed = np.sort(frame, order="key").astype(_PACKED)
+    packed = frame[np.argsort(frame["key"])].astype(_PACKED)
     about = [(v.POSITION, number), (v.AT, time_literal(datetime.now(UTC)))]
     for start in range(0, len(packed), _PER_LITERAL):
         text = b64encode(packed[start : start + _PER_LITERAL].tobytes()).decode()
@@ -166,7 +166,7 @@ def table_sample(tables: Tables, triples: list[Texts]) -> tuple[Quads, list[str]
 
     confidence, is_judged = tables.confidence[members], tables.summary.voted_on(members)
     by_chance = is_judged[is_free & ~is_listed].mean() * len(drawn) if (is_free & ~is_listed).any() else 0
-    if is_judged[is_free & is_listed].sum() > by_chance + 3 * np.sqrt(by_chance):
+    if is_judged[is_free & is_listed].sum() > by_chance + 3 * np.sqrt(by_chance + 0.25):
         confidence = np.full(len(members), 0.5)
         notes.append(
             "The confidences have already learned from feedback on this sample, so it cannot judge their "
