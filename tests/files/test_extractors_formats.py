@@ -40,6 +40,11 @@ def test_a_mapping_set(kb, tmp_path, is_embedded):
     assert kb.load(path).added == 0
 
 
+def test_a_mapping_set_that_was_retyped(kb):
+    kb.load(table(EMBEDDED.replace("subject_id", " Subject ID").replace("\n", "\r")))
+    assert claims(kb) == ["lex no/1 exactMatch b_1 0.8", "set no/1 exactMatch b_1"]
+
+
 def test_a_mapping_set_goes_out_rescored_and_comes_back(kb, tmp_path):
     kb.load(table(EMBEDDED), table(f"<urn:x:a> <{SKOS}closeMatch> <{EX}c/d> . <urn:x:a> <urn:p> <urn:b> ."))
     kb.vote("NO:1", "skos:exactMatch", "b:1", True, by="ana", kind="verdict")
@@ -142,6 +147,14 @@ def test_plain_names_become_iris_with_labels_that_votes_reach(kb):
     vote = {"s": "Wych elm", "p": "grows in", "o": "North Wales", "user": "ana", "verdict": False}
     kb.load(table(json.dumps([vote])), base=EX)
     assert kb.confidence(":Wych_elm", ":grows_in", ":North_Wales") == 0
+
+
+@pytest.mark.parametrize("write", [json.dumps, lambda texts: "\n".join(map(json.dumps, texts))])
+def test_triples_that_are_listed_under_their_texts(kb, write):
+    found = [["Oak", "in", "Kent"], ["Elm", "in", "Fife"]], [], [["Ash", "in", "Kent"]]
+    report = kb.load(table(write([{"text": "…", "triples": each} for each in found])), base=EX, source="llm")
+    assert claims(kb) == ["llm Ash in Kent", "llm Elm in Fife", "llm Oak in Kent"]
+    assert report.notes == ("Keys of the input that were not used: 'text'",)
 
 
 def test_a_base_leaves_text_alone_in_a_table_of_iris(kb):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import tracemalloc
 
 import openpyxl
 import pandas
@@ -9,6 +10,8 @@ import pytest
 
 from oxibelief import vocabulary as v
 from oxibelief.errors import InputError, LimitError
+from oxibelief.formats.blank_nodes import name_blank_nodes
+from oxibelief.rdf.quads import Quads
 from tests.core.support import turtle
 from tests.files.helpers import EX, select, table, user_quads, written
 
@@ -40,10 +43,18 @@ def notes(report):
             [f"{VOTE},note,more", ':a,:p,:b,ana,1,"Small', ":a,:p,:c,bo,1", ':a,:p,:d,cy,0,5"'],
             "line 2: a quote",
         ),
+        (["s, p, o, note, user, vote", ':a, :p, :b,"A, ana, 1', ':a, :p, :c, B", bo, 0'], "line 2: a quote"),
         (["s,p,o", ':a,:p,"Ulm, Germany"', ':a,:p,"Little" Wren'], "line 3: a quote is not closed"),
         (["s,p,o,label,confidence", ":a,:p,:b,false,0.97"], "column 'label' that may say"),
         (["s,p,o,is_correct,score", ":a,:p,:b,0,0.97"], "column 'is_correct' that may say"),
         (["source,s,p,o,stance", "x,:a,:p,:b,refutes"], "column 'stance' that may say"),
+        (["s,p,o,kind,score", ":a,:p,:b,NOT|enables,1", ":a,:p,:c,enables,1"], "column 'kind' that may say"),
+        (["s,p,o,nli,score", ":a,:p,:b,neutral,1", ":a,:p,:c,contradiction,1"], "column 'nli' that may say"),
+        (["s,p,o,rater,opinion", ":a,:p,:b,ana,disagree"], "no column 'vote'"),
+        (["s,p,o", ":a,:p,:New York"], "line 2: bad object: .*has a space"),
+        (["s,p,o", f":a,:p,{EX}New York"], "line 2: bad object: .*has a space"),
+        ([VOTE, ":a,:p,:b,None,1"], "line 2: bad user: .*missing"),
+        (["```json", '[["a", "b", "c"]]', "```"], "Markdown fence"),
         ([f"{VOTE},negated", ":a,:p,:b,ana,1,true"], "line 2: its column 'negated' negates it"),
         (["s,p,o,score", ":wren,a,schema:Boat,0.9"], "line 2: bad object: The prefix 'schema:'"),
         (["s,p,o,user,score", ":a,:p,:b,ana,0.9"], "--column belief=score"),
@@ -96,10 +107,10 @@ def test_codes_and_quoted_text_stay_as_typed(kb):
 
 def test_offsets_from_greenwich(kb):
     cells = ["2026/03/01 9:15:00 AM GMT+2", "Sun Mar 01 2026 09:15:00 GMT+0200 (Eastern European Time)"]
-    cells += ["1 March 2026 1:45 UTC-5:30", "1.3.2026 9:15 +02:00"]
+    cells += ["1 March 2026 1:45 UTC-5:30", "1.3.2026 9:15 +02:00", "1772349300000", "01-MAR-26 7:15"]
     rows = (f":a,:p,:b,u{n},1,{cell}" for n, cell in enumerate(cells))
     kb.load(table(f"{VOTE},time", *rows), day_first=True)
-    assert select(kb, "SELECT ?at { ?r ob:at ?at }") == [("2026-03-01T07:15:00Z",)] * 4
+    assert select(kb, "SELECT ?at { ?r ob:at ?at }") == [("2026-03-01T07:15:00Z",)] * 6
     with pytest.raises(InputError, match="no date with the month first"):
         kb.load(table(f"{VOTE},time", ":a,:p,:b,ana,1,25/03/2026"), day_first=False)
 
@@ -168,6 +179,7 @@ def test_zero_abstains_on_a_scale_from_minus_one(kb):
         ('{"@id": "urn:a", "urn:p": {"@id": "urn:b", "@annotation": {"urn:q": 1}}}', '"@annotation"'),
         ('{"@id": "urn:a", "ob:score": 0.5}', '"ob:score" with no such prefix'),
         (f"{VOTE},source,weight\n:a,:p,:b,ana,1,x,3", "not used: 'source', 'weight'"),
+        ("s,p,o,sentence,head_type\n:a,:p,:b,No doubt.,Boat", "not used: 'sentence', 'head_type'"),
         ("s,p,o,score,qualifier\n:a,:p,:b,0.5,until 1990", "not used: 'qualifier'"),
     ],
 )
@@ -226,6 +238,16 @@ def test_rdf_star_quads_and_a_table_with_no_header_have_a_way_on(kb):
     assert objects(kb) == {f"<{EX}b>", f"<{EX}c>"}
 
 
-def test_a_comment_does_not_hide_how_deep_triple_terms_nest(kb):
+@pytest.mark.parametrize("level", ["<<( :a <http://a/#p> # )>>\n", "<<(:a :p#<a:b> ')>>\r", "<<(#)>>\n:a a "])
+def test_a_comment_does_not_hide_how_deep_triple_terms_nest(kb, level):
     with pytest.raises(LimitError, match="trig: triple terms nest deeper"):
-        kb.load(turtle(":a :p " + "<<( :a <http://a/#p> # )>>\n" * 200 + ":b" + " )>>" * 200 + " ."))
+        kb.load(turtle(':a :p "1 < 2", ' + level * 20_000 + ":b" + " )>>" * 20_000 + " ."))
+
+
+def test_a_literal_of_many_escapes_takes_no_memory_for_each():
+    quads = Quads.of([("<a:>", "<a:>", '<<( _:x <a:> "' + r"\n" * 500_000 + '" )>>', v.DEFAULT_GRAPH)])
+    tracemalloc.start()
+    name_blank_nodes(quads)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000_000

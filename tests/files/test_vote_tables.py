@@ -56,6 +56,8 @@ FORMS = {
         'Vote,Note,USER,Object,Predicate,Subject,Belief\nTRUE,"a,\nb",José,:Åsgård,:builtIn,:wren,.8\n'
         "FALSE,,ana,3,:berths,:wren,\n"
     ),
+    "two files joined": CLEAN.replace("0.8\n", f"0.8\n\ufeff{HEADER},belief\n"),
+    "markdown": CLEAN.replace(",", " | ").replace("\n", "\n--|--|--|--|--|--:\n", 1),
     "rows left blank": CLEAN + ":lark,:berths,2,,,\n:lark,:berths,4,bo,,\n",
 }
 
@@ -74,8 +76,9 @@ def test_utf8_is_never_taken_for_another_encoding(kb):
     rng = random.Random(0)
     for _ in range(300):
         text = "A" + "".join(rng.choices("éÅ中😀℃µ№“”€ßøЧй\u200d\x1b…—", k=rng.randrange(1, 12)))
-        content = io.BytesIO(f"subject,predicate,object,truth\n:a,:p,{text},1".encode())
-        triples, _ = read_truth(content, kb.prefixes, ReadOptions(encoding=rng.choice([None, "cp1251"])))
+        written_in, named = rng.choice([("utf-8", None), ("utf-8-sig", "cp1251")])
+        content = io.BytesIO(f"subject,predicate,object,truth\n:a,:p,{text},1".encode(written_in))
+        triples, _ = read_truth(content, kb.prefixes, ReadOptions(encoding=named))
         assert to_term(triples[0][2]).value == text
 
 
@@ -199,7 +202,7 @@ def test_a_table_may_use_the_prefixes_of_a_later_file(kb):
         ("subject,predicate,object,user,answer\n:a,:p,:b,ana,0", "no column 'vote'.*'answer'.*--column"),
         ("subject,predicate,object,user,score\n:a,:p,:b,ana,0", "no column 'vote'"),
         ("subject,predicate,object,vote\n:a,:p,:b,0", "no column 'user'"),
-        ("", "no column 'subject'"),
+        ("", "is empty"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_line_and_cause(tmp_path, kb, text, message):

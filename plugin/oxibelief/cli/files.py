@@ -62,7 +62,7 @@ def _names(_context: click.Context, _option: click.Parameter, names: str) -> lis
     callback=_names,
     help="For tables without one, such as s,p,o,score.",
 )
-@click.option("--encoding", metavar="NAME", help="Of tables that are not Unicode, such as cp1252.")
+@click.option("--encoding", metavar="NAME", help="Of the tables, such as cp1252. [default: UTF-8]")
 @click.option(
     "--column",
     "columns",

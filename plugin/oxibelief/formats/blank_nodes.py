@@ -9,6 +9,7 @@ from xxhash import xxh3_128
 
 from oxibelief.arrays.types import Flags, ids_where
 from oxibelief.formats.selections import with_unique_terms
+from oxibelief.rdf.patterns import turtle_string
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts, flags, to_numpy
 
@@ -16,7 +17,7 @@ from oxibelief.rdf.texts import as_texts, flags, to_numpy
 GENERATED_LABEL = "_:[0-9a-f]{24,32}"
 
 # Literals and IRIs are matched too, so that text inside them is passed over.
-_TOKEN = re.compile(r'"(?>(?:[^"\\]+|\\.)*)"|<[^<> ]*>|(_:\S+)')
+_TOKEN = re.compile(turtle_string('"') + r"|<[^<> ]*>|(_:\S+)")
 
 
 def name_blank_nodes(quads: Quads) -> Quads:

@@ -34,7 +34,7 @@ _SOME_IRI = "<a:>"
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)")
 
 # What becomes of a user's number or a gap on the way through R, pandas or a spreadsheet.
-_MANGLED_NAME = r"^(?:NA|NaN|nan|NULL|[0-9]+\.0|[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+)$"
+_MANGLED_NAME = r"^(?:NA|N/A|n/a|<NA>|NaN|nan|NULL|null|None|\\N|[0-9]+\.0|[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+)$"
 
 
 @dataclass(frozen=True)

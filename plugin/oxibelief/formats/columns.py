@@ -21,7 +21,7 @@ HEADERS = {
     "comment": ("comment",),
     "time": ("time", "at", "timestamp", "date"),
     "status": ("assignmentstatus", "status"),
-    "score": ("score", "confidence"),
+    "score": ("score", "confidence", "probability"),
     "source": ("source",),
     "negated": ("negated", "isnegated", "negation", "predicatemodifier"),
     "truth": (),
@@ -75,7 +75,7 @@ def find_header(name: str, content: bytes, options: ReadOptions) -> tuple[bytes,
     ]
     at, header, separator = max(readings, key=lambda reading: header_merit(reading[1], options.columns))
     if not header:
-        find_columns(name, header, options.columns)
+        raise InputError(f"{name} is empty")
     return above + b"".join(lines[:at]), header, separator
 
 

@@ -1,5 +1,7 @@
 """Choose the reader for a table, and bring the standard layouts to the common columns."""
 
+from dataclasses import replace
+
 from oxibelief.formats import kgx, sssom
 from oxibelief.formats.alignments import read_alignment
 from oxibelief.formats.columns import check_roles
@@ -17,11 +19,13 @@ def read_grids(source: File | Frame, options: ReadOptions, remarks: Remarks) -> 
     check_roles(options.columns)
     grids = []
     for grid in _as_written(source, options, remarks):
-        if sssom.is_mapping_set(grid):
-            grids.append(sssom.as_claims(grid, remarks))
-        elif kgx.is_edge_table(grid):
-            grids.append(kgx.as_claims(grid))
-        elif kgx.is_node_table(grid) and isinstance(source, File) and source.in_folder:
+        # Both standards name their slots in snake case, which people retype as words.
+        slots = replace(grid, header=["_".join(header.lower().split()) for header in grid.header])
+        if sssom.is_mapping_set(slots):
+            grids.append(sssom.as_claims(slots, remarks))
+        elif kgx.is_edge_table(slots):
+            grids.append(kgx.as_claims(slots))
+        elif kgx.is_node_table(slots) and isinstance(source, File) and source.in_folder:
             remarks.notes.append(f"{grid.name} was left out: it lists nodes, and only edges are read")
         else:
             grids.append(grid)

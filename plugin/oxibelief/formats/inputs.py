@@ -70,21 +70,20 @@ def each_input(sources: Iterable[Any], options: ReadOptions, remarks: Remarks) -
 
 
 def as_utf8(file: File, options: ReadOptions) -> bytes:
-    """A table's content, without a byte-order mark. The user's encoding is for files that are not Unicode."""
+    """A table's content, without a byte-order mark. Such a mark counts over the user's encoding."""
     content = file.content.read()
-    for encoding in filter(None, (file.encoding, options.encoding)):
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError as error:
-            line = len(f"{error.object[: error.start].decode(encoding, 'replace')}.".encode().splitlines())
-            fault = (
-                f"{file.name}, line {line}: the byte {error.object[error.start]:#x} is not {encoding} text"
-            )
-        except (LookupError, UnicodeError):
-            raise InputError(f"{encoding!r} is not a known encoding") from None
-        else:
-            return content if encoding == "utf-8" else text.encode()
-    raise InputError(f"{fault}. Mend it, or name the file's --encoding, such as cp1252 for Excel's plain CSV")
+    encoding = options.encoding if options.encoding and file.encoding == "utf-8" else file.encoding
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = len(f"{error.object[: error.start].decode(encoding, 'replace')}.".encode().splitlines())
+        raise InputError(
+            f"{file.name}, line {line}: the byte {error.object[error.start]:#x} is not {encoding} text. "
+            "Mend it, or name the whole file's --encoding, such as cp1252 for Excel's plain CSV"
+        ) from None
+    except (LookupError, UnicodeError):
+        raise InputError(f"{encoding!r} is not a known encoding") from None
+    return content if encoding == "utf-8" else text.encode()
 
 
 def scratch_file() -> IO[bytes]:

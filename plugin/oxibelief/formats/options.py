@@ -22,7 +22,7 @@ class ReadOptions:
     prefixes: Mapping[str, str] = field(default_factory=dict)  # for these tables, whatever else declares them
     header: Sequence[str] = ()  # of tables that have none
     source: Any = None  # a graph that is replaced, and marked as a source
-    encoding: str | None = None  # of tables that are not Unicode
+    encoding: str | None = None  # of tables that have no byte-order mark; by default UTF-8
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> header; "" ignores the role
     by: str | None = None  # the user of rows that name none
     random_sample: bool = False  # the statements that the tables judge were drawn at random

@@ -33,14 +33,20 @@ def merges_cells(row: Any, separator: str) -> bool:
 
 
 def refuse_swallowed_rows(grid: Grid, separator: str) -> None:
-    """Two stray quotes make one valid cell of all between them. Prose has a space after its commas."""
+    """Two stray quotes make one valid cell of all between them.
+
+    Such a cell has a full row's separators for each line break, or some that are not spaced as in prose.
+    """
+    per_row, tight = len(grid.header) - 1, r"\t" if separator == "\t" else rf"\{separator}(?:\S|\z)"
     for at in range(len(grid.header)):
-        cells, least = grid.column(at), min(max(at, 3), len(grid.header) - 1)
+        cells = grid.column(at)
         rows = pc.indices_nonzero(pc.match_substring_regex(cells, r"[\r\n]").combine_chunks())
-        counts = pc.count_substring_regex(
-            cells.take(rows), r"\t" if separator == "\t" else rf"\{separator}(?:\S|\z)"
+        breaks, every, unspaced = (
+            pc.count_substring_regex(cells.take(rows), pattern).to_numpy()
+            for pattern in (r"\r\n?|\n", rf"\{separator}", tight)
         )
-        for row in rows.filter(pc.greater_equal(counts, least))[:1].to_pylist():
+        is_rows = (every == breaks * per_row) | (unspaced >= min(max(at, 3), per_row))
+        for row in rows.filter(is_rows)[:1].to_pylist():
             raise InputError(
                 f"{grid.place(row)}: a quote opens a cell that takes in what look like further rows. "
                 f"{_ADVICE}. If it is one cell, save the table as xlsx, Parquet or JSON Lines"

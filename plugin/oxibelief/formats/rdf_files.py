@@ -20,21 +20,17 @@ from oxibelief.formats.prefixes import usable
 from oxibelief.formats.rdf_xml import NO_LANGUAGE, PlainXml
 from oxibelief.formats.selections import with_unique_terms
 from oxibelief.rdf.limits import MAX_TRIPLE_DEPTH
+from oxibelief.rdf.patterns import many
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import parser_cause
 
 _CHUNK = 50_000
 _BLOCK = 4 * MB
 _BRACKET = re.compile(rb"(<<\(|\)>>)")
-# Atomic runs keep the matcher from holding a position for each escape in a long literal.
+# A string that is never closed is matched too, or it would be tried again from each quote in it.
+_STRINGS = '"""' + many(r'[^"\\]++|\\.|"(?!"")') + r'(?:"""|\\?\Z)|"' + many(r'[^"\\\n]++|\\.') + '"?'
 _BRACKET_OR_TEXT = re.compile(
-    _BRACKET.pattern
-    + b"".join(
-        rb'|"""(?>(?:[^"\\]+|\\.|"(?!"")){1,999})*(?:"""|\\?\Z)|"(?>(?:[^"\\\n]+|\\.){1,999})*"?'.replace(
-            b'"', quote
-        )
-        for quote in (b'"', b"'")
-    )
+    b"|".join([_BRACKET.pattern, _STRINGS.encode(), _STRINGS.replace('"', "'").encode()])
     + rb"|<[^<> ]*>|#[^\r\n]*|\\.",
     re.DOTALL,
 )

@@ -69,10 +69,8 @@ def _metadata(grid: Grid) -> Mapping[str, Any]:
     """From the file's own comments, or else from the YAML file beside it."""
     import yaml
 
-    name, text = (
-        grid.name,
-        dedent("\n".join(line[1:].rstrip("\t,;") for line in re.findall(r"(?m)^#[^\r\n]*", grid.preamble))),
-    )
+    comments = re.findall(r"(?<![^\r\n])#([^\r\n]*)", grid.preamble)
+    name, text = grid.name, dedent("\n".join(line.rstrip("\t,;") for line in comments))
     stem = plain_name(name).removesuffix(".tsv").removesuffix(".sssom")
     try:
         for suffix in () if text else (".sssom.yml", ".sssom.yaml"):

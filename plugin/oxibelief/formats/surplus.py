@@ -1,5 +1,6 @@
 """The columns that play no role. Each is named, and one that may deny its row stops the load."""
 
+import re
 from collections.abc import Sequence
 
 import pyarrow.compute as pc
@@ -16,7 +17,14 @@ TRUTHS = BOOLEANS | dict.fromkeys(_AFFIRMING.split(), True) | dict.fromkeys(_DEN
 NEGATIONS = BOOLEANS | {"not": True, "negated": True, "affirmed": False}
 
 # Under other headers, a column of 0 and 1 is more likely a count.
-_JUDGING = ("label", "tru", "correct", "valid", "polar", "neg", "false", "gold", "answer", "judg", "holds")
+_JUDGING = re.compile("label|tru|correct|valid|verif|exist|polar|neg|false|gold|answer|judg|holds|^not$")
+
+# In a column of a few categories, such as a stance or GO's qualifiers, one of these is enough.
+_DENIAL = re.compile(r"(not|no|false|negated|negative|refute[sd]|contradiction|absent|retracted)($|\|)")
+_CATEGORIES = 20
+
+# What extractors write beside a triple. These hold no vote, so their table needs no score.
+_DESCRIPTIVE = re.compile(r"(sentence|text|evidence|context|doc|document|chunk|)(id)?|.+(type|span)")
 
 # What Oxibelief's own sheets and exports show to people.
 _OWN_COLUMNS = (
@@ -26,16 +34,20 @@ _OWN_COLUMNS = (
 _SAMPLE = 1_000
 
 
+def may_hold_votes(header: str) -> bool:
+    return not _DESCRIPTIVE.fullmatch(header_key(header))
+
+
 def refuse_denying(grid: Grid, unused: Sequence[int]) -> None:
     for at in unused:
         column, header = grid.column(at), grid.header[at]
         cells = pc.unique(column.filter(pc.not_equal(column, "")))[:_SAMPLE].to_pylist()
         words = {cell.strip().casefold() for cell in cells if not is_missing(cell.strip())} - {""}
-        if any(part in header_key(header) for part in _JUDGING):
+        if _JUDGING.search(header_key(header)):
             may_deny = any(TRUTHS.get(word) is False for word in words) or (words and words <= TRUTHS.keys())
         else:
             may_deny = words <= TRUTHS.keys() and any(map(str.isalpha, words))
-        if may_deny:
+        if may_deny or (len(words) <= _CATEGORIES and any(map(_DENIAL.match, words))):
             raise InputError(
                 f"{grid.name} has a column {header!r} that may say whether a row holds. Give --column "
                 f"truth=HEADER if it does, negated=HEADER if it says the opposite, vote=HEADER if it is "

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from pyoxigraph import RdfFormat
 
 from oxibelief.errors import InputError
+from oxibelief.rdf.patterns import many
 
 
 class TableFormat(Enum):
@@ -61,9 +62,9 @@ _JSON_TABLES = (
 )
 
 _AS_RDF = "Save it as Turtle or RDF/XML, for example with Protégé or `robot convert`"
-# Groups are atomic, not possessive: Python 3.11.2 matches a possessive group wrongly.
-_COMMENTS = r"(?>(?:\s+|#[^\n]*)*)"
-_XML_PROLOG = r"(?>(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*)"
+_COMMENTS = many(r"\s+|#[^\r\n]*")
+_XML_PROLOG = many(r"\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>")
+_QUERY_PROLOGUE = many(r"\s+|#[^\r\n]*|(?:prefix[^:\n]*:|base)\s*<[^\s<>]*>")
 _UNREADABLE = (
     (rf"{_XML_PROLOG}<(\w+:)?Ontology\s(?![^>]*:about\s*=)", f"OWL/XML. {_AS_RDF}"),
     (rf"{_COMMENTS}(Prefix|Ontology)\s*\(", f"OWL functional syntax. {_AS_RDF}"),
@@ -72,6 +73,7 @@ _UNREADABLE = (
     (rf"{_XML_PROLOG}<(?i:trix)\b", "TriX. Save it as TriG or N-Quads"),
     (rf"{_XML_PROLOG}<(?i:html)\b", "a web page. Download the RDF file itself"),
     (rf"{_XML_PROLOG}<sparql\b", "a SPARQL result. Use a CONSTRUCT query to get RDF"),
+    (r"\s*```", "in a Markdown fence. Remove the lines that start with ```"),
     (r"\$HDT", "HDT. Convert it to N-Triples with `hdt2rdf`"),
     (r"version https://git-lfs", "a Git LFS pointer. Fetch the file itself with `git lfs pull`"),
     (r"(?s:.{257})ustar {0,2}\x00", "a tar archive. Unpack it and load the folder"),
@@ -83,7 +85,7 @@ _BINARY_UNREADABLE = {
 _BINARY = {b"PK\x03\x04": TableFormat.XLSX, b"PAR1": TableFormat.PARQUET}
 
 _NODE = r"(?:<[^\s<>]*+>|_:[\w.-]*\w)"
-_OTHER_OBJECT = r'"(?>(?:[^"\\\n]+|\\.)*)"(?:@[\w-]+|\^\^<[^\s<>]*+>)?|<<\(.*\)>>'
+_OTHER_OBJECT = r'"' + many(r'[^"\\\n]+|\\.') + r'"(?:@[\w-]+|\^\^<[^\s<>]*+>)?|<<\(.*\)>>'
 _STARTS: tuple[tuple[str, Format], ...] = (
     (
         r"(?s)(?=.*knowledgeweb\.semanticweb\.org/heterogeneity/alignment)"
@@ -96,10 +98,7 @@ _STARTS: tuple[tuple[str, Format], ...] = (
         rf"(?s:.*?)(?m:^)(?:{_NODE}[ \t]+){{2}}(?:{_NODE}|{_OTHER_OBJECT})[ \t]+{_NODE}[ \t]*\.",
         RdfFormat.N_QUADS,
     ),
-    (
-        r"(?i)(?>(?:\s+|#[^\n]*|(?:prefix[^:\n]*:|base)\s*<[^\s<>]*>)*)(?:construct|ask)\s*(?:where\s*)?\{",
-        QueryFormat.SPARQL,
-    ),
+    (rf"(?i){_QUERY_PROLOGUE}(?:construct|ask)\s*(?:where\s*)?\{{", QueryFormat.SPARQL),
     # TriG takes in Turtle and N-Triples.
     (rf"{_COMMENTS}([<\[({{@]|_:|(?i:prefix|base|version|graph)\s|\Z)", RdfFormat.TRIG),
 )

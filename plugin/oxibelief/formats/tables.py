@@ -1,5 +1,6 @@
 """What a table's rows mean: feedback on triples, or claims with scores."""
 
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -29,6 +30,8 @@ _CLAIM_ROLES = (*TRIPLE, "score", "source", "negated", "truth", "subject_label",
 _DISCARDED = ("rejected", "expired", "skipped", "returned", "timed-out")
 _STANDING = ("", "approved", "accepted", "submitted", "awaiting review")
 
+_RULE = re.compile(r"\s*:?-{2,}:?\s*")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -57,7 +60,7 @@ class Table:
 
 def read_table(grid: Grid, prefixes: Mapping[str, str], options: ReadOptions, remarks: Remarks) -> Table:
     found = find_columns(grid.name, grid.header, {**grid.roles, **options.columns})
-    used = set()
+    grid, used = _without_headers(grid, found), set()
     if "status" in found:
         grid, is_understood = _without_discarded(grid, found["status"], remarks)
         used = {found["status"]} if is_understood else set()
@@ -109,6 +112,17 @@ def _claims(grid: Grid, columns: Mapping[str, Column], has_truth: bool, remarks:
     return replace(table, rows=table.rows[~is_open])
 
 
+def _without_headers(grid: Grid, found: Mapping[str, int]) -> Grid:
+    """Joining files repeats the header, and Markdown rules a line under it."""
+    subjects, predicates = (grid.column(found[role]) for role in TRIPLE[:2])
+    is_header = flags(pc.equal(predicates, grid.header[found["predicate"]]))
+    if is_header.any():
+        is_header = is_header & flags(pc.ends_with(subjects, grid.header[found["subject"]]))  # after a BOM
+    if len(predicates) and _RULE.fullmatch(predicates[0].as_py()):
+        is_header = np.r_[True, is_header[1:]]
+    return grid.take(ids_where(~is_header)) if is_header.any() else grid
+
+
 def _without_discarded(grid: Grid, at: int, remarks: Remarks) -> tuple[Grid, bool]:
     """Also whether the column holds only states that are known."""
     cells, codes = distinct_cells(grid.column(at))
@@ -134,7 +148,10 @@ def _check_claims(
             f"{grid.name} has no column 'vote', and its {score!r} beside {user!r} could mean several things. "
             f"Give --column belief={score} or vote={score} for people's feedback, or source={user} for claims"
         )
-    has_others = any(grid.header[at].strip() for at in unused)
+    has_others = any(
+        surplus.may_hold_votes(header) or ("user" in found and header.strip())
+        for header in (grid.header[at] for at in unused)
+    )
     if (
         not is_chosen
         and has_others

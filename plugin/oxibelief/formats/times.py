@@ -13,7 +13,7 @@ from oxibelief.rdf.texts import Texts
 from oxibelief.rdf.values import time_literal
 
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+(Z|[+-][0-9:]+)?)?|(19|20)[0-9]{6}")
-_UNIX_TIME = re.compile(r"[0-9]{10}(\.[0-9]+)?")
+_UNIX_TIME = re.compile(r"([0-9]{10})(?:\.([0-9]+)|([0-9]{3}))?")  # seconds, or JSON's usual milliseconds
 _SHORT_DATE = r"(?:^|[^0-9:./-])(?P<date>[0-9]{1,2}(?:[/-]|\. ?)[0-9]{1,2}(?:[/-]|\. ?)(?:[0-9]{4}|[0-9]{2}))"
 _ORDERS = frozenset({"dmy", "mdy", "ymd"})
 
@@ -63,8 +63,8 @@ def _time(cell: str, orders: frozenset[str]) -> str:
 def _moment(cell: str, orders: frozenset[str]) -> datetime:
     if _ISO_DATE.fullmatch(cell):
         return datetime.fromisoformat(cell)
-    if _UNIX_TIME.fullmatch(cell):
-        return datetime.fromtimestamp(float(cell), UTC)
+    if unix := _UNIX_TIME.fullmatch(cell):
+        return datetime.fromtimestamp(float(f"{unix[1]}.{unix[2] or unix[3] or 0}"), UTC)
     if NUMBER.fullmatch(cell):
         raise InputError(f"{cell!r} is a number, not a date; in a spreadsheet, format the column as dates")
     from dateutil import parser
@@ -73,7 +73,7 @@ def _moment(cell: str, orders: frozenset[str]) -> datetime:
     if short := re.search(_SHORT_DATE, cell):
         text = f"{cell[: short.start(1)]}{_day(cell, short[1], orders)}{cell[short.end() :]}"
     text = _OFFSET.sub(lambda zone: f" {zone[1].replace('−', '-')}{zone[2]:0>2}:{zone[3] or '00'}", text)
-    if re.search(r"[A-Z]{3,5}[+-][0-9:]+$", text):
+    if ":" in text and re.search(r"(?:[A-Z]{3}|Z)[+-][0-9:]+$", text):
         raise InputError(f"{cell!r} has both a zone and an offset; write only the offset, such as +02:00")
     moment: datetime = parser.parse(text, default=datetime.min, tzinfos=_offset)
     if moment.year == datetime.min.year:

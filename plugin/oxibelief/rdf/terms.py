@@ -142,7 +142,8 @@ def normal_name(name: str) -> str:
 def is_plain_text(text: str, prefixes: Mapping[str, str]) -> bool:
     """Whether trimmed text spells no IRI, prefixed name, blank node or Turtle literal."""
     prefixed = _PREFIXED.fullmatch(text)
-    return not (_expand(text, prefixes) or _is_turtle(text) or (prefixed and prefixed[2]))
+    is_iri_like = _expand(text, prefixes) or (prefixed and prefixed[2]) or _is_spaced_iri(text, prefixes)
+    return not (is_iri_like or _is_turtle(text))
 
 
 def is_iri(text: str) -> bool:
@@ -202,6 +203,12 @@ def _expand(text: str, prefixes: Mapping[str, str]) -> str | None:
     return text if _BARE_IRI.fullmatch(text) else None
 
 
+def _is_spaced_iri(text: str, prefixes: Mapping[str, str]) -> bool:
+    """Such as `dbr:New York`, which may be a slip or a sentence."""
+    first, *others = text.split(maxsplit=1) or [""]
+    return bool(others and re.search(r":/*\w", first) and _expand(first, prefixes))
+
+
 def _is_turtle(text: str) -> bool:
     return (
         not _PROSE.fullmatch(text)
@@ -216,11 +223,14 @@ def _read_text(value: str, prefixes: Mapping[str, str], plain_text: bool) -> Ter
         return NamedNode(iri)
     if _is_turtle(text):
         return _read_turtle(text, prefixes)
+    as_text = ". If it is text, put it in double quotes" if plain_text else ""
     if (prefixed := _PREFIXED.fullmatch(text)) and prefixed[2]:
-        as_text = f'. If it is text, write it as "{text}" with the quotes' if plain_text else ""
         raise InputError(
-            f"The prefix '{prefixed[1]}:' of {text!r} is not known; write the IRI in full, in <>{as_text}"
+            f"The prefix '{prefixed[1]}:' of {text!r} is not known; write the IRI in full, in <>, "
+            f"or declare it with `load --prefix`{as_text}"
         )
+    if _is_spaced_iri(text, prefixes):
+        raise InputError(f"{text!r} starts as an IRI, but has a space; write that as %20{as_text}")
     if not plain_text:
         raise InputError(f"{text!r} is not an IRI; write it in full or with a known prefix")
     return Literal(text)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyoxigraph import NamedNode, RdfFormat, parse
 
 from oxibelief.errors import InputError, LimitError
+from oxibelief.rdf.patterns import many, turtle_string
 
 # Oxigraph recurses over both, and overflows its stack from about 600 levels or 3,000 parts.
 MAX_NESTING = 128
@@ -22,23 +23,11 @@ _KEYWORDS = (
 _KEYWORD = re.compile(_KEYWORDS, re.I | re.A)
 _LETTER = r"A-Za-z0-9_\u00b7\u00c0-\U000effff"
 
-
-def _many(pattern: str) -> str:
-    """`(?:pattern)*+`, which can match wrongly before Python 3.11.5. The runs bound the matcher's stack."""
-    return f"(?>(?>(?:{pattern}){{1,1000}})*)"
-
-
-def _strings(quote: str) -> str:
-    long = _many(rf"{quote}{{0,2}}(?:[^{quote}\\]++|\\.)")
-    short = _many(rf"[^{quote}\\\r\n]++|\\.")
-    return f"{quote * 3}{long}{quote * 3}|{quote}{short}{quote}"
-
-
-_SPACE = _many(r"[ \t\r\n]++|\#[^\r\n]*+")
-_IRI = _many(r'[^<>"{}|^`\\\x00-\x20]++|\\[uU]')
-_LABEL = rf"[{_LETTER}-]++" + _many(rf"\.++[{_LETTER}-]++")
-_LOCAL = r"(?![.-])" + _many(rf"\.*+(?:[{_LETTER}:%-]++|\\.)")
-_STRING = "|".join(map(_strings, "\"'"))
+_SPACE = many(r"[ \t\r\n]++|\#[^\r\n]*+")
+_IRI = many(r'[^<>"{}|^`\\\x00-\x20]++|\\[uU]')
+_LABEL = rf"[{_LETTER}-]++" + many(rf"\.++[{_LETTER}-]++")
+_LOCAL = r"(?![.-])" + many(rf"\.*+(?:[{_LETTER}:%-]++|\\.)")
+_STRING = "|".join(map(turtle_string, "\"'"))
 _TOKEN = re.compile(
     rf"""{_SPACE}(?:
       (?P<variable>[?$][{_LETTER}]++)
