@@ -130,6 +130,14 @@ def test_an_undated_row_wins_only_when_it_is_new(kb):
     assert not says()
 
 
+def test_a_tie_is_named_by_every_route(kb):
+    insert = 'INSERT DATA { :a :p :b {| ob:vote %s ; ob:by "ana" |} }'
+    assert kb.update(insert % "false").notes == []
+    assert "two things at the same time, or at none: 1, such as :a :p :b" in notes(kb.update(insert % "true"))
+    assert "none: 1, such as :a :p :c" in notes(kb.load(table(VOTE, ":a,:p,:c,bo,1", ":a,:p,:c,bo,0")))
+    assert kb.vote(":a", ":p", ":b", True, by="ana").notes == []
+
+
 def test_a_prefix_with_two_meanings_must_be_settled(kb):
     def files():
         return table(f"PREFIX : <{EX}new/> :a :p :b ."), table(VOTE, ":a,:p,:b,ana,1")
@@ -154,8 +162,8 @@ def test_a_file_of_the_same_name_does_not_change_anothers_prior(kb, tmp_path):
 def test_two_files_do_not_share_a_fragment_unasked(kb, tmp_path):
     ana, bo = (written(tmp_path, f"{name}.ttl", f'<#me> <{EX}p> "{name}" .') for name in ("ana", "bo"))
     with pytest.raises(InputError, match="<#me> is ambiguous"):
-        kb.load(ana, bo)
-    assert [kb.load(ana).added for _ in range(2)] == [1, 0]
+        kb.load(table(ana.read_text()), table(bo.read_text()))
+    assert [kb.load(ana, ana).added for _ in range(2)] == [1, 0]
     with pytest.raises(InputError, match="<#me> is ambiguous"):
         kb.load(bo)
     assert kb.load(bo, base=f"{EX}bo").added == 1
@@ -178,6 +186,7 @@ def test_zero_abstains_on_a_scale_from_minus_one(kb):
     [
         ('{"@id": "urn:a", "urn:p": {"@id": "urn:b", "@annotation": {"urn:q": 1}}}', '"@annotation"'),
         ('{"@id": "urn:a", "ob:score": 0.5}', '"ob:score" with no such prefix'),
+        ("<urn:g> { <urn:g> <urn:oxibelief:score> 0.3 }", "such as ob:score on <urn:g>. They have no effect"),
         (f"{VOTE},source,weight\n:a,:p,:b,ana,1,x,3", "not used: 'source', 'weight'"),
         ("s,p,o,sentence,head_type\n:a,:p,:b,No doubt.,Boat", "not used: 'sentence', 'head_type'"),
         ("s,p,o,score,qualifier\n:a,:p,:b,0.5,until 1990", "not used: 'qualifier'"),

@@ -128,6 +128,7 @@ class Transaction:
             model.count_data(whole.removed),
         )
         self.outcome.notes += checks.derived_survivors(self.tables, self._deletions)
+        self.outcome.notes += checks.idle_evidence(self.tables, whole.added)
         self.outcome.notes += orphan_notes(self.tables, self._vanished)
         model.forget_unused(self._publisher.sizes)
         living = model.quads.alive_count + model.closure.derivation_count

@@ -49,18 +49,17 @@ def refuse_namesakes(tables: Tables, graphs: Sequence[str], quads: Quads) -> Non
 
 def refuse_shared_fragments(tables: Tables | None, files: Sequence[tuple[str, Quads]]) -> None:
     """`<#me>` and `<>` belong to their own file, yet all files have the one default base."""
-    owners: dict[str, str] = {}
-    for name, quads in files:
+    owners: dict[str, int] = {}
+    for at, (name, quads) in enumerate(files):
         is_own = flags(pc.starts_with(quads.terms, f"<{DEFAULT_BASE}#"))
         is_own |= flags(pc.equal(quads.terms, f"<{DEFAULT_BASE}>"))
         if not is_own.any() or not len(about := quads.take(is_own[quads.rows[:, SUBJECT]])):
             continue
         subjects = quads.terms.take(distinct(about.rows[:, SUBJECT])).to_pylist()
-        for subject in subjects:
-            if (owner := owners.setdefault(subject, name)) != name:
-                raise InputError(
-                    f"{_relative(subject)} is ambiguous: {owner} and {name} describe it. {_CHOOSE_BASE}"
-                )
+        for owner, subject in {owners.setdefault(subject, at): subject for subject in subjects}.items():
+            if owner != at and set(files[owner][1]) != set(quads):
+                both = f"{files[owner][0]} and {name}"
+                raise InputError(f"{_relative(subject)} is ambiguous: {both} describe it. {_CHOOSE_BASE}")
         if tables is not None and len(old := _living(tables, SUBJECT, subjects)):
             _refuse_other_description(tables, name, tables.quads.rows[old], _rows(tables, about))
 
