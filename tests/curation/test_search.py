@@ -6,6 +6,7 @@ from tests.core.support import turtle
 PLACES = r"""
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix schema: <https://schema.org/> .
 :q1 rdfs:label "Åsgård Light"@nb . :q2 skos:prefLabel "Light" . :q3 schema:name "The \"Old\" Light (50%)" .
+:q4 rdfs:label "Łódź Œuvre l’Île" .
 :Tern_Lighthouse :near <http://example.org/place/S%C3%A3o%20Tom%C3%A9>, <http://example.org/ns#Ness> .
 """
 
@@ -21,6 +22,8 @@ def names(kb, query):
         ("LIGHT asgard", ["Åsgård Light"]),
         ('"old" (50%', ['The "Old" Light (50%)']),
         ("são tome", ["São Tomé"]),
+        ("lodz oeuvre l'ile", ["Łódź Œuvre l’Île"]),
+        ("“tern light”", [":Tern_Lighthouse"]),
         ("ness", ["Ness"]),
         (":q2", ["Light"]),
         ("http://example.org/q1", ["Åsgård Light"]),

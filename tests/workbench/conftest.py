@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from oxibelief import KnowledgeBase
+from oxibelief.server.accounts import Accounts, Role
 from tests.core.support import turtle
 from tests.server.harness import Server
 from tests.workbench import chromium
@@ -17,6 +18,16 @@ HOSTILE = r"""
 [ owl:onProperty :shows ; owl:hasValue "<img src=x onerror=alert(6)>" ] owl:disjointWith :Safe .
 :trap a :Safe ; :shows "<img src=x onerror=alert(6)>" .
 << :trap :says "=HYPERLINK(\"x\")" >> ob:vote true ; ob:by "<svg onload=alert(4)>" .
+"""
+
+ARCHIVE = f"""
+:Person rdfs:subClassOf :Agent .
+:city :called "Paris"@fr, "Paris"@de . :city rdfs:comment "{"Ålesund " * 3_750}" .
+:Margherita rdfs:label "Margarida"@pt .
+:Margherita rdfs:subClassOf [ owl:onProperty :hasTopping ; owl:someValuesFrom :Cheese ] .
+:Cheese rdfs:label "Käse"@de, "cheese"@en .
+:n1 rdfs:label "Sørensen" . :n2 rdfs:label "Straße" . :CurlewLight a :Light .
+:Hen rdfs:subClassOf :Egg . :Egg rdfs:subClassOf :Hen {{| ob:prior 0.7 |}} .
 """
 
 
@@ -43,6 +54,25 @@ def example(example_server):
     yield example_server
     with example_server.client() as client:
         client.update("DELETE WHERE { GRAPH ob:feedback { ?said ob:at ?time ; ?p ?o } }").json()
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    """A server with long lists and awkward text. Anyone may read it, and cy may sign in."""
+    folder = tmp_path_factory.mktemp("archive") / "kb"
+    with KnowledgeBase(folder) as kb:
+        people = (f":p{n} a :Person ; :has{n} 1, 2 . :has{n} a owl:FunctionalProperty . " for n in range(130))
+        kb.load(turtle(ARCHIVE + "".join(people)))
+        kb.load(turtle("".join(f":quiz :answer {n} . " for n in range(40))))
+        voters = {"ana": lambda n: n % 2 == 0, "bo": lambda n: n % 2 == 0, "coin": lambda n: n % 4 < 2}
+        voters["Jørgen"] = lambda n: n % 2 == 0 and n != 6
+        kb.vote_many(
+            [(":quiz", ":answer", n, says(n), name) for name, says in voters.items() for n in range(40)]
+            + [(":quiz", ":answer", 0, True, f"guest{n}") for n in range(50)]
+        )
+    Accounts(folder).add("cy", Role.VOTER, "a password")
+    with Server(folder, "--anonymous-read") as server:
+        yield server
 
 
 @pytest.fixture

@@ -17,6 +17,12 @@ def type_name(page, name="Åsa"):
     page.keyboard.press("Enter")
 
 
+def sign_in(page, name, secret):
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_label("Password or token").fill(secret)
+    press(page, "Sign in")
+
+
 def press(within, name, **options):
     within.get_by_role("button", name=name, exact=True).click(**{"delay": PRESS_MS, **options})
 
@@ -41,6 +47,10 @@ def about(row):
     return " ".join(
         _local(term.split('"')[1] if term[0] == '"' else term.strip("<>")) for term in (subject, object_)
     )
+
+
+def keys(rows):
+    return [row.get_attribute("data-statement") for row in rows.all()]
 
 
 def _local(text):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from oxibelief.server.workbench.examples import EXAMPLES
-from tests.workbench.curator import BOUNCE_MS, PLOVER, said, type_name
+from tests.workbench.curator import BOUNCE_MS, PLOVER, PRESS_MS, press, said, type_name
 
 
 def figures(page, part):
@@ -107,6 +107,25 @@ def test_every_example_gives_rows(page):
     for name in EXAMPLES:
         page.get_by_label("Examples").select_option(label=name)
         expect(page.locator("#results tbody tr").first).to_be_visible()
+
+
+def test_the_editor_loses_neither_text_nor_results(page):
+    own = "# INSERT ?z\nSELECT * { ?s ?p ?o FILTER(?p = :firstLit) BIND(0.00001e0 AS ?c) BIND('a'@fr AS ?b) }"
+    run_query(page, own)
+    expect(page.locator("#results th")).to_have_text(["s", "p", "o", "c", "b"])
+    expect(page.locator("#results .figure").first).to_have_text("0.00001")
+    expect(page.locator("#results td").last).to_have_text("a@fr")
+    page.locator("#results a").first.click(delay=PRESS_MS)
+    expect(page.get_by_role("heading", level=1)).to_have_text(":GannetLight")
+    page.go_back()
+    expect(page.locator("#results tbody tr")).to_have_count(2)
+
+    for name in list(EXAMPLES)[:2]:
+        page.get_by_label("Examples").select_option(label=name)
+    press(page, "Back to your query")
+    expect(page.get_by_label("Query")).to_have_value(own)
+    run_query(page, "PREFIX x: <urn:x#> # a note\ninsert data { x:a x:b x:c }")
+    expect(page.get_by_role("alert")).to_contain_text("This page runs no updates")
 
 
 def test_a_syntax_error_points_at_the_place(page):

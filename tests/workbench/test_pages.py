@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -8,7 +9,8 @@ from playwright.sync_api import expect
 from oxibelief import KnowledgeBase
 from oxibelief.server.accounts import Accounts, Role
 from tests.core.support import turtle
-from tests.server.harness import Server, basic
+from tests.server.harness import Server, ballot, basic
+from tests.workbench.curator import hears, press, sign_in
 
 TRAP = "/statement?" + urlencode({"s": ":trap", "p": ":reaches", "o": "<javascript:alert(3)>"})
 PAGES = [
@@ -25,6 +27,7 @@ PAGES = [
     "/statement?s=:trap&p=:says&o=nothing",
     "/review",
     "/users",
+    "/user?" + urlencode({"term": '"<svg onload=alert(4)>"'}),
     "/editor",
 ]
 
@@ -33,9 +36,12 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(visit, example):
     page = visit(example.url, viewport={"width": 360, "height": 700})
     for path in PAGES:
         response = page.goto(path)
+        expect(page.locator("#loading")).to_have_count(0)
         assert "default-src 'none'; script-src 'self'" in response.headers["content-security-policy"]
         assert page.locator("img, [onload], [onerror], script:not([src])").count() == 0, path
-        links = page.locator("a").evaluate_all("links => links.map(link => link.href)")
+        links = page.locator("a").evaluate_all(
+            "links => links.map(a => new URL(a.getAttribute('href'), document.URL).href)"
+        )
         assert all(link.startswith(example.url) for link in links), path
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         # What a screen reader needs: one heading of the first rank, and a name for every control.
@@ -48,7 +54,7 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(visit, example):
     expect(page.locator(".hits a")).to_contain_text("<script>alert(2)</script> \"trap' &amp;")
     page.goto("/users")
     expect(page.get_by_role("rowheader", name="<svg onload=alert(4)>")).to_be_visible()
-    expect(page.locator(".scatter circle")).to_have_count(page.locator("tbody tr").count())
+    expect(page.locator(".scatter circle")).to_have_count(page.locator("#voters tbody tr").count())
 
 
 @pytest.mark.parametrize(
@@ -111,10 +117,10 @@ def test_what_a_page_offers_depends_on_the_account(visit, tmp_path):
                 text = client.get(statement, authorization=basic(name, secrets[name])).text
                 assert ['id="vote-true"' in text, 'id="verdict-true"' in text] == offers
 
-        page = visit(
-            server.url + statement, http_credentials={"username": "voter", "password": secrets["voter"]}
-        )
+        page = visit(server.url + statement)
+        sign_in(page, "voter", secrets["voter"])
         expect(page.get_by_label("Your name")).to_have_count(0)
+        page.wait_for_load_state()
         page.keyboard.press("f")
         expect(page.get_by_role("row", name="voter you")).to_contain_text("voted false")
 
@@ -125,3 +131,31 @@ def test_what_a_page_offers_depends_on_the_account(visit, tmp_path):
         expect(page.locator(".row")).to_have_count(10)
         listed = first_page + page.locator(".row a").all_text_contents()
         assert (len(set(listed)), listed[-1]) == (60, ":wren :berths 3")
+
+        # A new secret ends the login, and the page says so.
+        page.goto(statement)
+        Accounts(folder).add("voter", Role.VOTER)
+        page.keyboard.press("t")
+        hears(page, "is not saved. You are not signed in any more")
+        page.reload()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
+
+
+def test_a_reader_can_sign_in_and_out(visit, archive):
+    page = visit(archive.url + "/statement?s=:Hen&p=rdfs:subClassOf&o=:Egg")
+    address, buttons = page.url, page.get_by_role("button", name="True")
+    page.get_by_role("link", name="Sign in").click()
+    sign_in(page, "cy", "a guess")
+    expect(page.get_by_role("alert")).to_have_text("The name or secret is wrong.")
+    sign_in(page, "cy", "a password")
+    expect(buttons).to_be_visible()
+    assert page.url == address
+    (cookie,) = page.context.cookies()
+    press(page, "Sign out")
+    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+    with archive.client() as client:
+        assert client.vote(ballot(vote=True), cookie=f"{cookie['name']}={cookie['value']}").status == 401
+        form = "name=cy&secret=a+password", "application/x-www-form-urlencoded"
+        for elsewhere in ("//example.org", "/%5Cexample.org", "/%09/example.org", "http://example.org"):
+            onward = client.send("POST", f"/sign-in?next={elsewhere}", *form).headers["Location"]
+            assert re.match(r"/[\w%]", onward)

@@ -1,5 +1,9 @@
 """A vote is cast once, on what was in view, and Undo takes back just that."""
 
+import html
+import json
+import re
+
 from playwright.sync_api import expect
 
 from tests.server.harness import eventually
@@ -9,6 +13,7 @@ from tests.workbench.curator import (
     about,
     failing,
     hears,
+    keys,
     press,
     review,
     said,
@@ -102,7 +107,7 @@ def test_undo_restores_what_the_store_held_and_nothing_later(page, example):
 
 def test_each_tab_keeps_its_own_name(page, example):
     rows, _ = review(page)
-    first = about(rows.first)
+    first = keys(rows)[0]
     page.keyboard.press("t")
     hears(page, "Your vote is true")
     other = page.context.new_page()
@@ -118,7 +123,7 @@ def test_each_tab_keeps_its_own_name(page, example):
     expect(rows.nth(1)).to_be_focused()
     page.keyboard.type("s" * 9)
     expect(page.locator(".skipped")).to_have_count(0)
-    assert first not in [about(row) for row in rows.all()]
+    assert first not in keys(rows)
 
 
 def test_a_double_press_is_one_vote_and_shows_that_it_is_under_way(page, example):
@@ -201,3 +206,35 @@ def test_a_vote_on_a_statement_that_was_deleted_meanwhile_can_be_withdrawn(page,
     press(page, "Withdraw your vote")
     hears(page, "withdrawn")
     assert said(example) == {}
+
+
+def test_the_end_of_the_queue_is_reported_truly_and_can_be_undone(page, example):
+    rows, current = review(page)
+    # All but a batch are skipped ahead, since a person's pace would take a minute.
+    skips = []
+    with example.client() as client:
+        while batch := dealt(client, skips):
+            skips += batch
+    assert len(skips) > 60
+    left = keys(rows)
+    page.evaluate(
+        """async (statements) => (await import("/static/session.js")).remember((state) => {
+          state.skips = statements.map((statement) => ({by: "Åsa", path: "/review", statement}));
+        })""",
+        [each for each in skips if each not in left],
+    )
+    last = about(rows.last)
+    page.keyboard.type("s" * 9 + "t")
+    expect(page.locator("#end")).to_contain_text(f"but the {len(skips) - 1} statements that you skipped")
+    page.keyboard.press("u")
+    hears(page, "Your vote is undone")
+    assert (about(current), said(example)) == (last, {})
+    page.keyboard.press("s")
+    press(page, "Go through those again")
+    expect(rows).to_have_count(10)
+
+
+def dealt(client, skips):
+    body = json.dumps({"skipped": [{"statement": json.loads(each)} for each in skips]})
+    text = client.send("POST", "/review", body, "application/json", oxibelief_voter="%C3%85sa").text
+    return [html.unescape(each) for each in re.findall('data-statement="(.*?)"', text)]

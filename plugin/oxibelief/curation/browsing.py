@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oxibelief.arrays.types import Flags, ids_where
+from oxibelief.arrays.types import NO_IDS, Flags, Ids, ids_where
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.curation.ranking import ranked
+from oxibelief.rdf.terms import TripleText
 from oxibelief.store.tables import Tables
 
 BANDS = 10
@@ -15,6 +16,7 @@ BANDS = 10
 @dataclass(frozen=True)
 class Listing:
     statements: tuple[Statement, ...]
+    start: int
     total: int
 
 
@@ -30,6 +32,23 @@ def in_band(tables: Tables, band: int) -> Flags:
     return (confidence >= band / BANDS) & ((confidence < (band + 1) / BANDS) | (band == BANDS - 1))
 
 
+def only(tables: Tables, ids: Ids | int) -> Flags:
+    chosen = np.zeros(len(tables.statements), np.bool_)
+    chosen[ids] = True
+    return chosen
+
+
+def by_origin(tables: Tables, chosen: Flags) -> dict[str, Flags]:
+    return {"all": chosen, "asserted": chosen & tables.asserted, "inferred": chosen & ~tables.asserted}
+
+
+def consequences_of(tables: Tables, triple: TripleText) -> Flags:
+    """What follows in one step."""
+    statement, derivations = tables.find(triple), tables.derivations
+    used = NO_IDS if statement is None else derivations.using(np.array([statement], np.int32))
+    return only(tables, derivations.conclusion[used])
+
+
 def histogram(tables: Tables) -> list[tuple[int, int]]:
     """The asserted and the inferred statements in each band of confidence."""
     asserted = tables.asserted
@@ -41,6 +60,6 @@ def histogram(tables: Tables) -> list[tuple[int, int]]:
 
 def listing(tables: Tables, chosen: Flags, start: int, count: int, *, doubtful_first: bool) -> Listing:
     ids = ids_where(chosen)
-    confidence = tables.confidence[ids]
+    confidence = np.nan_to_num(tables.confidence[ids], nan=-1)
     page = ranked(ids, -confidence if doubtful_first else confidence, start + count)[start:]
-    return Listing(Namer(tables).statements(page), len(ids))
+    return Listing(Namer(tables).statements(page), start, len(ids))

@@ -1,6 +1,7 @@
 """Terms and statements as people read them."""
 
 import re
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan
@@ -15,6 +16,9 @@ from oxibelief.curation.axioms import owl
 from oxibelief.curation.expressions import Expressions
 from oxibelief.rdf.terms import TripleText, short, to_term
 from oxibelief.store.tables import Tables
+
+# Language tags in lower case, the preferred first. Everyone is taken to read English too.
+reader_languages: ContextVar[tuple[str, ...]] = ContextVar("reader_languages", default=())
 
 # In order of preference.
 _LABEL_PROPERTIES = (
@@ -76,10 +80,13 @@ class Term:
             return words
         term = to_term(self.text)
         if isinstance(term, Literal):
-            return f"“{term.value}”" if self.name.startswith('"') else self.name
+            if not self.name.startswith('"'):
+                return self.name
+            mark = self.name[self.name.rindex('"') + 1 :]
+            return f"“{term.value}”{f' ({_last_part(term.datatype)})' if mark.startswith('^^') else mark}"
         if not isinstance(term, NamedNode) or self.name != self.text:
             return self.name
-        return unquote(re.split("[/#]", term.value.rstrip("/#"))[-1]).replace("_", " ")
+        return _last_part(term)
 
 
 @dataclass(frozen=True)
@@ -114,6 +121,17 @@ class Statement:
         return f"{self.subject.name} {predicate} {self.object.name}"
 
 
+def _last_part(iri: NamedNode) -> str:
+    return unquote(re.split("[/#]", iri.value.rstrip("/#"))[-1]).replace("_", " ")
+
+
+def _is_opaque(text: str) -> bool:
+    """Whether its own name is a code, such as Q42 or GO_0008150, so that any label says more."""
+    term = to_term(text)
+    name = _last_part(term) if isinstance(term, NamedNode) else ""
+    return sum(map(str.isdigit, name)) >= sum(map(str.isalpha, name)) / 2
+
+
 def label_properties(tables: Tables) -> Ids:
     """Those that the knowledge base uses, the preferred first."""
     ids = np.array([tables.terms.id_of(text) for text in _LABEL_PROPERTIES], np.int32)
@@ -126,6 +144,7 @@ class Namer:
     def __init__(self, tables: Tables) -> None:
         self._tables, self._confidence = tables, tables.confidence
         self._properties = label_properties(self._tables)
+        self._languages = (*reader_languages.get(), "en")
         self._known: dict[str, Term] = {}
 
     def term(self, text: str) -> Term:
@@ -174,7 +193,7 @@ class Namer:
         )
 
     def _label(self, text: str) -> str | None:
-        """One that is believed before one that is not, then English or no language, then by property."""
+        """One that is believed before one that is not, then by the reader's languages, then by property."""
         tables = self._tables
         statements, terms = tables.statements, tables.terms
         keys = np.column_stack([np.full(len(self._properties), terms.id_of(text)), self._properties])
@@ -183,6 +202,14 @@ class Namer:
         for preference, statement in zip(preferences.tolist(), found.tolist(), strict=True):
             label = to_term(terms.text(statements.rows[statement, 2]))
             if tables.holds[statement] and isinstance(label, Literal) and label.value.strip():
-                is_foreign = (label.language or "en").partition("-")[0] != "en"
-                choices.append((self._confidence[statement] < 0.5, is_foreign, preference, label.value))
+                distance = self._distance(label.language)
+                if distance < 2 * len(self._languages) or _is_opaque(text):
+                    choices.append((self._confidence[statement] < 0.5, distance, preference, label.value))
         return min(choices)[-1] if choices else None
+
+    def _distance(self, tag: str | None) -> int:
+        """Twice the place of its language among the reader's, and one more for another region's."""
+        for place, language in enumerate(self._languages):
+            if tag is None or tag.partition("-")[0] == language.partition("-")[0]:
+                return 2 * place + (tag not in (None, language, language.partition("-")[0]))
+        return 2 * len(self._languages)

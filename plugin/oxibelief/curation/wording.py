@@ -2,11 +2,11 @@
 
 from oxibelief.curation.conflicts import Conflict
 from oxibelief.curation.explanation import Account, Explanation, Feedback
-from oxibelief.curation.naming import Statement
 from oxibelief.curation.proofs import Step
 from oxibelief.curation.review import ReviewItem
+from oxibelief.curation.voter import Said
 
-_LONGEST_QUOTE = 120
+_ENDING = 16
 _ORIGINS = {
     "derived": "it is not asserted",
     "prior": "its ob:prior",
@@ -69,9 +69,19 @@ def counted(count: float, noun: str, plural: str = "") -> str:
     return f"{count:,.0f} {noun if round(count) == 1 else plural or noun + 's'}"
 
 
-def quoted(statement: Statement) -> str:
-    words = statement.in_words
-    return f"“{words if len(words) <= _LONGEST_QUOTE else words[:_LONGEST_QUOTE] + '…'}”"
+def shortened(text: str, most: int = 120) -> str:
+    """The end is kept, since it may have a language tag, or all that tells two IRIs apart."""
+    return text if len(text) <= most else f"{text[: most - _ENDING - 1]}…{text[-_ENDING:]}"
+
+
+def answers(said: Said) -> str:
+    """What one author has said, but for a comment."""
+    phrases = {"vote": "voted {}", "verdict": "ruled it {}", "belief": "believes it at {}"}
+    return ", ".join(
+        "is unsure" if value == "unsure" else phrases[kind].format(str(value).lower())
+        for kind, value in said.items()
+        if kind in phrases
+    )
 
 
 def origin(account: Account) -> str:
@@ -158,7 +168,3 @@ def reason(item: ReviewItem) -> str:
     has_votes = item.true_votes or item.false_votes
     reasons.append(f"{item.true_votes} for, {item.false_votes} against" if has_votes else "no votes yet")
     return "; ".join(reasons)
-
-
-def review_note(item: ReviewItem) -> str:
-    return f"{item.value:.2f} bits; {reason(item)}{'' if item.statement.is_asserted else '; inferred'}"

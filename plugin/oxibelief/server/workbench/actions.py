@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_AT_ONCE = 200
 _MOST_REMEMBERED = 10_000
-_ROLES = {"vote": Role.VOTER, "verdict": Role.EDITOR}
+_ROLES = {"vote": Role.VOTER, "verdict": Role.EDITOR, "comment": Role.VOTER}
 
 
 class _Done(NamedTuple):
@@ -84,14 +84,14 @@ def _give(kb: "KnowledgeBase", author: str, action: dict[str, Any]) -> _Done:
     from oxibelief.store.voting import votes_change
 
     kind, value = str(action.get("kind")), action.get("value")
-    if kind not in _ROLES or not isinstance(value, bool | None):
-        raise InputError("Give a vote or a verdict of true, false or null")
+    if kind not in _ROLES:
+        raise InputError("Give a vote, a verdict or a comment")
     require(_ROLES[kind])
     triple = resolved_triple(kb.tables, action.get("statement"))
     subject, predicate, object_, by = map(to_term, (*triple, author))
     undo = apply_undoably(kb, votes_change(kb.tables, [(subject, predicate, object_, value, by, kind)]))
-    summary = f"Your {kind} is {'withdrawn' if value is None else str(value).lower()}"
-    return _Done(triple, kind, summary, undo)
+    outcome = "withdrawn" if value is None else "saved" if kind == "comment" else str(value).lower()
+    return _Done(triple, kind, "You are unsure" if outcome == "unsure" else f"Your {kind} is {outcome}", undo)
 
 
 def _take_back(kb: "KnowledgeBase", done: _Done | None) -> _Done:
@@ -108,9 +108,9 @@ def _report(kb: "KnowledgeBase", done: _Done, *, is_blind: bool) -> str:
     from oxibelief.curation.naming import Namer
 
     statement = Namer(kb.tables).triple(done.triple)
-    words = wording.quoted(statement)
+    words = f"“{wording.shortened(statement.in_words)}”"
     if statement.confidence is None:
         return f"{done.summary}. {words} is no longer in the knowledge base, so no feedback on it counts."
-    if is_blind:
+    if is_blind or done.kind == "comment":
         return f"{done.summary}: {words}."
-    return f"{done.summary}. {words} is now at {wording.chance(statement.confidence)}."
+    return f"{done.summary}. {words} is at {wording.chance(statement.confidence)}."

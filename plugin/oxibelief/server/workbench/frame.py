@@ -1,14 +1,15 @@
 """What every page shares: who is looking, the security policy, and how errors are shown."""
 
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, g, render_template, request
 from werkzeug.exceptions import BadRequest, NotFound
 
 from oxibelief.errors import InputError
 from oxibelief.rdf.terms import read_user
-from oxibelief.server.access import current_account, may, read_only_reason
+from oxibelief.server.access import current_account, current_logins, may, read_only_reason
 from oxibelief.server.accounts import Role
 from oxibelief.server.service import current_service
 from oxibelief.server.workbench.references import reference
@@ -41,6 +42,12 @@ def voter(given: str | None = None) -> str | None:
         return None
 
 
+def required(name: str) -> str:
+    if name not in request.args:
+        raise InputError(f"This address lacks the parameter {name}.")
+    return request.args[name]
+
+
 def page(template: str, **content: Any) -> str:
     from oxibelief.curation import wording
 
@@ -54,8 +61,22 @@ def page(template: str, **content: Any) -> str:
         may_vote=may(Role.VOTER),
         may_rule=may(Role.EDITOR),
         read_only=read_only_reason(),
+        has_accounts=current_logins() is not None,
         **content,
     )
+
+
+@blueprint.before_request
+def _take_languages() -> None:
+    from oxibelief.curation.naming import reader_languages
+
+    languages = tuple(tag.lower() for tag, quality in request.accept_languages if quality)
+    g.forget_languages = partial(reader_languages.reset, reader_languages.set(languages))
+
+
+@blueprint.teardown_request
+def _forget_languages(error: BaseException | None) -> None:
+    g.pop("forget_languages", bool)()
 
 
 @blueprint.after_request

@@ -1,16 +1,19 @@
 """The views. They import what they need, so that a server that only answers queries stays light."""
 
-from flask import Response, jsonify, request
+import numpy as np
+from flask import Response, jsonify, redirect, request, url_for
+from werkzeug import Response as Redirection
 from werkzeug.exceptions import NotFound
 
 from oxibelief.errors import InputError
 from oxibelief.rdf.terms import read_term
 from oxibelief.server.service import current_service
-from oxibelief.server.workbench.frame import blueprint, page, voter
-from oxibelief.server.workbench.references import resolved, resolved_triple
+from oxibelief.server.workbench.frame import blueprint, page, required, voter
+from oxibelief.server.workbench.listings import PAGE_SIZE, filter_text, listed, number, tabbed
+from oxibelief.server.workbench.references import reference, resolved, resolved_triple
 
-_PAGE_SIZE = 50
-_MOST_DOTS = 2_000
+_FEW = 5
+_MOST_FINDINGS = 2_000  # a page takes as long as all before it
 _MOST_NAMES = 5_000
 _ROLES = ("subject", "predicate", "object")
 
@@ -28,81 +31,106 @@ def overview() -> str:
 
 @blueprint.get("/findings")
 def findings() -> str:
-    from oxibelief.curation.findings import MOST_LISTED, Checker
+    """A few of every kind, or a page of one kind."""
+    from oxibelief.curation.findings import Checker
+    from oxibelief.curation.search import mentioning
 
+    kind, text = request.args.get("kind"), filter_text()
+    start, size = (number("start", _MOST_FINDINGS - PAGE_SIZE), PAGE_SIZE) if kind else (0, 2 * _FEW)
     with current_service().reading() as kb:
-        found = Checker(kb.tables, MOST_LISTED).of_evidence()
-    return page("findings.html", findings=found)
+        about = mentioning(kb.tables, text, np.ones(len(kb.tables.holds), np.bool_)) if text else None
+        found = Checker(kb.tables, start + size, about).of_evidence()
+    return page("findings.html", findings=found, kind=kind, start=start, size=size, most=_MOST_FINDINGS)
 
 
 @blueprint.get("/search")
 def search() -> str:
-    from oxibelief.curation.search import search
+    from oxibelief.curation.search import search, search_voters
 
-    query = request.args.get("q", "").strip()
+    query, start = request.args.get("q", "").strip(), number("start")
     with current_service().reading() as kb:
-        hits, total = search(kb.tables, query, _PAGE_SIZE)
-    return page("search.html", query=query, hits=hits, total=total)
+        hits, total = search(kb.tables, query, PAGE_SIZE, start)
+        voters, voter_total = search_voters(kb.tables, query, _FEW)
+    return page(
+        "search.html",
+        query=query,
+        hits=hits,
+        total=total,
+        start=start,
+        voters=voters,
+        voter_total=voter_total,
+    )
 
 
 @blueprint.get("/statements")
 def statements() -> str:
-    from oxibelief.curation.browsing import BANDS, in_band, listing
+    from oxibelief.curation.browsing import BANDS, by_origin, in_band
 
-    band, start = _number("band", BANDS - 1), _number("start")
+    band = number("band", BANDS - 1)
     with current_service().reading() as kb:
-        found = listing(
-            kb.tables, in_band(kb.tables, band), start, _PAGE_SIZE, doubtful_first=_doubtful_first()
-        )
+        counts, tab, found = tabbed(kb.tables, "show", by_origin(kb.tables, in_band(kb.tables, band)))
     return page(
-        "statements.html",
-        low=band / BANDS,
-        high=(band + 1) / BANDS,
-        listing=found,
-        start=start,
-        size=_PAGE_SIZE,
+        "statements.html", low=band / BANDS, high=(band + 1) / BANDS, counts=counts, tab=tab, listing=found
     )
 
 
 @blueprint.get("/resource")
-def resource() -> str:
-    from oxibelief.curation.browsing import listing, with_term
+def resource() -> str | Redirection:
+    from oxibelief.curation.browsing import with_term
     from oxibelief.curation.naming import Namer
+    from oxibelief.curation.voter import has_spoken
 
-    start = _number("start")
     with current_service().reading() as kb:
-        term = Namer(kb.tables).term(read_term(resolved(kb.tables, _required("term")), kb.prefixes))
+        term = Namer(kb.tables).term(read_term(resolved(kb.tables, required("term")), kb.prefixes))
         uses = {role: with_term(kb.tables, position, term.text) for position, role in enumerate(_ROLES)}
-        counts = {role: int(chosen.sum()) for role, chosen in uses.items() if chosen.any()}
-        if not counts:
-            raise NotFound(f"No statement mentions {term.name}.")
-        role = asked if (asked := request.args.get("role", "")) in counts else next(iter(counts))
-        found = listing(kb.tables, uses[role], start, _PAGE_SIZE, doubtful_first=_doubtful_first())
-    return page(
-        "resource.html", term=term, counts=counts, role=role, listing=found, start=start, size=_PAGE_SIZE
-    )
+        counts, role, found = tabbed(kb.tables, "role", uses)
+        is_voter = has_spoken(kb.tables, term.text)
+    if counts:
+        return page("resource.html", term=term, counts=counts, role=role, listing=found, is_voter=is_voter)
+    if is_voter:
+        return redirect(url_for(".user", term=reference(term.text)))
+    raise NotFound(f"No statement mentions {term.name}.")
 
 
 @blueprint.get("/statement")
 def statement() -> tuple[str, int]:
+    from oxibelief.curation.browsing import only
     from oxibelief.curation.explanation import explain
-    from oxibelief.curation.voter import said_by
+    from oxibelief.curation.findings import Checker
+    from oxibelief.curation.voter import judged_premises, said_by
     from oxibelief.server.workbench.drawing import draw
 
     with current_service().reading() as kb:
-        triple = resolved_triple(kb.tables, list(map(_required, "spo")))
-        explanation, mine = explain(kb.tables, triple), said_by(kb.tables, triple, voter())
-    if explanation.account is None:
-        return page("missing.html", explanation=explanation, mine=mine), 404
-    return page("statement.html", explanation=explanation, drawing=draw(explanation), mine=mine), 200
+        tables = kb.tables
+        triple = resolved_triple(tables, list(map(required, "spo")))
+        explanation, mine = explain(tables, triple), said_by(tables, triple, voter())
+        if explanation.account is None or (found := tables.find(triple)) is None:
+            return page("missing.html", explanation=explanation, mine=mine), 404
+        premises, premise_count = judged_premises(tables, found, _FEW)
+        findings = Checker(tables, 2, only(tables, found)).of_evidence()
+    return page(
+        "statement.html",
+        explanation=explanation,
+        drawing=draw(explanation),
+        mine=mine,
+        premises=premises,
+        premise_count=premise_count,
+        findings=findings,
+    ), 200
 
 
-@blueprint.get("/users")
-def users() -> str:
-    start = _number("start")
+@blueprint.get("/consequences")
+def consequences() -> str:
+    from oxibelief.curation.browsing import consequences_of
+    from oxibelief.curation.naming import Namer
+
     with current_service().reading() as kb:
-        reports = kb.users()
-    return page("users.html", reports=reports, dots=reports[:_MOST_DOTS], start=start, size=_PAGE_SIZE)
+        triple = resolved_triple(kb.tables, list(map(required, "spo")))
+        statement, found = (
+            Namer(kb.tables).triple(triple),
+            listed(kb.tables, consequences_of(kb.tables, triple)),
+        )
+    return page("consequences.html", statement=statement, listing=found)
 
 
 @blueprint.get("/editor")
@@ -114,7 +142,7 @@ def editor() -> str:
 
 @blueprint.post("/names")
 def names() -> Response:
-    """For a list of IRIs, the prefixed name and the label of each."""
+    """For a list of IRIs, the prefixed name and the label of each, and the address of its page."""
     from oxibelief.curation.naming import Namer
 
     iris = request.get_json()
@@ -123,18 +151,13 @@ def names() -> Response:
     texts = [read_term(f"<{iri}>", {}) for iri in iris]
     with current_service().reading() as kb:
         terms = list(map(Namer(kb.tables).term, texts))
-    return jsonify([{"name": term.name, "words": term.in_words} for term in terms])
-
-
-def _required(name: str) -> str:
-    if name not in request.args:
-        raise InputError(f"This address lacks the parameter {name}.")
-    return request.args[name]
-
-
-def _number(name: str, most: int = 2**31) -> int:
-    return min(max(request.args.get(name, 0, type=int), 0), most)
-
-
-def _doubtful_first() -> bool:
-    return request.args.get("order") == "doubtful"
+    return jsonify(
+        [
+            {
+                "name": term.name,
+                "words": term.in_words,
+                "href": url_for(".resource", term=reference(term.text)),
+            }
+            for term in terms
+        ]
+    )

@@ -37,6 +37,7 @@ Deal: TypeAlias = Callable[["KnowledgeBase", str | None, list[TripleText]], Sequ
 
 def queue_page(template: str, deal: Deal, *, kind: str = "vote", blind: bool = False, **content: Any) -> str:
     """`template` extends queue.html. A `blind` queue shows no confidences, and nothing that others said."""
+    from oxibelief.curation.comments import comments_on
     from oxibelief.curation.naming import Namer
     from oxibelief.curation.voter import said_by
 
@@ -50,7 +51,14 @@ def queue_page(template: str, deal: Deal, *, kind: str = "vote", blind: bool = F
         kept = [Row(namer.triple(triple), note) for triple, note in _posted(tables, "rows")]
         rows = kept or deal(kb, me, skipped)
         mine = [said_by(tables, row.statement.triple, me) for row in rows]
-    return page(template, rows=rows, mine=mine, skipped=len(skipped), **content)
+        ids = [None if blind else tables.find(row.statement.triple) for row in rows]
+        comments = [() if each is None else comments_on(tables, namer, each) for each in ids]
+    return page(template, rows=rows, mine=mine, comments=comments, skipped=len(skipped), **content)
+
+
+def tab() -> str | None:
+    """What tells the asking tab from others, so that statements can be held for it."""
+    return str(request.get_json().get("tab") or "")[:100] or None
 
 
 def _posted(tables: "Tables", field: str) -> Iterator[tuple[TripleText, str]]:

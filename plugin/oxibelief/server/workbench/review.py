@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from flask import Response, request
 
 from oxibelief.rdf.terms import TripleText, to_term
+from oxibelief.server.access import may
+from oxibelief.server.accounts import Role
 from oxibelief.server.service import current_service
 from oxibelief.server.workbench.frame import blueprint, voter, voter_name
-from oxibelief.server.workbench.queue import BATCH, Row, queue_page
+from oxibelief.server.workbench.queue import BATCH, Row, queue_page, tab
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
@@ -22,12 +24,12 @@ def review() -> str:
 
 @blueprint.get("/review.csv")
 def review_sheet() -> Response:
-    from oxibelief.curation.review import review_sheet
+    from oxibelief.curation.sheet import SHEET_HOURS, review_sheet
 
     name = request.args.get("by")  # a link can send no header
     me = voter(name)
     with current_service().reading() as kb:
-        items = kb.review(_SHEET_ROWS, by=me and to_term(me))
+        items = kb.review(_SHEET_ROWS, by=me and to_term(me), hold_hours=SHEET_HOURS)
     sheet = review_sheet(items, me and voter_name(name))
     return Response(
         sheet, mimetype="text/csv", headers={"Content-Disposition": "attachment; filename=review.csv"}
@@ -35,11 +37,9 @@ def review_sheet() -> Response:
 
 
 def _deal(kb: "KnowledgeBase", me: str | None, skipped: list[TripleText]) -> list[Row]:
-    from oxibelief.curation import wording
+    from oxibelief.curation.display import Queue
 
-    items = kb.review(BATCH + len(skipped), by=me and to_term(me))
-    return [
-        Row(item.statement, wording.review_note(item))
-        for item in items
-        if item.statement.triple not in skipped
-    ][:BATCH]
+    items = kb.review(
+        BATCH, by=me and to_term(me), holder=tab() if may(Role.VOTER) else None, without=skipped
+    )
+    return [Row(item.statement, f"{item.value:.2f} bits; {Queue.cells(item)[-1]}") for item in items]

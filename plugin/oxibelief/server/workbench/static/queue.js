@@ -1,7 +1,8 @@
 // A queue of statements to judge. When a batch is done, the next is chosen in the light of its answers.
 
+import { comment } from "./comments.js";
 import { announce, onKeys, onPress } from "./page.js";
-import { remember, session, voter } from "./session.js";
+import { newId, remember, session, voter } from "./session.js";
 import { refresh, view } from "./syncing.js";
 import * as voting from "./voting.js";
 
@@ -71,7 +72,7 @@ function answer(row, choice, event) {
   if (!showsBatch() || event.timeStamp < dealtAt + READING_MS) {
     return announce("The statements were changing, so that press did not count.");
   }
-  const button = row?.querySelector(`button[value="${choice}"]`);
+  const button = row?.querySelector(`button[value='${choice}']`);
   if (!button) return;
   if (choice === "skip") {
     if (isOpen(row)) skip(row);
@@ -97,11 +98,12 @@ Object.assign(view, {
   painted,
   state() {
     const posted = ({ statement, note }) => ({ statement: JSON.parse(statement), note });
-    return { rows: batch().rows.map(posted), skipped: skips().map(posted) };
+    remember((state) => (state.tab ??= newId()));
+    return { tab: session().tab, rows: batch().rows.map(posted), skipped: skips().map(posted) };
   },
   settled(action, receipt) {
     voting.settled(action, receipt);
-    if (!action.undoes) failed[receipt.isDone ? "delete" : "add"](action.memo.statement);
+    if (!action.undoes && action.kind !== "comment") failed[receipt.isDone ? "delete" : "add"](action.memo.statement);
   },
 });
 
@@ -129,6 +131,8 @@ onKeys({
   k: moving(-1),
   t: answering("true"),
   f: answering("false"),
+  "?": answering('"unsure"'),
+  c: () => comment(current()),
   s: answering("skip"),
   e: () => current()?.querySelector("a.statement")?.click(),
 });

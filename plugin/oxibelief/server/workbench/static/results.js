@@ -1,9 +1,9 @@
 // SPARQL solutions as a table, and as CSV.
 
 import { request } from "./page.js";
-import { root } from "./session.js";
 
 const MOST_ROWS = 500;
+const LONGEST_CELL = 300;
 const MOST_NAMES = 5000;
 const DOUBLE = "http://www.w3.org/2001/XMLSchema#double";
 
@@ -59,9 +59,12 @@ function bar(term) {
 
 function cell(term, names) {
   const known = term?.type === "uri" && names.get(term.value);
-  if (!known) return plain(term);
-  const href = `${root}resource?${new URLSearchParams({ term: `<${term.value}>` })}`;
-  return element("a", known.words, { href, title: known.name, className: "term" });
+  if (known) return element("a", known.words, { href: known.href, title: known.name, className: "term" });
+  const text = plain(term);
+  const made = text.length > LONGEST_CELL ? element("details", text) : element("span", text);
+  if (text.length > LONGEST_CELL) made.prepend(element("summary", `${text.slice(0, LONGEST_CELL / 2)}…`));
+  if (term?.["xml:lang"]) (made.firstElementChild ?? made).append(element("span", `@${term["xml:lang"]}`, { className: "quiet" }));
+  return made;
 }
 
 function plain(term) {

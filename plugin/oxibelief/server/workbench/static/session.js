@@ -4,6 +4,7 @@ export const root = document.body.dataset.root;
 
 const KEY = `oxibelief ${root}`;
 const FRESH = {
+  tab: null, // for which the server holds a batch
   name: null, // typed in this tab, where the server has no accounts
   outbox: [], // actions that have no receipt yet
   history: [], // actions and skips that can be undone, each with its author
@@ -12,6 +13,8 @@ const FRESH = {
   drafts: {}, // comments that are not saved yet
   editor: {},
 };
+
+export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 export function session() {
   return { ...structuredClone(FRESH), ...JSON.parse(sessionStorage.getItem(KEY)) };

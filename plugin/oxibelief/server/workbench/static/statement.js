@@ -1,5 +1,6 @@
 // The buttons of a statement's page.
 
+import { comment } from "./comments.js";
 import { onKeys, onPress } from "./page.js";
 import { give, pending } from "./voting.js";
 
@@ -21,4 +22,16 @@ const pressing = (id) => (event) => press(document.getElementById(id), event);
 
 document.addEventListener("undone", () => (last = {}));
 onPress("button[data-kind]", press);
-onKeys({ t: pressing("vote-true"), f: pressing("vote-false") });
+onKeys({
+  t: pressing("vote-true"),
+  f: pressing("vote-false"),
+  "?": pressing("vote-unsure"),
+  c: () => comment(document.getElementById("subject")),
+});
+
+// Where the derivation graph is wider than the screen, it opens at the statement itself.
+const [drawing, focus] = [".drawing", ".drawing .focus"].map((selector) => document.querySelector(selector));
+if (drawing) {
+  const [outer, inner] = [drawing, focus].map((each) => each.getBoundingClientRect());
+  drawing.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
+}

@@ -5,6 +5,7 @@ import { handsOff, paint } from "./painting.js";
 import { remember, root, session, voter } from "./session.js";
 
 const MOST_AT_ONCE = 20;
+const LONGEST_KEPT_ALIVE = 10000; // characters. Browsers refuse more than 64 kB of such requests at once
 
 /** Set by the script of a page that follows the store. */
 export const view = {
@@ -71,7 +72,8 @@ const waiting = () => session().outbox.slice(0, MOST_AT_ONCE);
 
 /** It goes on if the page is left. */
 function post(actions) {
-  return request("actions", { json: actions.map(({ memo, ...action }) => action), keepalive: true });
+  const json = actions.map(({ memo, ...action }) => action);
+  return request("actions", { json, keepalive: JSON.stringify(json).length < LONGEST_KEPT_ALIVE });
 }
 
 /** The server does an action only once, so asking again is safe, and recovers an answer that was lost. */

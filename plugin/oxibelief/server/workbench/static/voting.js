@@ -1,21 +1,20 @@
 // Giving feedback and undoing it. A statement is the element with `data-statement` that the visitor saw.
 
 import { announce, onKeys, onPress } from "./page.js";
-import { remember, session, voter } from "./session.js";
+import { newId, remember, session, voter } from "./session.js";
 import { send, view } from "./syncing.js";
 
 const MOST_UNDONE = 100;
 
-const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const lastStep = () => session().history.findLast(({ by }) => by === voter());
 const isBlind = () => document.querySelector("[data-blind]") !== null;
 
 export const statements = () => [...document.querySelectorAll("[data-statement]")];
 export const titleOf = (what, element) => `Your ${what} “${element.dataset.words}”`;
 
-/** The actions on a statement that are under way. */
+/** The answers on a statement that are under way, and their undoing. */
 export function pending(element) {
-  return session().outbox.filter(({ memo }) => memo.statement === element.dataset.statement);
+  return session().outbox.filter(({ memo }) => memo.statement === element.dataset.statement && memo.kind !== "comment");
 }
 
 /** Make something undoable. `place` is a queue's batch as it is now. */
@@ -25,30 +24,33 @@ export function record(element, title, details) {
   remember((state) => (state.history = [...state.history, step].slice(-MOST_UNDONE)));
 }
 
+export function hasName() {
+  if (voter()) return true;
+  document.getElementById("voter").focus();
+  announce("Type your name first. Nothing has been saved.", { isProblem: true });
+  return false;
+}
+
 /** A value of null withdraws. Gives whether it was sent. */
 export function give(element, kind, value) {
-  if (!voter()) {
-    document.getElementById("voter").focus();
-    announce("Type your name first. Nothing has been saved.", { isProblem: true });
-    return false;
-  }
+  if (!hasName()) return false;
   const [id, { statement }] = [newId(), element.dataset];
   const title = titleOf(value === null ? `withdrawal of a ${kind} on` : `${kind} on`, element);
-  record(element, title, { id });
-  send({ id, by: voter(), statement: JSON.parse(statement), kind, value, isBlind: isBlind(), memo: { statement, title } });
+  record(element, title, { id, kind });
+  send({ id, by: voter(), statement: JSON.parse(statement), kind, value, isBlind: isBlind(), memo: { statement, kind, title } });
   return true;
 }
 
 function undo() {
   const step = lastStep();
   if (!step) return announce("There is nothing to undo.");
-  const { id, by, statement, title, path, place } = step;
+  const { id, by, statement, kind, title, path, place } = step;
   remember((state) => {
     state.history.splice(state.history.findLastIndex((each) => each.by === by), 1);
     if (place) state.batches[path] = { ...place, current: statement };
     if (!id) state.skips = state.skips.filter((each) => each.by !== by || each.path !== path || each.statement !== statement);
   });
-  if (id) send({ id: newId(), by, undoes: id, isBlind: isBlind(), memo: { statement, title, step } });
+  if (id) send({ id: newId(), by, undoes: id, isBlind: isBlind(), memo: { statement, kind, title, step } });
   else announce(`${title} is undone.`);
   document.dispatchEvent(new Event("undone"));
 }
@@ -65,7 +67,8 @@ export function decorate() {
 }
 
 /** Show a saved answer at once, since the page may be slow to follow, or fail to. */
-export function settled({ by, memo }, { said }) {
+export function settled({ by, memo }, { isDone, said }) {
+  if (isDone && memo.kind === "comment") remember(({ drafts }) => delete drafts[`${by} ${memo.statement}`]);
   const element = statements().find((each) => each.dataset.statement === memo.statement);
   if (element && said && by === voter()) showSaid(element, said);
 }
@@ -74,6 +77,7 @@ function showSaid(element, said) {
   for (const button of element.querySelectorAll("[aria-pressed]")) {
     button.setAttribute("aria-pressed", JSON.parse(button.value) === said[button.dataset.kind]);
   }
+  for (const button of element.querySelectorAll("[data-comment]")) button.dataset.comment = said.comment ?? "";
 }
 
 Object.assign(view, { isLive: true, decorate, settled });

@@ -1,0 +1,45 @@
+from playwright.sync_api import expect
+
+from tests.workbench.curator import PLOVER, about, failing, hears, keys, press, review, said, type_name
+
+
+def test_two_reviewers_at_once_get_different_statements(visit, example):
+    first, second = (set(keys(review(visit(example.url), name)[0])) for name in ("Di", "Ed"))
+    second_opinions = first & second
+    assert len(first) == len(second) == 10 and len(second_opinions) <= 3
+
+
+def test_unsure_is_remembered_and_casts_no_vote(page, example):
+    rows, current = review(page)
+    statement, figure = about(current), current.locator(".figure").text_content()
+    page.keyboard.press("?")
+    hears(page, f"is at {figure}")
+    assert said(example) == {("Åsa", statement): "Unsure"}
+
+    later = page.context.new_page()
+    assert keys(rows)[0] not in keys(review(later)[0])
+    rows.first.get_by_role("link").click()
+    expect(page.get_by_role("row", name="Åsa you")).to_contain_text("is unsure")
+    expect(page.locator("#vote-unsure")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_comment_survives_a_failure_and_is_seen_by_others(page, visit, example):
+    text = "It's <b>not</b> on the chart\nof 1871"
+    page.goto(PLOVER)
+    type_name(page)
+    page.keyboard.press("c")
+    page.keyboard.type(text)
+    with failing(page, "**/actions"):
+        press(page, "Save")
+        hears(page, "may not be saved")
+    press(page, "Comment")
+    page.keyboard.press("Control+Enter")
+    hears(page, "Your comment is saved")
+    assert said(example) == {}
+
+    other = visit(example.url + PLOVER)
+    expect(other.locator("#comments .prose")).to_have_text(text)
+    other.locator("#comments").get_by_role("link", name="Åsa").click()
+    expect(other.locator(".rows .prose")).to_have_text(text)
+    page.keyboard.press("u")
+    expect(page.locator("#comments")).to_have_count(0)
