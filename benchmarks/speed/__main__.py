@@ -1,85 +1,120 @@
-"""Time Oxibelief beside its peers, which install with `pip install -e ".[dev,peers]"`. Linux only.
+"""Time Oxibelief beside its peers. Linux only.
 
-python -m benchmarks.speed DATA [--only PART]... [--size TRIPLES] [--tenfold]
+python -m benchmarks.speed DATA [--only PART]... [--size TRIPLES] [--keep FOLDER]
+
+The peers install with `pip install -e ".[dev,peers]"` and `apt install virtuoso-opensource-7-bin`.
+The parts share one load of each data set. With --keep it stays, for later runs and other benchmarks' --store.
 """
 
 import argparse
+import json
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import editing, interfaces, loading, peers, querying, stages, university
-from benchmarks.speed.timing import isolated
+from benchmarks.speed import (
+    editing,
+    interfaces,
+    loading,
+    peers,
+    proportions,
+    querying,
+    ranking,
+    stages,
+    university,
+)
+from benchmarks.speed.timing import isolated, report, span
+from oxibelief import KnowledgeBase
 
-PARTS = ("closure", "inference", "loading", "querying", "editing", "interfaces")
+PARTS = ("closure", "inference", "loading", "ranking", "querying", "editing", "proportions", "interfaces")
+SLOW_PARTS = ("rebuilding", "tenfold")  # run only when named
 DISK_BYTES_PER_TRIPLE = 4000
 
 
-def simulated(scratch, size):
-    (folder := scratch / str(size)).mkdir()
-    return university.write(folder, size)
+class Loads:
+    """Each is made when it is first needed, and only copies of it are changed."""
+
+    def __init__(self, folder, scratch):
+        self._folder, self._scratch = folder, scratch
+
+    def simulated(self, size):
+        """The files of the university data."""
+        if not (folder := self._folder / str(size)).exists():
+            folder.mkdir(parents=True)
+            university.write(folder, size)
+        return [folder / "university.nt", folder / "university-votes.csv"]
+
+    def store(self, name, files):
+        """Its folder, its times and its peak memory."""
+        store, record = self._folder / f"{name}-kb", self._folder / f"{name}.json"
+        if not record.exists():
+            shutil.rmtree(store, ignore_errors=True)
+            loaded, peak = isolated(loading.our_load, files, store)
+            times = f"an answer at {span(loaded.answered)}, closed at {span(loaded.complete)}"
+            report(f"Loading {name}", f"{times}, {peak:.2f} GB")
+            querying.compacted(store)
+            record.write_text(json.dumps([loaded, peak]))
+        loaded, peak = json.loads(record.read_text())
+        return store, loading.Loaded(*loaded), peak
+
+    def university(self, size):
+        return self.store(size, self.simulated(size))
+
+    def copy(self, size):
+        shutil.rmtree(copy := self._scratch / f"copy-{size}", ignore_errors=True)
+        with KnowledgeBase(self.university(size)[0]) as kb:
+            kb.backup(copy)
+        return copy
 
 
 def run(options, scratch):
-    parts, size, repeats, data = (
-        options.only or PARTS,
-        options.size,
-        options.repeats,
-        options.data.resolve() / "data",
-    )
-    name, files, store = f"{size:,} triples", simulated(scratch, size), scratch / "kb"
-    real = {
-        "WordNet": [data / "ontologies/wordnet.nt.gz"],
-        "DBpedia": [data / "ontologies/dbo.ttl", data / "ontologies/dbpedia_inst.nt.gz"],
-    }
-    voted = [data / "dbpedia" / file for file in ("ontology.nt", "facts.nt", "votes.csv")]
-    tiny = simulated(scratch, 10_000)
-    isolated(loading.our_load, tiny, scratch / "tiny")  # compiles the kernels
-    smaller = isolated(loading.our_load, simulated(scratch, size // 10 + 1), scratch / "smaller")
+    parts, size, repeats = options.only or PARTS, options.size, options.repeats
+    loads, ontologies = Loads(options.keep or scratch, scratch), options.data.resolve() / "data/ontologies"
+    name, files, tiny = f"{size:,} triples", loads.simulated(size), 10_000
+    dbpedia = [ontologies / "dbo.ttl", ontologies / "dbpedia_inst.nt.gz", peers.settings_file(scratch)]
     print("| Work | Oxibelief | Beside | Outcome |\n|---|---|---|---|")
+    loads.university(tiny)  # which compiles the kernels
 
     if "closure" in parts:
+        real = {"WordNet": [ontologies / "wordnet.nt.gz"], "DBpedia": dbpedia[:2]}
         for label, triples in {name: files[:1], **real}.items():
             stages.closure(label, triples, repeats)
     if "inference" in parts:
         stages.inference(files[1], repeats)
-    if "loading" in parts:
-        for label, inputs in {"DBpedia's votes": voted, **real}.items():
-            inputs = [*inputs, peers.settings_file(scratch)]
-            writing = loading.compare(label, inputs, store, with_peers=label in real)[1]
-            stages.computing(label, inputs, writing)
-            shutil.rmtree(store)
-        loading.alone("Files to a store, 10,000 triples", tiny, store)
-        loading.alone(f"Files to a store without derivations, {name}", files, store, "omitted")
-        rebuild, writing = loading.compare(name, files, store, with_peers=True)
-        stages.computing(name, files, writing)
-        loading.growth(rebuild, *smaller)
-    elif options.tenfold or {"querying", "editing", "interfaces"} & set(parts):
-        rebuild = isolated(loading.our_load, files, store)[0][0]
-    if {"querying", "editing", "interfaces"} & set(parts):
-        querying.compacted(store)
+    for label, inputs, workload in (("DBpedia", dbpedia, ranking.DBPEDIA), (size, files, ranking.UNIVERSITY)):
+        if {"loading", "ranking"} & set(parts):
+            store, loaded, peak = loads.store(label, inputs)
+        if "loading" in parts:
+            loading.compare(label, inputs, store, loaded, peak)
+        if "ranking" in parts:
+            ranking.compare(label, store, workload, repeats)
     if "querying" in parts:
-        querying.ranking(store, repeats)
+        store, loaded, _ = loads.university(size)
         querying.in_python(store, repeats)
-        querying.on_the_command_line(store, rebuild, repeats)
+        querying.on_the_command_line(store, loaded.complete, repeats)
     if "editing" in parts:
-        editing.compare(store, scratch / "smaller", rebuild)
-    if options.tenfold:
-        loading.tenfold(simulated(scratch, 10 * size), scratch / "tenfold", rebuild)
+        editing.compare(loads.copy(size), loads.copy(size // 10))
+    if "proportions" in parts:
+        proportions.compare(scratch, size / 1_000_000)
+    if "tenfold" in parts:
+        loading.tenfold(loads.simulated(10 * size), scratch / "tenfold", loads.university(size)[1].complete)
+    if "rebuilding" in parts:
+        interfaces.whole_store(loads.copy(size))
     if "interfaces" in parts:
-        interfaces.compare({"10,000": scratch / "tiny", f"{size:,}": store}, scratch)
+        stores = {f"{each:,}": (loads.copy(each), loads.university(each)[0]) for each in (tiny, size)}
+        interfaces.compare(stores, scratch)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", action="append", choices=(*PARTS, "none"))
+    parser.add_argument("--only", action="append", choices=(*PARTS, *SLOW_PARTS))
     parser.add_argument("--size", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3, help="of all but the loads, which run once")
-    parser.add_argument("--tenfold", action="store_true", help="also load ten times the size")
+    parser.add_argument("--keep", type=lambda name: Path(name).resolve(), metavar="FOLDER")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        needed = DISK_BYTES_PER_TRIPLE * options.size * (15 if options.tenfold else 4)
+        needed = DISK_BYTES_PER_TRIPLE * options.size * (15 if "tenfold" in (options.only or ()) else 4)
         if shutil.disk_usage(scratch).free < needed:
             parser.error(f"this needs {needed / 1e9:.0f} GB in {scratch}; set TMPDIR to a larger disk")
         run(options, Path(scratch))

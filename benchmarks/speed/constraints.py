@@ -91,7 +91,7 @@ def many_groups(scratch, size):
     quads, writing = loading.writing_alone(files, scratch / "quads")
     work = f"{size:,} candidates: evidence and constraints {span(closing)}, inference {span(inferring)}"
     within(work, closing + inferring, writing, f"Two-thread bulk load of {quads:,} quads", 2)
-    (seconds, _), peak = isolated(loading.our_load, files, scratch / "kb")
+    (_, seconds, _), peak = isolated(loading.our_load, files, scratch / "kb")
     report("Files to a store", f"{span(seconds)}, {peak:.2f} GB", outcome="under 3 GB", met=peak < 3)
     for predicate, error in isolated(errors, scratch / "kb", size)[0].items():
         ours, met = (

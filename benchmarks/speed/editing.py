@@ -3,14 +3,17 @@
 import random
 from statistics import median, quantiles
 from subprocess import DEVNULL
+from time import sleep
 
 from benchmarks.latency import votes_per_second
 from benchmarks.speed.timing import report, span, timed, within
-from benchmarks.speed.university import TYPE, iri
+from benchmarks.speed.university import RDFS, TYPE, iri
 from oxibelief import KnowledgeBase
 from tests.server.harness import Server, ballot
 
 EDITS = 100
+VOTE_SECONDS = 0.02
+PAUSE_SECONDS = 5  # in which earlier follow-up work ends
 
 
 def sample(kb):
@@ -51,26 +54,56 @@ def in_python(store):
     return times, facts
 
 
-def compare(store, smaller_store, rebuild):
-    def against_rebuild(work, times, share):
-        ours = (
-            f"{span(median(times))}; 99th percentile {span(quantiles(times, n=100, method='inclusive')[-1])}"
+def sweeping(server):
+    """A vote on an axiom from which a statement follows for each `takes`, to a ranking that shows it."""
+    axiom = iri("takes"), f"<{RDFS}subPropertyOf>", iri("attends")
+    pattern = f"?s {iri('attends')} ?o {{| ob:confidence ?c |}}"
+    best = f"SELECT ?c {{ {pattern} }} ORDER BY DESC(?c) LIMIT 1"
+    with server.client() as client:
+
+        def vote():
+            client.vote(ballot(*axiom, belief=0.1, by="editor")).json()
+            return client.rows(best)
+
+        client.update(f"INSERT DATA {{ {' '.join(axiom)} }}")
+        ((moved,),) = client.rows(f"SELECT (COUNT(*) AS ?n) {{ ?s {iri('attends')} ?o }}")
+        before = client.rows(best)
+        client.ask("GRAPH ob:beliefs { ?s ?p ?o }")  # which waits for them
+        sleep(PAUSE_SECONDS)
+        seconds, after = timed(vote)
+        assert after < before
+        report(
+            f"A vote that moves {int(moved):,} statements, over HTTP",
+            span(seconds),
+            "",
+            "at most 2 s",
+            seconds < 2,
         )
-        outcome = f"1/{rebuild / median(times):,.0f} of that; at most 1/{share:,}"
-        report(work, ours, f"Loading: {span(rebuild)}", outcome, median(times) <= rebuild / share)
+        report(
+            "Then ob:beliefs shows it", span(timed(lambda: client.ask("GRAPH ob:beliefs { ?s ?p ?o }"))[0])
+        )
+
+
+def compare(store, smaller_store):
+    def summarise(work, times):
+        slowest = quantiles(times, n=100, method="inclusive")[-1]
+        target = (f"at most {span(VOTE_SECONDS)}", median(times) <= VOTE_SECONDS) if "vote" in work else ()
+        report(work, f"{span(median(times))}; 99th percentile {span(slowest)}", "", *target)
 
     times, facts = in_python(store)
     for name, smaller in in_python(smaller_store)[0].items():
-        against_rebuild(f"{name}, in Python", times[name], 1000)
+        summarise(f"{name}, in Python", times[name])
         within("The same", median(times[name]), median(smaller), "A tenth of the data", 2)
-    with Server(store, stderr=DEVNULL) as server, server.client() as client:
-        times = latencies(
-            facts,
-            lambda fact, value, by: client.vote(ballot(*fact, vote=value, by=by)).json(),
-            client.update,
-            lambda query: client.query(query).json()["boolean"],
-        )
+    with Server(store, stderr=DEVNULL) as server:
+        with server.client() as client:
+            times = latencies(
+                facts,
+                lambda fact, value, by: client.vote(ballot(*fact, vote=value, by=by)).json(),
+                client.update,
+                lambda query: client.query(query).json()["boolean"],
+            )
         for name, seconds in times.items():
-            against_rebuild(f"{name}, over HTTP", seconds, 150)
+            summarise(f"{name}, over HTTP", seconds)
         rate = votes_per_second(server, facts)
         report("Votes from 16 HTTP clients", f"{rate:.0f} a second", outcome="at least 200", met=rate >= 200)
+        sweeping(server)

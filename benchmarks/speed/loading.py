@@ -1,7 +1,12 @@
 """From files to a queryable store."""
 
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from statistics import median
+from subprocess import DEVNULL
+from time import perf_counter, sleep
+from typing import NamedTuple
 
 from pyoxigraph import RdfFormat, Store
 
@@ -12,21 +17,50 @@ from oxibelief.rdf.texts import raw_bytes
 from oxibelief.store.model import Model
 from oxibelief.store.publishing.pieces import quad_pieces
 from oxibelief.store.publishing.publisher import Publisher
+from tests.server.harness import COMMAND, Server, ballot
 
 CHUNK_QUADS = 500_000
+FIRST_QUERY = "SELECT * { ?s ?p ?o BIND(ob:confidence(?s, ?p, ?o) AS ?c) } ORDER BY DESC(?c) LIMIT 100"
 
 
-def our_load(files, folder, derivations=None):
-    def load():
-        with KnowledgeBase(folder) as kb:
-            if derivations:
-                kb.configure(derivations=derivations)
-            kb.load(*files)
-            return kb.status()
+class Loaded(NamedTuple):
+    answered: float  # seconds from the start to a ranked answer
+    complete: float  # and to a closed folder
+    users: int
 
-    seconds, status = timed(load)
+
+def our_load(files, folder):
+    began = perf_counter()
+    with KnowledgeBase(folder) as kb:
+        kb.load(*files)
+        assert len(list(kb.query(FIRST_QUERY))) == 100
+        answered, status = perf_counter() - began, kb.status()
     assert status.converged
-    return seconds, status
+    return Loaded(answered, perf_counter() - began, status.users)
+
+
+def served_load(files, folder):
+    """Seconds to a ranked answer, and those of each vote that then shows while the server catches up."""
+    with Server(folder, stderr=DEVNULL) as server, server.client() as client:
+        began = perf_counter()
+        subprocess.run([*COMMAND, "load", folder, *files], check=True, capture_output=True)
+        rows = client.rows(FIRST_QUERY)
+        answered, votes = perf_counter() - began, []
+        assert len(rows) == 100
+        (fact,) = client.rows("SELECT ?s ?p ?o { ?s ?p ?o FILTER(isIRI(?s) && isIRI(?o)) } LIMIT 1")
+        count = f"SELECT (ob:votes(<{'>, <'.join(fact)}>) AS ?n) {{}}"
+
+        def vote():
+            before = client.rows(count)
+            client.vote(ballot(*fact, vote=True, by=f"early{len(votes)}")).json()
+            assert client.rows(count) != before
+
+        while not votes or client.ask("GRAPH ob:state { ?state ob:isBehind true }"):
+            sleep(1)  # a pause, in which it goes on
+            votes.append(timed(vote)[0])
+        server.kill()
+    shutil.rmtree(folder)
+    return answered, votes
 
 
 def their_load(files, folder):
@@ -77,40 +111,28 @@ def writing_alone(files, scratch):
     return quads, seconds
 
 
-def compare(name, files, store, *, with_peers):
-    """Leaves the store for later measurements. Returns the seconds to load, and to write the quads alone."""
-    (ours, status), peak = isolated(our_load, files, store)
+def compare(name, files, store, loaded, peak):
+    """`loaded` and `peak` are of `our_load`."""
     scratch = store.with_name("scratch")
     quads, writing = writing_alone(files, scratch)
-    within(f"Files to a store of {quads:,} quads, {name}", ours, writing, "Two-thread bulk load", 1.3)
-    if with_peers:
-        (theirs, their_quads), their_peak = isolated(their_load, files, scratch)
-        shutil.rmtree(scratch)
-        # Apart from the users' reliabilities, the prefixes and a few lines about the run.
-        assert 0 <= quads - their_quads - 9 * status.users < 100, f"{quads} quads here, {their_quads} there"
-        faster("The same", ours, theirs, "Glued pipeline", 2, (f", {peak:.2f} GB", f", {their_peak:.1f} GB"))
+    work = f"Files to a closed store of {quads:,} quads, {name}"
+    within(work, loaded.complete, writing, "Two-thread bulk load", 1.3)
     report("Its peak memory", f"{peak:.2f} GB", outcome="at most 2", met=peak < 2)
-    return ours, writing
+    (theirs, their_quads), their_peak = isolated(their_load, files, scratch)
+    shutil.rmtree(scratch)
+    # Apart from the users' reliabilities, the prefixes and a few lines about the run.
+    assert 0 <= quads - their_quads - 9 * loaded.users < 100, f"{quads} quads here, {their_quads} there"
+    notes = "", f", {their_peak:.1f} GB"
+    faster("Files to a first ranked answer, in Python", loaded.answered, theirs, "Glued pipeline", 2, notes)
+    answered, votes = served_load(files, scratch)
+    faster("The same through the server", answered, theirs, "Glued pipeline", 2)
+    report(
+        f"{len(votes)} votes while it catches up", f"median {span(median(votes))}, worst {span(max(votes))}"
+    )
 
 
 def tenfold(files, store, usual):
-    (seconds, _), peak = isolated(our_load, files, store)
+    loaded, peak = isolated(our_load, files, store)
     shutil.rmtree(store)
-    within("Ten times the triples and votes", seconds, usual, "The usual size", 13)
+    within("Ten times the triples and votes", loaded.complete, usual, "The usual size", 13)
     report("Its peak memory", f"{peak:.1f} GB", outcome="at most 12", met=peak < 12)
-
-
-def alone(work, files, store, derivations=None):
-    (seconds, _), peak = isolated(our_load, files, store, derivations)
-    shutil.rmtree(store)
-    report(work, f"{span(seconds)}, {peak:.2f} GB")
-
-
-def growth(seconds, smaller, smaller_peak):
-    within(
-        "The load's growth from a tenth of the data",
-        seconds,
-        smaller[0],
-        f"A tenth, in {smaller_peak:.1f} GB",
-        13,
-    )

@@ -6,49 +6,19 @@ from pathlib import Path
 
 from pyoxigraph import NamedNode, QueryResultsFormat
 
-from benchmarks.latency import oxigraph
-from benchmarks.speed.timing import faster, report, span, timed, typical, within
+from benchmarks.speed.timing import report, span, timed, typical, within
 from benchmarks.speed.university import iri
 from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
-from tests.server.harness import Server
 
 OXIBELIEF = Path(sys.executable).with_name("oxibelief")
 TAKES = iri("takes")
-WORK = {
-    "Ranking": "SELECT ?s ?o ?c {{ {} }} ORDER BY DESC(?c)",
-    "Filtering": "SELECT ?s ?o ?c {{ {} FILTER(?c > 0.9) }}",
-}
-BY_FUNCTION = f"?s {TAKES} ?o BIND(ob:confidence(?s, {TAKES}, ?o) AS ?c)"
-# The fastest way that was found to write the join: LATERAL keeps the planner from scanning every annotation.
-BY_JOIN = f"""GRAPH {v.STATEMENTS} {{ ?s {TAKES} ?o }} BIND(<<( ?s {TAKES} ?o )>> AS ?t)
-    LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.REIFIES} ?t }} }}
-    LATERAL {{ GRAPH {v.BELIEFS} {{ ?r {v.CONFIDENCE} ?c }} }}"""
 
 
 def compacted(store):
     """Let RocksDB finish merging what was bulk-loaded, as it would in the background."""
     with KnowledgeBase(store) as kb:
         report("Compaction left over after the load", span(timed(kb.store.optimize)[0]))
-
-
-def ranking(store, repeats):
-    def timings(client, path, pattern):
-        def ask(query):
-            return client.query(query, path, accept="text/csv").content
-
-        return [typical(lambda work=work: ask(work.format(pattern)), repeats) for work in WORK.values()]
-
-    with KnowledgeBase(store) as kb:
-        kb.backup(copy := store.with_name("copy"))
-    with oxigraph(copy) as client:
-        theirs = timings(client, "/query", BY_JOIN)
-    with Server(store, stderr=subprocess.DEVNULL) as server, server.client() as client:
-        ours = timings(client, "/sparql", BY_FUNCTION)
-    rows = ours[0][1].count(b"\n") - 1
-    for name, (seconds, answer), (their_seconds, their_answer) in zip(WORK, ours, theirs, strict=True):
-        assert sorted(answer.splitlines()) == sorted(their_answer.splitlines())
-        faster(f"{name} {rows:,} rows over HTTP", seconds, their_seconds, "Join on `oxigraph serve`", 2)
 
 
 def in_python(store, repeats):

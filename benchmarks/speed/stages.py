@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.speed import peers
-from benchmarks.speed.timing import faster, isolated, report, span, timed, typical
+from benchmarks.speed.timing import faster, isolated, timed, typical
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import distinct
 from oxibelief.closure.closure import Closure
@@ -108,10 +108,3 @@ def our_stages(files):
         closing, (model, changed) = timed(lambda parts=parts: modelled(parts))
         inferring = timed(lambda model=model, changed=changed: model.infer(changed))[0]
     return reading, closing, inferring
-
-
-def computing(name, files, writing):
-    reading, closing, inferring = isolated(our_stages, files)[0]
-    stages = f"reading {span(reading)}, evidence and closure {span(closing)}, inference {span(inferring)}"
-    share = f"closure and inference take {(closing + inferring) / writing:.0%} of that"
-    report(f"Stages, {name}", stages, f"Writing: {span(writing)}", share, closing + inferring < writing)
