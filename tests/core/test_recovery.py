@@ -218,6 +218,18 @@ def test_a_direct_write_counts_at_the_next_opening(folder, how, then):
         assert kb.unnoticed_writes() == (0, 0)
 
 
+def test_a_direct_write_counts_though_no_log_has_grown(folder):
+    with KnowledgeBase(folder) as kb:
+        store = kb.store
+        for n in range(3):  # after which RocksDB writes over an old log
+            kb.update(f"INSERT DATA {{ :x :says '{str(n) * 5000}' }}")
+            store.flush()
+    store.add(FOREIGN)
+    store = None
+    with KnowledgeBase(folder) as kb:
+        assert kb.confidence(":y", "a", ":B") > 0
+
+
 def test_reading_the_store_directly_costs_no_rebuild(folder, rebuilds):
     with KnowledgeBase(folder) as kb:
         assert len(kb.store)

@@ -1,8 +1,11 @@
 """Tells whether anyone but the plugin can have written to a store since the plugin last knew its contents."""
 
 from contextlib import suppress
+from hashlib import file_digest
 from pathlib import Path
 from uuid import uuid4
+
+from xxhash import xxh3_64
 
 
 class Seal:
@@ -11,7 +14,8 @@ class Seal:
 
     def is_intact(self) -> bool:
         with suppress(OSError):
-            return self._file.read_bytes() in (self._opening(), self._writes())
+            seal = self._file.read_bytes()
+            return seal == (self._writes() if b"\n" in seal else self._opening())
         return False
 
     def against_openings(self) -> None:
@@ -40,6 +44,14 @@ class Seal:
         return str(max((int(number) for number in numbers if number.isdigit()), default=uuid4())).encode()
 
     def _writes(self) -> bytes:
-        """A transaction goes to a write-ahead log, and a bulk load to the manifest."""
+        """A transaction goes to a write-ahead log, and a bulk load to the manifest.
+
+        RocksDB writes over its old logs, so their sizes would not tell.
+        """
         files = sorted([*self._folder.glob("*.log"), *self._folder.glob("MANIFEST-*")])
-        return self._opening() + "".join(f"\n{file.name} {file.stat().st_size}" for file in files).encode()
+        return self._opening() + "".join(f"\n{file.name} {_digest(file)}" for file in files).encode()
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
