@@ -3,12 +3,15 @@
 import threading
 from contextlib import closing
 from functools import partial
+from types import SimpleNamespace
 
 from oxibelief import KnowledgeBase
 from oxibelief.server import jobs
 from oxibelief.server.options import ServerOptions
 from oxibelief.server.pool import Deadline
 from oxibelief.server.service import Service
+from oxibelief.server.snapshot import Need, SnapshotMaker, SnapshotOpener
+from oxibelief.sparql.query import run_query
 from oxibelief.sparql.update import parse_update
 from oxibelief.store.publishing import catching_up, idling
 from tests.core.support import turtle
@@ -50,3 +53,14 @@ def test_a_query_that_waits_for_the_beliefs_holds_up_nobody(tmp_path, monkeypatc
             kb.vote(":Skiff", "rdfs:subClassOf", ":Boat", False, by="ana", kind="verdict")
         refuted = "INSERT { ?s a :Raft } WHERE { << ?s a :Boat >> ob:confidence ?c FILTER(?c = 0) }"
         assert service.update(parse_update(refuted, kb.prefixes), Deadline(60, bool)).added == 1201
+
+
+def test_a_query_does_not_wait_for_a_flush(tmp_path):
+    may_flush = threading.Event()
+    with KnowledgeBase(tmp_path) as kb, closing(SnapshotMaker(kb.folder)) as maker:
+        # As when RocksDB is behind in merging.
+        assert not maker._flusher.flush(SimpleNamespace(flush=may_flush.wait), 0)
+        kb.update("INSERT DATA { <a:s> <a:p> <a:o> }")
+        snapshot = maker.take(kb, Need())
+        may_flush.set()
+        assert run_query(SnapshotOpener().open(snapshot), "ASK { <a:s> <a:p> <a:o> }")

@@ -110,10 +110,9 @@ def test_stopping_leaves_nothing_behind(tmp_path):
     assert not list(tmp_path.glob("kb/server.json")) + list(tmp_path.glob("kb/oxibelief/snapshots"))
 
 
-@pytest.mark.parametrize("code", [errno.EPERM, errno.ENOTSUP])
-def test_queries_need_no_hard_links(tmp_path, monkeypatch, code):
+def test_queries_need_no_hard_links(tmp_path, monkeypatch):
     def refuse(*paths):
-        raise OSError(code, os.strerror(code))
+        raise OSError(errno.EPERM, "Operation not permitted")
 
     monkeypatch.setattr(os, "link", refuse)
     with KnowledgeBase(tmp_path / "kb") as kb, closing(SnapshotMaker(kb.folder)) as maker:
@@ -122,7 +121,6 @@ def test_queries_need_no_hard_links(tmp_path, monkeypatch, code):
         assert run_query(
             SnapshotOpener().open(snapshot), "ASK { ?s ?p ?o FILTER(ob:confidence(?s, ?p, ?o) > 0) }"
         )
-        assert snapshot.folder.is_relative_to(kb.folder) == (code == errno.ENOTSUP)
     assert not snapshot.folder.parent.exists()
 
 

@@ -1,18 +1,15 @@
 """One generation on disk, for other processes to read while this one goes on writing.
 
-Opening the live store read-only beside a writer is undefined behaviour. A checkpoint is safe, and cheap,
-since it is made of hard links. Where there are none, RocksDB copies the files instead.
+Opening the live store read-only beside a writer is undefined behaviour. An image of it is safe, and cheap,
+since it is made of hard links. Where there are none, the files are copied.
 """
 
-import errno
-import os
 import shutil
 import weakref
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from pyoxigraph import Store
@@ -20,6 +17,8 @@ from pyoxigraph import Store
 from oxibelief.errors import OxibeliefError, StoreError
 from oxibelief.reasoning import ModelReasoning
 from oxibelief.sparql.scope import Extent
+from oxibelief.store.disk.flushing import Flusher
+from oxibelief.store.disk.image import write_image
 from oxibelief.store.disk.serialization import load, save
 from oxibelief.store.publishing.lookup import Base, Lookup
 from oxibelief.store.reader import Reader
@@ -29,6 +28,9 @@ if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
 
 _F = TypeVar("_F", bound="_Files")
+
+# A flush saves each worker from replaying the write-ahead logs, and mostly takes less than this.
+_FLUSH_SECONDS = 0.1
 
 
 class Need(NamedTuple):
@@ -62,12 +64,12 @@ class _Files:
 @dataclass(frozen=True)
 class Snapshot(_Files):
     base: _Files  # the large part of the lookup, which many snapshots share
-    checkpoint: _Files  # an earlier one, if it is only good for its statements
+    image: _Files  # an earlier one, if it is only good for its statements
     has: Need
 
     def exists(self) -> bool:
         """Something that tidies temporary files may have taken it."""
-        return all(files.folder.exists() for files in (self, self.base, self.checkpoint))
+        return all(files.folder.exists() for files in (self, self.base, self.image))
 
     def require(self, need: Need) -> None:
         if not self.has.covers(need):
@@ -76,21 +78,20 @@ class Snapshot(_Files):
 
 class SnapshotMaker:
     def __init__(self, folder: Path) -> None:
-        self._root = folder / "oxibelief" / "snapshots"
+        self._folder, self._root = folder, folder / "oxibelief" / "snapshots"
+        self._flusher = Flusher()
         self.close()  # a server that was killed leaves its snapshots behind
-        if not _allows_checkpoints(self._root.parent):
-            self._root = Path(mkdtemp(prefix="oxibelief-snapshots-"))
         self._numbers = count()
         self._base: tuple[Base, _Files] | None = None
-        self._checkpoint: tuple[Lookup, _Files] | None = None
+        self._image: tuple[Lookup, _Files] | None = None
 
     def take(self, kb: "KnowledgeBase", need: Need) -> Snapshot:
         """Nobody else may use the knowledge base meanwhile."""
         reader = kb.reader()
         try:
             self._root.mkdir(mode=0o700, exist_ok=True)
-            base, (checkpoint, extent) = self._saved(reader.lookup.base), self._checkpointed(kb, need.extent)
-            snapshot = self._own(Snapshot(self._new_folder(), base, checkpoint, Need(extent, need.model)))
+            base, (image, extent) = self._saved(reader.lookup.base), self._imaged(kb, need.extent)
+            snapshot = self._own(Snapshot(self._new_folder(), base, image, Need(extent, need.model)))
             snapshot.folder.mkdir()
             save((reader.configuration, reader.lookup.overlay), snapshot.folder / "recent")
             if need.model:
@@ -100,6 +101,7 @@ class SnapshotMaker:
         return snapshot
 
     def close(self) -> None:
+        self._flusher.wait()
         _delete(self._root)
 
     def _saved(self, base: Base) -> _Files:
@@ -110,16 +112,16 @@ class SnapshotMaker:
             self._base = base, files
         return self._base[1]
 
-    def _checkpointed(self, kb: "KnowledgeBase", extent: Extent) -> tuple[_Files, Extent]:
+    def _imaged(self, kb: "KnowledgeBase", extent: Extent) -> tuple[_Files, Extent]:
         """Making and opening one takes several times as long as a vote, which changes no statement."""
         reader = kb.reader()
-        if extent is Extent.STATEMENTS and self._checkpoint:
-            lookup, files = self._checkpoint
+        if extent is Extent.STATEMENTS and self._image:
+            lookup, files = self._image
             if lookup.has_statements_of(reader.lookup) and files.folder.exists():
                 return files, extent
         store, files = reader.store_for(extent), self._own(_Files(self._new_folder()))
-        store.backup(files.folder)
-        self._checkpoint = reader.lookup, files
+        write_image(self._folder, files.folder, with_logs=not self._flusher.flush(store, _FLUSH_SECONDS))
+        self._image = reader.lookup, files
         return files, Extent.PROMPT if read_state(store).is_behind else Extent.ALL
 
     def _new_folder(self) -> Path:
@@ -162,21 +164,9 @@ class SnapshotOpener:
 
     def _store_for(self, snapshot: Snapshot, extent: Extent) -> Store:
         snapshot.require(Need(extent))
-        if not self._store or self._store[0] != snapshot.checkpoint:
-            self._store = snapshot.checkpoint, Store.read_only(str(snapshot.checkpoint.folder))
+        if not self._store or self._store[0] != snapshot.image:
+            self._store = snapshot.image, Store.read_only(str(snapshot.image.folder))
         return self._store[1]
-
-
-def _allows_checkpoints(folder: Path) -> bool:
-    """RocksDB copies files only where links are unsupported or cross devices. FAT gives another error."""
-    with TemporaryDirectory(dir=folder) as scratch:
-        original = Path(scratch, "original")
-        original.touch()
-        try:
-            os.link(original, Path(scratch, "link"))
-        except OSError as error:
-            return error.errno in (errno.ENOTSUP, errno.EXDEV)
-    return True
 
 
 def _delete(folder: Path) -> None:

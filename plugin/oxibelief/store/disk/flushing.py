@@ -1,0 +1,35 @@
+"""Has RocksDB move its write-ahead logs into tables, without waiting long for it.
+
+A flush does not start while any index has about 20 files to merge, which lasts long after a large load.
+"""
+
+from contextlib import suppress
+from threading import Event, Thread
+
+from pyoxigraph import Store
+
+
+class Flusher:
+    def __init__(self) -> None:
+        self._thread: Thread | None = None
+
+    def flush(self, store: Store, seconds: float) -> bool:
+        """Whether the tables have all earlier writes within this time. If not, it goes on."""
+        if self._thread and self._thread.is_alive():
+            return False
+        done = Event()
+
+        def work() -> None:
+            with suppress(OSError):  # the next write meets the same failure
+                store.flush()
+                done.set()
+
+        self._thread = Thread(target=work, name="oxibelief-flush", daemon=True)
+        self._thread.start()
+        self._thread.join(seconds)
+        return done.is_set()
+
+    def wait(self) -> None:
+        """Until it has let go of the store."""
+        if self._thread:
+            self._thread.join()
