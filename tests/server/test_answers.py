@@ -32,6 +32,15 @@ def test_rdf_xml_holds_the_same_graph(client, triples):
         assert isomorphic(Graph().parse(data=answer.content, format="xml"), Graph().parse(data=triples))
 
 
+def test_csv_results_quote_an_iri_with_a_comma(client, server, cli):
+    query = "SELECT (<a:Paris,_Texas> AS ?place) (1 AS ?rank) {}"
+    for table in (
+        client.query(query, accept="text/csv").text,
+        cli("query", server.folder, query, "--format=csv").stdout,
+    ):
+        assert table.splitlines() == ["place,rank", '"a:Paris,_Texas",1']
+
+
 def test_xml_results_keep_a_carriage_return(client):
     answer = client.query(r'SELECT ("a\r\nb" AS ?text) {}', accept="application/sparql-results+xml")
     assert ElementTree.fromstring(answer.content).find(".//{*}literal").text == "a\r\nb"

@@ -22,6 +22,7 @@ from pyoxigraph import (
 from oxibelief import vocabulary as v
 from oxibelief.cli.common import print_table
 from oxibelief.errors import InputError
+from oxibelief.formats.csv_results import write_csv
 from oxibelief.formats.xml_output import WellFormedXml
 from oxibelief.rdf.terms import short
 from oxibelief_functions.identity import Term, term_text
@@ -50,7 +51,8 @@ def print_results(
     elif isinstance(results, QuerySolutions) and format == "table":
         _print_solutions(results, prefixes, query)
     elif format == "csv":
-        sys.stdout.buffer.write(_without_formulas(results.serialize(format=QueryResultsFormat.CSV) or b""))
+        write_csv(results, table := io.BytesIO())
+        sys.stdout.buffer.write(_without_formulas(table.getvalue()))
     elif format == "xml":
         xml: Any = WellFormedXml(sys.stdout.buffer)
         results.serialize(xml, QueryResultsFormat.XML)

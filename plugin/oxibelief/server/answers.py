@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pyoxigraph import Quad, QueryBoolean, QueryResultsFormat, QuerySolutions, RdfFormat, Triple
 
 from oxibelief.errors import InputError, OxibeliefError
+from oxibelief.formats.csv_results import write_csv
 from oxibelief.formats.serializing import write_quads
 from oxibelief.formats.xml_output import WellFormedXml
 from oxibelief.server.worker import Workplace
@@ -65,6 +66,8 @@ def write_table(results: QuerySolutions | QueryBoolean, output: Any) -> None:
         xml: Any = WellFormedXml(output)
         results.serialize(xml, format_)
         xml.finish()
+    elif format_ == QueryResultsFormat.CSV:
+        write_csv(results, output)
     else:
         results.serialize(output, format_)
 
