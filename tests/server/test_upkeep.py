@@ -6,7 +6,6 @@ import socket
 from contextlib import closing
 
 import psutil
-import pytest
 
 from oxibelief import KnowledgeBase
 from oxibelief.server.options import ServerOptions

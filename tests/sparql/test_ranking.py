@@ -102,14 +102,17 @@ def plainly(kb, text, **options):
 @pytest.fixture
 def paths(monkeypatch):
     """Counts how ranked queries were answered. Even the smallest leave the plain path."""
-    counts = Counter()
+    counts, listings = Counter(), []
 
     def counted(shape, *arguments, sees_all):
+        listings.clear()
         results = answering.ranked_results(shape, *arguments, sees_all=sees_all)
-        counts["plain" if results is None else "listed" if shape.columns and sees_all else "fed"] += 1
+        way = "listed" if sum(len(block.triples) for block in shape.blocks) == 1 else "joined"
+        counts["plain" if results is None else way if listings else "fed"] += 1
         return results
 
     monkeypatch.setattr(query, "ranked_results", counted)
+    monkeypatch.setattr(answering, "listed", lambda *given: listings.append(1) or listing.listed(*given))
     monkeypatch.setattr(listing, "_CHUNK_ROWS", 7)
     for name, value in {"FEWEST_LISTED": 0, "ROUND": 0, "FED_SHARE": 30, "SCANNED_SHARE": 100}.items():
         monkeypatch.setattr(answering, name, value)
@@ -145,6 +148,40 @@ def test_random_ranked_queries_agree_with_the_plain_path(kb, paths, monkeypatch,
     assert paths["listed"] > 10 and paths["fed"] > 40
 
 
+def test_random_joins_of_arrays_agree_with_the_plain_path(kb, paths, monkeypatch):
+    monkeypatch.setattr(model, "SMALL_STORE", 0)
+    monkeypatch.setattr(publisher, "_LARGEST_OVERLAY", 0)
+    chance = random.Random(0)
+    pick = chance.choice
+    kb.load(turtle(":r rdfs:subPropertyOf :q ." + facts(chance, 100)))
+    monkeypatch.setattr(publisher, "_LARGEST_OVERLAY", 10_000)
+
+    def pattern():
+        subject, value = (
+            pick(["?s", "?s", "?o", "?y", "[]"]),
+            pick(["?s", "?o", "?y", "?z", "?c", "[]", ":x1"]),
+        )
+        return f"{subject} {pick([':p', ':q', ':r', 'a', '?p', ':fresh'])} {value} ."
+
+    for step in range(300):
+        monkeypatch.setattr(answering, "MOST_JOINED", pick([60, 20_000, 20_000]))
+        if step % 75 == 74:
+            edit(kb, chance)
+        triple = "?s", pick([":p", ":q", "?p"]), pick(["?o", "?o", ":x1"])
+        ranked = f"{' '.join(triple)} . BIND(ob:confidence({', '.join(triple)}) AS ?c)"
+        others = " ".join(pattern() for _ in range(pick([1, 2, 2, 3])))
+        head = f"SELECT {pick(['', '', 'DISTINCT'])} {pick(['*', '*', '?s ?c', '?c ?y ?s'])}"
+        body = f"{ranked} {others} {pick(['', '', 'FILTER(?c > 0.4)'])}"
+        text = f"{head} {{ {body} }} ORDER BY {pick(['?c', 'DESC(?c)'])}"
+        every, size = list(plainly(kb, text)), pick([7, 10_000])
+        if len(every) < 10 * size:
+            pages = (kb.query(f"{text} LIMIT {size} OFFSET {at}") for at in range(0, len(every) + 1, size))
+            rows = [row for page in pages for row in page]
+            assert [row["c"] for row in rows] == [row["c"] for row in every], text
+            assert Counter(map(tuple, rows)) == Counter(map(tuple, every)), text
+    assert paths["joined"] > 50 and paths["fed"] > 50
+
+
 def test_an_aggregate_or_an_update_reads_only_what_its_filter_allows(kb, paths):
     kb.load(turtle(facts(random.Random(0), 100)))
     pattern = "{ ?s :p ?o BIND(ob:confidence(?s, :p, ?o) AS ?c) FILTER(?c < 0.5) }"
@@ -165,7 +202,7 @@ def test_the_best_of_many_are_found_without_weighing_them_all(tmp_path, monkeypa
         calls, functions = [], kb.reader().functions
         for name, function in functions.items():
             functions[name] = lambda *terms, function=function: calls.append(None) or function(*terms)
-        for pattern, best in (("", b"s3999,1"), ("; a :C0", b"s3998,0.99975")):
+        for pattern, best in (("", b"s3999,1"), ("; a :C0 FILTER(isIRI(?s))", b"s3998,0.99975")):
             ranked = (
                 f"SELECT ?s ?c {{ ?s :p ?o {{| ob:confidence ?c |}} {pattern} }} ORDER BY DESC(?c) LIMIT 5"
             )

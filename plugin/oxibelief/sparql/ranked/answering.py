@@ -11,7 +11,7 @@ from oxibelief.sparql.ranked.feeding import Feeder
 from oxibelief.sparql.ranked.listing import from_tsv, listed
 from oxibelief.sparql.ranked.order import ANY_CONFIDENCE, Matches, Order, Statements
 from oxibelief.sparql.ranked.shape import Shape, is_same
-from oxibelief.sparql.ranked.sieve import Sieve
+from oxibelief.sparql.ranked.sieve import Sieve, bindings
 from oxibelief.sparql.triples import Pattern
 
 # The plain way reads at least the matches of the rarest pattern, at 3 to 15 µs each. For each of those, so
@@ -19,6 +19,7 @@ from oxibelief.sparql.triples import Pattern
 FED_SHARE, SCANNED_SHARE, SIEVE_SHARE = 1 / 24, 4.0, 16
 ROUND = 25  # a round of feeding takes as long as this many more candidates
 FEWEST_LISTED = 50  # the function is as quick for fewer
+MOST_JOINED = 20_000  # rows of the other patterns, which take as long to join as a round of feeding
 _GROWTH, _MARGIN = 4, 1.25
 _LONGEST_TERM = 2**20  # Oxigraph reads no line of results over 16 MB
 
@@ -32,7 +33,7 @@ def ranked_results(shape: Shape, order: Order, feeder: Feeder, *, sees_all: bool
         return None
     constants = {pattern: _constants(pattern, order) for pattern in patterns}
     estimate = min(order.estimate(*terms) for terms in constants.values())
-    is_listed, (_, _, limit, offset) = shape.columns and sees_all, shape.modifiers
+    is_listed, (_, _, limit, offset) = shape.columns and sees_all and len(patterns) == 1, shape.modifiers
     if (estimate < FEWEST_LISTED) if is_listed else (estimate * FED_SHARE < ROUND):
         return None
 
@@ -41,15 +42,38 @@ def ranked_results(shape: Shape, order: Order, feeder: Feeder, *, sees_all: bool
     if shape.columns and is_listed:
         end = matches.most if limit is None else offset + limit
         found = matches.first(end, descending=bool(shape.descending))
-        return listed(order, found.take(slice(min(offset, found.size), None)), shape.columns)
+        found = found.take(slice(min(offset, found.size), None))
+        return listed(order, shape.columns, bindings(shape.triple, found), found.millionths)
 
     every = {pattern: order.matching(*terms, ANY_CONFIDENCE) for pattern, terms in constants.items()}
     rarest = min(each.most for each in every.values())
+    others = [(pattern, each) for pattern, each in every.items() if pattern != ranked]
+    if sees_all and (results := _joined(shape, order, matches, others, rarest)) is not None:
+        return results
     if shape.descending is None or limit is None:
         is_few = matches.most + ROUND <= rarest * FED_SHARE
         return feeder.results(matches.first(matches.most), offset) if is_few else None
-    others = [(pattern, each) for pattern, each in every.items() if pattern != ranked]
     return _best(shape, limit, feeder, _Candidates(shape, matches, others, rarest))
+
+
+def _joined(shape: Shape, order: Order, matches: Matches, others: _Others, rarest: int) -> Any:
+    """A small join is made whole. Its best rows may lie far down the order of the ranked pattern."""
+    most = min(rarest * SIEVE_SHARE, MOST_JOINED)
+    if not shape.columns or sum(each.most for _, each in others) > most:
+        return None
+    sieve = Sieve(shape.triple, others, most)
+    if matches.most > rarest and (subjects := sieve.subjects()) is not None:
+        matches = order.about(subjects, *_constants(shape.triple, order), shape.millionths, most) or matches
+    if matches.most > most or not sieve.is_whole:
+        return None
+    found = matches.first(matches.most, descending=bool(shape.descending))
+    owners, terms, is_exact = sieve.join(found)
+    if not is_exact:
+        return None
+    _, _, limit, offset = shape.modifiers
+    page = slice(offset, None if limit is None else offset + limit)
+    terms = {name: column[page] for name, column in terms.items()}
+    return listed(order, shape.columns, terms, found.millionths[owners[page]])
 
 
 class _Candidates:

@@ -1,6 +1,6 @@
 """Statements as results, by way of TSV, which Oxigraph reads back in about a microsecond a row."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -8,21 +8,23 @@ import numpy as np
 from pyoxigraph import Literal, QueryResultsFormat, QuerySolutions, parse_query_results
 
 from oxibelief.arrays.types import Ids
-from oxibelief.sparql.ranked.order import MILLION, Order, Statements
+from oxibelief.sparql.ranked.order import MILLION, Order
 
 _CHUNK_ROWS = 20_000
 
 
-def listed(order: Order, statements: Statements, columns: Mapping[str, int]) -> QuerySolutions:
-    """`columns` are as in `Shape`. The text is made as the results are read."""
+def listed(order: Order, columns: Sequence[str], terms: Mapping[str, Ids], millionths: Ids) -> QuerySolutions:
+    """A column without `terms` is the confidence. The text is made as the results are read."""
 
     def chunks() -> Iterator[bytes]:
         yield "\t".join(columns).encode() + b"\n"
-        for start in range(0, statements.size, _CHUNK_ROWS):
-            part = statements.take(slice(start, start + _CHUNK_ROWS))
+        for start in range(0, len(millionths), _CHUNK_ROWS):
+            part = slice(start, start + _CHUNK_ROWS)
             cells = [
-                _spelled(part.millionths, _doubles) if at == 3 else spelled_terms(order, part.triples[:, at])
-                for at in columns.values()
+                spelled_terms(order, terms[name][part])
+                if name in terms
+                else _spelled(millionths[part], _doubles)
+                for name in columns
             ]
             yield b"\n".join(map(b"\t".join, zip(*cells, strict=True))) + b"\n"
 

@@ -44,3 +44,7 @@ class Order(Protocol):
         """Quickly, about how many statements match at most."""
 
     def matching(self, predicate: int | None, object_: int | None, millionths: range) -> Matches: ...
+    def about(
+        self, subjects: Ids, predicate: int | None, object_: int | None, millionths: range, most: int
+    ) -> Matches | None:
+        """The matches that have these distinct subjects. None if those have over `most` statements."""

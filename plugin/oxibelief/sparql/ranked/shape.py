@@ -38,8 +38,7 @@ class Shape(NamedTuple):
     optionals: Sequence[Block]
     variables: Sequence[str]  # of the pattern
     star: Token | None
-    # If the statements alone answer it: each column's place in the triple, or 3 for the confidence.
-    columns: dict[str, int] | None
+    columns: Sequence[str] | None  # if the statements alone answer it, with nothing left for Oxigraph
 
 
 def may_be_ranked(tokens: Sequence[Token]) -> bool:
@@ -78,15 +77,17 @@ def find_shape(tokens: Sequence[Token], outline: Outline) -> Shape | None:
     own = [bound[1] for bound in bounds if bound and bound[0] == triple]
     allowed = range(max(r.start for r in [ANY_CONFIDENCE, *own]), min(r.stop for r in [ANY_CONFIDENCE, *own]))
     is_ordered, variables = triple == ordered, sorted(group.mentioned)
+    patterns = [pattern for block in blocks for pattern in block.triples]
+    stops_early = modifiers.limit is not None and not modifiers.order and not is_grouped
     is_listing = (
-        len(outline.blocks) == len(blocks[0].triples) == group.elements - len(calls) == 1
+        len(outline.blocks) == len(blocks) == group.elements - len(calls)
+        and (len(patterns) == 1 or not stops_early)
         and all(call == triple for call in (calls | selected).values())
         and len(own) == len(bounds)
         and not is_grouped
         and (not modifiers.order or (is_ordered and not further))
     )
-    columns = _columns(head, variables, triple, [*calls, *selected]) if is_listing else None
-    stops_early = modifiers.limit is not None and not modifiers.order and not is_grouped
+    columns = _columns(head, variables, patterns, {*calls, *selected}) if is_listing else None
     if not columns and not (is_ordered and modifiers.limit is not None) and (not own or stops_early):
         return None
     direction = descending if is_ordered else None
@@ -203,9 +204,12 @@ def _is_among(triple: Pattern, block: Block) -> bool:
 
 
 def _columns(
-    head: Sequence[Token], variables: Sequence[str], triple: Pattern, confidences: Sequence[str]
-) -> dict[str, int] | None:
-    places = {node.value: at for at, node in enumerate(triple) if node.kind == "variable"}
+    head: Sequence[Token], variables: Sequence[str], patterns: Sequence[Pattern], confidences: set[str]
+) -> Sequence[str] | None:
+    nodes = [node for pattern in patterns for node in pattern]
+    matched = {node.value for node in nodes if node.kind in ("variable", "blank")}
+    if matched & confidences or any(node.kind == "triple" for node in nodes):
+        return None
     symbols = {token.symbol for token in head}
     if "*" not in symbols:
         variables = [
@@ -213,8 +217,5 @@ def _columns(
             for at, token in enumerate(head)
             if token.kind == "variable" and (not token.depth or head[at - 1].symbol == "AS")
         ]
-    may_repeat = symbols & {"DISTINCT", "REDUCED"} and not places.keys() <= set(variables)
-    places |= dict.fromkeys(confidences, 3)
-    return (
-        None if may_repeat or set(variables) - places.keys() else {name: places[name] for name in variables}
-    )
+    may_repeat = symbols & {"DISTINCT", "REDUCED"} and not matched <= set(variables)
+    return None if may_repeat or set(variables) - matched - confidences else variables

@@ -1,4 +1,7 @@
-"""The published statements in order of confidence, overall and by property. It needs only numpy."""
+"""The published statements in order of confidence, overall and by property, and by subject.
+
+It needs only numpy.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -7,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, Words, ids_where
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, Words, ids_where, ranges
 from oxibelief.sparql.ranked.order import MILLION, Statements
 from oxibelief_functions.identity import content_key
 
@@ -57,6 +60,8 @@ class Sorted(NamedTuple):
     by_property: Ids
     objects: Ids  # of `by_property`, so that a scan for one reads memory in order
     uses_as_object: Ids  # by term
+    by_subject: Ids
+    subject_starts: Ids  # by term, in `by_subject`
     spellings: Spellings
 
     @staticmethod
@@ -70,7 +75,11 @@ class Sorted(NamedTuple):
         is_used[ranked.ravel()] = True
         objects = ranked[:, 2].take(places)
         uses = np.bincount(objects).astype(np.int32)
-        return Sorted(triples, millionths, overall, overall[places], objects, uses, spell(ids_where(is_used)))
+        starts = np.cumulative_sum(np.bincount(ranked[:, 0]), dtype=np.int32, include_initial=True)
+        by_subject, spellings = _sorted_by(ranked[:, 0], overall), spell(ids_where(is_used))
+        return Sorted(
+            triples, millionths, overall, overall[places], objects, uses, by_subject, starts, spellings
+        )
 
     def holds(self, statements: Ids) -> Flags:
         holds: Flags = statements < len(self.millionths)
@@ -91,6 +100,12 @@ class Sorted(NamedTuple):
             if predicate is None:
                 found = _sorted_by(self.millionths[found], found)
         return found[_stretch(found, self.millionths, millionths)]
+
+    def about(self, subjects: Ids, most: int) -> Ids | None:
+        subjects = subjects[subjects < len(self.subject_starts) - 1]
+        starts = self.subject_starts[subjects]
+        counts = self.subject_starts[subjects + 1] - starts
+        return self.by_subject[ranges(starts, counts)] if counts.sum() <= most else None
 
 
 class Ranking:
@@ -121,18 +136,27 @@ class Ranking:
         return count + len(self._recent_matches(predicate, object_))
 
     def matching(self, predicate: int | None, object_: int | None, millionths: range) -> "_Matches":
-        rows = self._recent_matches(predicate, object_)
+        older = self._base.matching(predicate, object_, millionths)
+        return self._with_recent(older, self._recent_matches(predicate, object_), millionths)
+
+    def about(
+        self, subjects: Ids, predicate: int | None, object_: int | None, millionths: range, most: int
+    ) -> "_Matches | None":
+        base, rows = self._base, self._recent_matches(predicate, object_)
+        if (older := base.about(subjects, most)) is None:
+            return None
+        older = older[_fits(base.triples.take(older, axis=0), predicate, object_)]
+        older = _sorted_by(base.millionths[older], older)
+        older = older[_stretch(older, base.millionths, millionths)]
+        return self._with_recent(older, rows[np.isin(self._recent.triples[rows, 0], subjects)], millionths)
+
+    def _with_recent(self, older: Ids, rows: Ids, millionths: range) -> "_Matches":
         values = self._recent.millionths[rows]
         kept = rows[(values >= millionths.start) & (values < millionths.stop)]
-        older = self._base.matching(predicate, object_, millionths)
         return _Matches(self._base, older, self._changed[rows], self._changed[kept], self._recent.take(kept))
 
     def _recent_matches(self, predicate: int | None, object_: int | None) -> Ids:
-        fits = np.ones(len(self._changed), np.bool_)
-        for column, term in ((1, predicate), (2, object_)):
-            if term is not None:
-                fits &= self._recent.triples[:, column] == term
-        return ids_where(fits)
+        return ids_where(_fits(self._recent.triples, predicate, object_))
 
 
 class _Matches(NamedTuple):
@@ -157,6 +181,14 @@ class _Matches(NamedTuple):
         found = Statements(*map(np.concatenate, zip(found, self.recent, strict=True)))
         order = np.argsort(_keys(found.millionths, np.concatenate([ids, self.recent_ids])))
         return found.take(order[::step][:count].astype(np.int32))
+
+
+def _fits(triples: Ids, predicate: int | None, object_: int | None) -> Flags:
+    fits = np.ones(len(triples), np.bool_)
+    for column, term in ((1, predicate), (2, object_)):
+        if term is not None:
+            fits &= triples[:, column] == term
+    return fits
 
 
 def _in_millionths(confidences: Floats) -> Ids:
