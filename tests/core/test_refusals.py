@@ -7,7 +7,7 @@ import pytest
 
 from oxibelief import KnowledgeBase, LimitError
 from oxibelief.arrays.table import Table
-from oxibelief.inference.sources import placement
+from oxibelief.inference.sources import silence
 from oxibelief.store import model
 from oxibelief.store.evidence import description
 from oxibelief.store.publishing import writer
@@ -47,7 +47,7 @@ def tables(value):
 def test_a_refused_change_leaves_no_trace(kb, monkeypatch, limit, seed):
     chance = random.Random(seed)
     monkeypatch.setattr(description, "_MOST_PAIRS", 0)
-    monkeypatch.setattr(placement, "MOST_OMISSIONS", 100)
+    monkeypatch.setattr(silence, "MOST_OMISSIONS", 100)
     kb.configure(max_derivations=0)
     for _ in range(30):
         random_edit(kb, chance)
@@ -67,7 +67,7 @@ def test_a_refused_change_leaves_no_trace(kb, monkeypatch, limit, seed):
 
 
 def test_a_large_load_that_inference_refuses_is_not_begun(tmp_path, monkeypatch):
-    monkeypatch.setattr(placement, "MOST_OMISSIONS", 100)
+    monkeypatch.setattr(silence, "MOST_OMISSIONS", 100)
     monkeypatch.setattr(writer, "ATOMIC_QUADS", 10)
     with KnowledgeBase(tmp_path) as kb, pytest.raises(LimitError):
         kb.load(turtle(PAST_A_LIMIT["ob:Everything"]))

@@ -5,7 +5,7 @@ import numpy as np
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.program import Claims, GroundProgram, Origin, Votes
+from oxibelief.inference.program import Claims, Features, GroundProgram, Origin, Said, Votes
 
 
 def ids(*statements):
@@ -17,7 +17,7 @@ def seeds(count):
 
 
 def problem_of(statements, voters, votes=()):
-    """Statements at the base rate, and rows of (statement, voter, says true). Its arrays may be edited."""
+    """Statements of one kind, and rows of (statement, voter, says true). Its arrays may be edited."""
     problem = GroundProgram(
         seed=seeds(statements),
         origin=np.full(statements, Origin.BASE_RATE, np.int8),
@@ -25,17 +25,43 @@ def problem_of(statements, voters, votes=()):
         is_declaration=np.zeros(statements, bool),
         belief=np.zeros(statements),
         verdict=np.zeros(statements, np.int8),
+        is_sampled=np.zeros(statements, bool),
         derivations=Derivations(),
         votes=Votes(),
-        voter_seed=seeds(voters),
-        coverage=np.zeros(voters, np.int8),
+        verdicts=Votes(),
+        voter_seed=seeds(voters + 1),  # the last gives the verdicts and the scores
+        coverage=np.zeros(voters + 1, np.int8),
         claims=Claims(
-            np.empty((0, 2), np.int32), np.zeros((statements, 3), np.int32), np.ones(statements, bool)
+            table=Said(),
+            has_sources=False,
+            triples=np.zeros((statements, 3), np.int32),
+            is_plain=np.ones(statements, bool),
+            graph_prior=np.full(statements, np.nan),
+            voter_terms=np.arange(voters + 1, dtype=np.int32),
+            voter_prior=np.full(voters + 1, np.nan),
+            identify=lambda terms: terms,
+            links=ids(),
         ),
+        features=lambda chosen: Features(*np.zeros((4, len(chosen)), np.int32)),
     )
     votes = np.array(votes, np.int32).reshape(-1, 3)
     cast(problem, votes[:, :2], 2 * votes[:, 2] - 1)
     return problem
+
+
+def by_the_last(problem, table, statements):
+    return table.intern(np.column_stack([statements, np.full(len(statements), len(problem.coverage) - 1)]))
+
+
+def rule_on(problem, statements, verdicts):
+    rows = by_the_last(problem, problem.verdicts, statements)
+    problem.verdicts.value[rows] = problem.verdict[statements] = verdicts
+
+
+def give_scores(problem, statements, scores):
+    rows = by_the_last(problem, problem.claims.table, statements)
+    problem.claims.table.score[rows] = problem.given[statements] = scores
+    problem.origin[statements], problem.claims.is_plain[statements] = Origin.SCORE, False
 
 
 def cast(problem, pairs, value):

@@ -8,7 +8,6 @@ from scipy.stats import norm
 from oxibelief.inference.anderson import Anderson
 from oxibelief.inference.voters.factors import latent_trait, response_curve
 from oxibelief.inference.voters.item_response import PEOPLE, ItemResponseModel
-from oxibelief.inference.voters.votes import ExplicitVotes
 from tests.inference.problems import problem_of
 
 FINE = np.linspace(-8, 8, 4001)
@@ -23,11 +22,9 @@ def test_messages_to_the_truth_and_to_a_voter_match_quadrature(seed):
         problem_of(1, size, [(0, voter, says[voter]) for voter in range(size)]),
         ItemResponseModel(PEOPLE, 0.0),
     )
-    block = model.gather(
-        ExplicitVotes(problem.votes), np.zeros(1, np.int32), np.ones(1, bool), problem.voter_seed
-    )
+    block = model.gather(problem.votes, np.zeros(1, np.int32), np.ones(1, bool), problem.voter_seed)
     fit = model.fit(block, from_scratch=True)
-    fit.parameters[2:] = voters[block.voters - 1].ravel()
+    fit.parameters[2:] = voters[block.voters].ravel()
 
     to_truth = fit.to_truth(0.0)[0]
     fit.to_voters(np.array([cavity]))
@@ -36,7 +33,7 @@ def test_messages_to_the_truth_and_to_a_voter_match_quadrature(seed):
     likelihood = expit((2 * says[:, None] - 1) * (voters[:, :1] * FINE + voters[:, 1:])).prod(axis=0)
     if_false, if_true = (norm.pdf(FINE, mean, PEOPLE.trait_deviation) * likelihood for mean in (-1, 1))
     assert to_truth == pytest.approx(np.log(if_true.sum() / if_false.sum()), abs=0.01)
-    posterior, counts = if_false + np.exp(cavity) * if_true, model.counts[1, :, says[0]].sum(axis=0)
+    posterior, counts = if_false + np.exp(cavity) * if_true, model.counts[0, :, says[0]].sum(axis=0)
     assert counts[-1] == pytest.approx(1 - if_false.sum() / posterior.sum(), abs=0.005)
     for power in (0, 1, 2):
         assert counts[:-2] @ model.points**power == pytest.approx(

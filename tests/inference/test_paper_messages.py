@@ -8,7 +8,6 @@ from scipy.special import betaln, expit, logit, roots_jacobi
 
 from oxibelief.inference.program import Origin
 from oxibelief.inference.voters.independent import IndependentVoters
-from oxibelief.inference.voters.votes import ExplicitVotes
 from tests.inference.problems import confidences, mean_reliabilities, problem_of, simulated_crowd, solved
 
 
@@ -24,13 +23,11 @@ def moments(alpha, beta):
 def one_vote(priors, says, chance):
     """The message to the truth, and the beliefs about the reliabilities, after a single vote."""
     problem, model = problem_of(1, 1, [(0, 0, says)]), IndependentVoters(*priors)
-    block = model.gather(
-        ExplicitVotes(problem.votes), np.zeros(1, np.int32), np.zeros(1, bool), problem.voter_seed
-    )
+    block = model.gather(problem.votes, np.zeros(1, np.int32), np.zeros(1, bool), problem.voter_seed)
     fit = model.fit(block, from_scratch=True)
     fit.to_voters(np.array([logit(chance)]))
     fit.commit()
-    return fit.to_truth(0.0)[0], model.belief[1]
+    return fit.to_truth(0.0)[0], model.belief[0]
 
 
 @pytest.mark.parametrize("says", [0, 1])

@@ -8,13 +8,12 @@ from scipy.stats import norm
 from oxibelief.inference import engine as engine_module
 from oxibelief.inference import fixed_point
 from oxibelief.inference.anderson import Anderson
-from oxibelief.inference.program import Coverage
 from oxibelief.inference.voters import item_response
 from oxibelief.inference.voters.drift import SHARED_DRIFT, VOTER_DRIFT, Drift
 from oxibelief.inference.voters.factors.latent_trait import CELLS, POINTS
 from oxibelief.inference.voters.factors.selection import discounted
-from oxibelief.inference.voters.votes import CHECKED, UNANIMOUS, ExplicitVotes
-from tests.inference.problems import cast, confidences, ids, problem_of, simulated_crowd, solved
+from oxibelief.inference.voters.votes import CHECKED, UNANIMOUS
+from tests.inference.problems import cast, confidences, ids, problem_of, rule_on, simulated_crowd, solved
 
 JUDGED, VOTERS = 20_000, 200
 
@@ -62,33 +61,24 @@ def test_an_edit_that_takes_too_many_steps_solves_all_feedback_again(module, lim
     engine, problem = crowd_with_a_newcomer()
     monkeypatch.setattr(module, limit, 0)
     cast(problem, [(10, VOTERS)], 1)
-    assert len(moved_by_update(engine, problem, 10)) == JUDGED
+    assert np.isin(np.arange(JUDGED), moved_by_update(engine, problem, 10)).all()
 
 
 @pytest.mark.parametrize(("offset", "moved"), [(1e-4, 0), (1e-2, VOTERS + 1)])
 def test_voters_are_refitted_only_once_the_populations_mean_is_out(offset, moved):
-    model = crowd_with_a_newcomer()[0]._voters._models[Coverage.NEVER]
+    model = crowd_with_a_newcomer()[0]._voters.model
     model.mean[1] += offset
     assert len(model.refit_population()) == moved
 
 
-@pytest.mark.parametrize(("judged", "moved"), [(15_000, 15_000), (16_000, 1)])
-def test_all_feedback_is_solved_again_once_its_share_of_true_statements_has_moved(judged, moved):
+@pytest.mark.parametrize(("judged", "follow"), [(500, True), (19_000, False)])
+def test_statements_without_feedback_follow_what_is_learned_once_it_has_moved(judged, follow):
     # One verdict in n moves the log-odds of a share of 0.8 by 6.25 / n.
     problem = problem_of(20_000, 0)
-    problem.verdict[:judged] = np.where(np.arange(judged) % 5, 1, -1)
+    rule_on(problem, np.arange(judged), np.where(np.arange(judged) % 5, 1, -1))
     engine = solved(problem)
-    problem.verdict[1] = -1
-    assert len(moved_by_update(engine, problem, 1)) == moved
-
-
-@pytest.mark.parametrize(("statements", "moved"), [(560, 560), (590, 1)])
-def test_statements_without_feedback_follow_the_base_rate_once_it_has_moved(statements, moved):
-    # A false verdict moves its log-odds by 5 / (statements + 50).
-    problem = problem_of(statements, 0)
-    engine = solved(problem)
-    problem.verdict[0] = -1
-    assert len(moved_by_update(engine, problem, 0)) == moved
+    rule_on(problem, [1], -1)
+    assert len(moved_by_update(engine, problem, 1)) == (20_000 if follow else 1)
 
 
 def test_a_run_that_is_cut_short_says_so(monkeypatch):
@@ -128,7 +118,7 @@ def test_the_weight_of_split_votes_is_right_whether_or_not_the_quadrature_resolv
     says, people, trait = np.arange(voters) % 4 > 0, item_response.PEOPLE, np.linspace(-8, 8, 4001)
     problem = problem_of(1, voters, [(0, voter, says[voter]) for voter in range(voters)])
     model = item_response.ItemResponseModel(people, 0.0)
-    block = model.gather(ExplicitVotes(problem.votes), ids(0), np.zeros(1, bool), problem.voter_seed)
+    block = model.gather(problem.votes, ids(0), np.zeros(1, bool), problem.voter_seed)
     curve = expit(people.discrimination * trait)
     likelihood = (curve**3 * (1 - curve)) ** (voters / 4)
     if_false, if_true = (norm.pdf(trait, mean, people.trait_deviation) @ likelihood for mean in (-1, 1))

@@ -8,9 +8,11 @@ from tests.core.support import saved_and_loaded
 from tests.inference.problems import (
     cast,
     confidences,
+    give_scores,
     ids,
     mean_reliabilities,
     problem_of,
+    rule_on,
     simulated_crowd,
     solved,
 )
@@ -24,10 +26,12 @@ def edit(problem, random):
     elif kind < 0.8:
         problem.votes.value[problem.votes.rows[:, 0] == statement] = 0
     elif kind < 0.9:
-        problem.verdict[statement], problem.belief[statement] = random.integers(-1, 2), random.normal()
+        rule_on(problem, [statement], random.integers(-1, 2))
+        problem.belief[statement] = random.normal()
+    elif kind < 0.95:
+        give_scores(problem, [statement], random.random())
     else:
-        problem.origin[statement] = random.choice([Origin.ABSENT, Origin.BASE_RATE, Origin.SCORE])
-        problem.given[statement] = random.random()
+        problem.origin[statement] = random.choice([Origin.ABSENT, Origin.BASE_RATE])
     return statement
 
 

@@ -1,4 +1,4 @@
-"""Source graphs as voters, through the knowledge base. All data is made up."""
+"""Source graphs, through the knowledge base. All data is made up."""
 
 from itertools import pairwise, permutations
 from pathlib import Path
@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from oxibelief import KnowledgeBase
 from oxibelief.errors import LimitError
-from oxibelief.inference.sources import placement
+from oxibelief.inference.sources import silence
 from oxibelief.store import model as store_model
 from tests.core.support import confidences, rows, turtle, value
 
@@ -54,8 +54,8 @@ def test_a_claim_backs_what_it_entails_and_disputes_the_most_general_rival(kb):
         turtle(PLACES + sources(a=":x :in :Ulm", b=":x :in :Germany", c=":x :in :Lyon", d=":y :in :Bonn"))
     )
     assert implicit_votes(kb) == {
-        (":x :in :Ulm", "a"): 0.5,
-        (":x :in :Germany", "a"): 0.5,
+        (":x :in :Ulm", "a"): 1,
+        (":x :in :Germany", "a"): 1,
         (":x :in :Lyon", "a"): -1,
         (":x :in :Germany", "b"): 1,
         (":x :in :Lyon", "b"): -1,
@@ -78,10 +78,12 @@ def test_everything_disputes_all_that_the_source_omits(kb):
     kb.load(turtle(PLACES + claims + ':x rdfs:label "x" .'))
     assert {key: amount for key, amount in implicit_votes(kb).items() if amount < 0} == {
         (":x :in :Ulm", "b"): -1,
-        (":x :in :Germany", "*"): -1,
-        (":y :in :Lyon", "*"): -2,
+        (":x :in :Ulm", "c"): -1,
+        (":x :in :Germany", "c"): -1,
+        (":y :in :Lyon", "a"): -1,
+        (":y :in :Lyon", "b"): -1,
     }
-    assert {user.name: user.false_votes for user in kb.users()} == {":a": 1, ":b": 2, ":c": 1}
+    assert {user.name: user.false_votes for user in kb.users()} == {":a": 1, ":b": 2, ":c": 2}
 
 
 def test_silence_in_closed_form_equals_silence_spelt_out():
@@ -186,15 +188,10 @@ def test_a_source_does_not_dispute_what_its_own_hierarchy_entails(kb):
     assert min(implicit_votes(kb).values()) > 0
 
 
-def test_a_claim_with_a_score_casts_no_vote():
-    found = loaded(sources(a=":x :in :Ulm {| ob:score 0.3 |}") + ":x :in :Lyon .")
-    assert (found[":x :in :Ulm"], found[":x :in :Lyon"]) == (0.3, 0.8)
-
-
-def test_uncontested_claims_leave_the_base_rate_alone():
-    found = loaded(sources(a=" ".join(f":s{n} :p :o ." for n in range(300))) + ":x :q :y .")
-    assert found[":x :q :y"] == 0.8
-    assert 0.8 < found[":s0 :p :o"] < 0.95
+def test_a_lone_claim_has_its_score_or_the_prior():
+    claims = " ".join(f":s{n} :p :o ." for n in range(300)) + ":x :in :Ulm {| ob:score 0.3 |}"
+    found = loaded(sources(a=claims) + ":x :q :y .")
+    assert [found[each] for each in (":x :in :Ulm", ":s0 :p :o", ":x :q :y")] == [0.3, 0.8, 0.8]
 
 
 def test_sources_votes_beliefs_and_verdicts_work_together(kb):
@@ -215,12 +212,12 @@ def test_sources_votes_beliefs_and_verdicts_work_together(kb):
 
 
 def test_too_many_omissions_are_refused(kb, monkeypatch):
-    monkeypatch.setattr(placement, "MOST_OMISSIONS", 50)
+    monkeypatch.setattr(silence, "MOST_OMISSIONS", 50)
     with pytest.raises(LimitError, match="ob:Everything"):
-        kb.load(turtle(sources(**{f"s{n}": f":x :in :town{n}" for n in range(10)})))
+        kb.load(turtle(sources("BothItems", **{f"s{n}": f":x :in :town{n}" for n in range(8)})))
     assert confidences(kb) == {}
-    kb.load(turtle(sources(**{f"s{n}": f":x :in :town{n}" for n in range(7)})))
-    assert len(implicit_votes(kb)) == 49
+    kb.load(turtle(sources("BothItems", **{f"s{n}": f":x :in :town{n}" for n in range(7)})))
+    assert len(implicit_votes(kb)) == 7
 
 
 def test_the_example_ranks_documents_by_the_communitys_confidence(kb):

@@ -99,7 +99,7 @@ class Clashes(Table):
         group = np.unique(keys, return_inverse=True)[1].astype(np.int32)
         crowded = np.bincount(group)[group] > self.allowed[ids]
         ids, keys, group = ids[crowded], keys[crowded], group[crowded]
-        self.value[ids] = identities(matches.value[ids], links, setting.lexicon, given)
+        self.value[ids] = identities(matches.value[ids], links, setting.lexicon.kind, given.term_text)
         values = Table(width=2)
         value = values.intern(np.column_stack([group, self.value[ids]]))
         crowded = np.bincount(values.rows[:, 0])[group] > self.allowed[ids]

@@ -21,7 +21,7 @@ class Grounder:
         self.hidden = HiddenProgram(statements, placeholder)
         self.axioms, self.firings = Axioms(), Firings()
         self.clashes, self.restatements = Clashes(), Restatements()
-        self._links: Ids = NO_IDS  # the owl:sameAs statements that join values
+        self.links: Ids = NO_IDS  # the owl:sameAs statements that join values
 
     def update(
         self,
@@ -44,13 +44,13 @@ class Grounder:
         self.firings.update(closure, change, stronger, self.axioms, given, self.hidden)
 
         same = changed[rows[:, 1][changed] == lexicon.ids[v.SAME_AS]]
-        relinked = same[joins(same) != np.isin(same, self._links)] if len(same) else NO_IDS
+        relinked = same[joins(same) != np.isin(same, self.links)] if len(same) else NO_IDS
         if len(relinked):
-            self._links = np.setxor1d(self._links, relinked)
+            self.links = np.setxor1d(self.links, relinked)
         revised = distinct(stronger, surer)
         setting = Setting(closure, self.axioms, given, self.hidden, lexicon)
         self.clashes.update(
-            setting, change, revised, rows[self._links][:, ::2], distinct(rows[relinked][:, ::2])
+            setting, change, revised, rows[self.links][:, ::2], distinct(rows[relinked][:, ::2])
         )
 
         # A statement that is new has no derivations from before, and those of today are in `change`.

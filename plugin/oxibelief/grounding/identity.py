@@ -1,6 +1,7 @@
 """Which values are one and the same, so that they are no rivals: equal numbers, and what owl:sameAs joins."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
@@ -8,9 +9,8 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.graphs import components
-from oxibelief.arrays.types import Ids, distinct, ids_where
-from oxibelief.closure.facts import Kind, Lexicon
-from oxibelief.grounding.axioms import Given
+from oxibelief.arrays.types import Codes, Ids, distinct, ids_where
+from oxibelief.closure.facts import Kind
 
 _NUMBER = re.compile(rf'"([^"]*)"\^\^<{v.XSD}(?:integer|decimal|double|float|\w*Integer|int|long)>')
 
@@ -32,10 +32,10 @@ def joined_to(terms: Ids, links: Ids) -> Ids:
     return found
 
 
-def identities(values: Ids, links: Ids, lexicon: Lexicon, given: Given) -> Ids:
+def identities(values: Ids, links: Ids, kind: Codes, text: Callable[[int], str]) -> Ids:
     """A term for each value, the same for those that are one."""
-    literals, first = distinct(values[lexicon.kind[values] == Kind.LITERAL]), dict[Decimal, int]()
-    amounts = ((term, number(given.term_text(term))) for term in literals.tolist())
+    literals, first = distinct(values[kind[values] == Kind.LITERAL]), dict[Decimal, int]()
+    amounts = ((term, number(text(term))) for term in literals.tolist())
     equal = [
         (term, other)
         for term, amount in amounts

@@ -1,8 +1,8 @@
 """Keeps the posterior of a program: from scratch, or by following a change as far as it matters.
 
-An update solves the statements that changed, with all that voters share held fixed. It then widens, as far
-as drift demands: to the other statements of voters who have moved, to every judged statement once the
-population or the base rate has moved, and to the whole store once the base rate has moved enough to show.
+An update solves the statements that changed, with all that they share held fixed. It then widens, as far as
+drift demands: to the other statements of voters who have moved, to those whose learned prior has, and to
+every judged statement once something that all votes share has.
 """
 
 from dataclasses import replace
@@ -13,22 +13,20 @@ from scipy.special import expit, logit
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
-from oxibelief.inference.base_rate import Rates
 from oxibelief.inference.fixed_point import solve
+from oxibelief.inference.learning.learner import Learner
+from oxibelief.inference.learning.lesson import calibrated
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.priors import Priors, stated_log_odds
+from oxibelief.inference.priors import follows_consensus, is_learnable, stated_log_odds
 from oxibelief.inference.program import GroundProgram, Hidden, Origin
-from oxibelief.inference.results import Breakdown, Convergence, Moved
+from oxibelief.inference.results import Breakdown, Convergence, Moved, Share
 from oxibelief.inference.rules import Reasoner
 from oxibelief.inference.rules.reasoner import Region
 from oxibelief.inference.sweep import Sweep
 from oxibelief.inference.unaries import Unaries
-from oxibelief.inference.voter_models import VoterModels
-from oxibelief.inference.voters.drift import SHARED_DRIFT
+from oxibelief.inference.voter_models import Voters
 
-# In log-odds, before statements without feedback follow. It leaves a probability at most 0.002 out.
-_BASE_RATE_DRIFT = 0.008
-_MOST_WIDENINGS = 10  # ends an edit that keeps spreading; replayed real votes took at most 5 rounds
+_MOST_WIDENINGS = 15  # ends an edit that keeps spreading; replayed real votes took at most 5 rounds
 _IMPOSSIBLE = 1e-9  # a confidence that is 0 but for rounding
 
 
@@ -40,39 +38,65 @@ class Engine:
     def run(self, program: GroundProgram) -> None:
         self._forget()
         program, everything = self._as_seen(program), np.arange(len(program.origin), dtype=np.int32)
+        self._learner.follow(program, everything)
         self._reset_priors(program, everything)
-        self._voters.follow_sources(program, everything)
         self._solve_all_judged(program, whole_store=True)
+        self._learner.consensus.tally(self._learner.consensus.statements, self.confidence)
 
     def update(self, program: GroundProgram, changed: Ids) -> Moved:
         """`changed` are the statements whose origin, feedback, claims or derivations have changed."""
-        program = self._as_seen(program)
+        program, consensus = self._as_seen(program), self._learner.consensus
+        tallies, everyone = consensus.tallies, np.arange(len(program.coverage), dtype=np.int32)
+        stale: Ids | None = distinct(changed, self._learner.follow(program, changed))
         self._reset_priors(program, changed)
-        from_sources = self._voters.follow_sources(program, changed)
-        stale: Ids | None = distinct(changed, from_sources)
-        rounds: list[Moved] = []
-        while stale is not None and len(stale):
-            rounds.append(self._solve_near(program, stale))
-            has_drifted = self._rates.drift() > SHARED_DRIFT or len(rounds) > _MOST_WIDENINGS
-            stale = None if has_drifted else self._voters.stale_statements(program)
+        rounds, has_restarted = list[Moved](), False
+        while stale is None or len(stale):
+            if stale is not None:
+                rounds.append(self._solve_near(program, stale))
+            elif not has_restarted:
+                rounds.append(self._solve_all_judged(program, whole_store=False)._replace(voters=everyone))
+                has_restarted, rounds = True, [_joined(rounds)]
+            else:
+                self.run(program)
+                return Moved(np.arange(len(program.origin), dtype=np.int32), everyone)
+            stale = self._stale(program) if len(rounds) <= _MOST_WIDENINGS else None
 
-        if stale is None and self._base_rate_holds():
-            rounds.append(self._solve_all_judged(program, whole_store=False))
-        if stale is None and not self._base_rate_holds():
-            self.run(program)
-            rounds.append(Moved(np.arange(len(program.origin), dtype=np.int32), NO_IDS))
-        statements = distinct(*(moved.statements for moved in rounds))
-        if stale is None or len(from_sources):
-            return Moved(statements, np.arange(len(program.coverage), dtype=np.int32))
-        return Moved(statements, distinct(*(moved.voters for moved in rounds)))
+        moved = _joined(rounds)
+        if consensus.tallies is not tallies:
+            consensus.tally(consensus.statements, self.confidence)
+            return Moved(moved.statements, everyone)
+        return _joined([moved, Moved(NO_IDS, consensus.tally(moved.statements, self.confidence))])
+
+    @property
+    def base_rate(self) -> float:
+        """The mean prior of the statements that have been judged, as far as it is learned."""
+        return self._learner.base_rate
 
     def reliabilities(self, voters: Ids) -> Floats:
-        """Beta parameters, by [voter, (overall, on true statements, on false ones), (α, β)]."""
-        return self._voters.reliabilities(voters)
+        """Beta parameters, by [voter, (overall, on true statements, on false ones), (α, β)].
+
+        A graph that is both a source and the author of votes is described as a source.
+        """
+        found, (at, _, of_sources) = (
+            self._voters.reliabilities(voters),
+            self._learner.consensus.records(voters),
+        )
+        found[at] = of_sources
+        return found
 
     def vote_totals(self, voters: Ids) -> Floats:
-        """The true and the false votes that each has cast. A source's may be fractions."""
-        return self._voters.vote_totals(voters)
+        """The true and the false votes that each has cast; for a source, its claims and its silences."""
+        found, (at, of_sources, _) = self._voters.vote_totals(voters), self._learner.consensus.records(voters)
+        found[at] += of_sources
+        return found
+
+    def information(self, ids: Ids) -> Floats:
+        """What each statement's feedback tells of the priors of others like it: its Fisher information."""
+        return self._learner.priors.information(ids)
+
+    def one_sided(self) -> Ids:
+        """The voters who nearly always say one thing of asserted statements, and so teach nothing."""
+        return self._learner.teachers.one_sided()
 
     def all_hold(self, program: GroundProgram, ids: Ids) -> float:
         return self._reasoner.all_hold(self._as_seen(program), self.unaries(program), ids)
@@ -96,14 +120,29 @@ class Engine:
         forward, from_consequences, exception, method, error = self._reasoner.breakdown(
             program, unaries, statement
         )
-        shares = self._voters.shares(program, statement)
+        own, terms = float(unaries.own[statement]), self._learner.prior_terms(program, statement)
+        shares, ids = self._voters.shares(program, statement), np.array([statement], np.int32)
+        if shares:
+            weights = np.array([share.weight for share in shares])
+            weights = calibrated(weights, self._learner.calibration.coefficients / [len(shares), 1])
+            shares = [
+                share._replace(weight=weight) for share, weight in zip(shares, weights.tolist(), strict=True)
+            ]
+        if follows_consensus(program, ids, self._learner.consensus.position(ids) >= 0)[0]:
+            own, forward, of_sources = _set_apart(
+                own, forward, self._learner.consensus.shares(program, statement)
+            )
+            shares += of_sources
         verdict = bool(program.verdict[statement] > 0) if program.verdict[statement] else None
-        own, belief = float(unaries.own[statement]), float(program.belief[statement])
-        return Breakdown(own, forward, exception, shares, belief, verdict, from_consequences, method, error)
+        shares.sort(key=lambda share: -abs(share.weight))
+        belief = float(program.belief[statement])
+        return Breakdown(
+            own, terms, forward, exception, shares, belief, verdict, from_consequences, method, error
+        )
 
     def next_vote(self, program: GroundProgram, ids: Ids) -> Floats:
         """For each statement, the probability that one more typical vote is true if it holds, and if not."""
-        return self._voters.next_vote(ids)
+        return self._voters.model.next_vote(ids)
 
     def unaries(self, program: GroundProgram) -> Unaries:
         """What the rules are given: views, which the next update may change."""
@@ -116,11 +155,10 @@ class Engine:
     def _forget(self) -> None:
         self.confidence: Floats = np.empty(0)
         self.convergence = Convergence(converged=True, iterations=0, residual=0.0)
-        self.base_rate = self.options.prior  # as given to statements without feedback
-        self._rates = Rates.starting_at(self.options.prior)
+        self._learner = Learner(self.options)
         self._unaries = Unaries(np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.bool_), np.empty(0))
         self._votes_weight: Floats = np.empty(0)
-        self._voters = VoterModels(self.options)
+        self._voters = Voters(self.options)
         self._reasoner = Reasoner(self.options)
 
     def _as_seen(self, program: GroundProgram) -> GroundProgram:
@@ -135,13 +173,15 @@ class Engine:
         size = len(program.origin)
         self.confidence, self._votes_weight = grown(self.confidence, size), grown(self._votes_weight, size)
         self._unaries = Unaries._make(grown(array, size) for array in self._unaries)
-        priors = Priors(program, self.options, ids)
-        self._unaries.own[ids] = priors.given(self.base_rate, np.zeros(len(ids)))[0]
+        self._unaries.own[ids] = self._learner.own(program, ids)
         self._unaries.judged[ids] = stated_log_odds(program, ids) != 0
-        self._rates.base.observe(ids, priors.at_base_rate.astype(np.float64), np.zeros(len(ids)))
 
-    def _base_rate_holds(self) -> bool:
-        return bool(abs(self._rates.base.implied() - logit(self.base_rate)) < _BASE_RATE_DRIFT)
+    def _stale(self, program: GroundProgram) -> Ids | None:
+        """The statements to solve next, or None for all that have feedback."""
+        stale = None if self._learner.has_drifted() else self._voters.stale_statements(program)
+        if stale is None or len(stale):
+            return stale
+        return self._learner.lagging(program, self._unaries.own, self._unaries.judged)
 
     def _solve_near(self, program: GroundProgram, ids: Ids) -> Moved:
         sweep = self._sweep(program, ids)
@@ -150,37 +190,51 @@ class Engine:
         if len(wider) > len(ids):
             sweep = self._sweep(program, wider)
         was_converged = self.convergence.converged
-        moved = self._commit(sweep, region, solve(sweep, region, followers=None))
+        moved = self._commit(sweep, region, solve(sweep, region, learns=False))
         # A local update leaves whatever had not converged elsewhere as it was.
         self.convergence = self.convergence._replace(converged=was_converged and self.convergence.converged)
         return moved
 
     def _solve_all_judged(self, program: GroundProgram, *, whole_store: bool) -> Moved:
-        """Learn voters and rates from scratch. Other statements take the new rate only in the whole store."""
-        unaries = self.unaries(program)
-        ids = distinct(self._voters.restart(program), ids_where(unaries.judged))
-        for rate in self._rates:
-            rate.log_odds = float(logit(rate.prior))
-        sweep = self._sweep(program, ids)
+        """Learn everything from scratch. Other statements follow at once only in the whole store."""
+        unaries, learner = self.unaries(program), self._learner
+        has_feedback = unaries.judged.copy()
+        has_feedback[program.votes.rows[:, 0]] = True
+        self._voters, ids = Voters(self.options), ids_where(has_feedback)
+        learner.restart()
+        followers = ids_where(is_learnable(program.origin) & ~has_feedback) if whole_store else NO_IDS
+        sweep = self._sweep(program, ids, followers)
         region = self._reasoner.focus(program, unaries, None if whole_store else ids)
-        moves_rate = whole_store and self.options.model == "calibrated" and len(ids) > 0
-        followers = (
-            ids_where((program.origin == Origin.BASE_RATE) & ~unaries.judged) if moves_rate else NO_IDS
-        )
-        convergence = solve(sweep, region, followers)
-        if moves_rate:
-            self.base_rate = float(expit(self._rates.base.log_odds))
-        return self._commit(sweep, region, convergence)
+        moved = self._commit(sweep, region, solve(sweep, region, learns=learner.learns))
+        learner.mark_checked(NO_IDS if whole_store else ids_where(~has_feedback))
+        return moved
 
-    def _sweep(self, program: GroundProgram, ids: Ids) -> Sweep:
+    def _sweep(self, program: GroundProgram, ids: Ids, followers: Ids = NO_IDS) -> Sweep:
         ids = ids[np.argsort(program.seed[ids])]
-        fits = self._voters.fit(program, ids)
-        return Sweep(program, self.options, ids, fits, self.unaries(program), self._rates)
+        return Sweep(
+            program, ids, self._voters.fit(program, ids), self.unaries(program), self._learner, followers
+        )
 
     def _commit(self, sweep: Sweep, region: Region, convergence: Convergence) -> Moved:
-        voters = self._voters.commit(sweep.fits)
+        voters = self._voters.commit(sweep.fit)
+        sweep.lesson.commit()
         self._votes_weight[sweep.ids] = sweep.votes_weight
         ids, confidences = region.finish(sweep.unaries)
         self.confidence[ids] = confidences
         self.convergence = convergence._replace(converged=convergence.converged and region.converged)
         return Moved(ids, voters)
+
+
+def _joined(rounds: list[Moved]) -> Moved:
+    return Moved(distinct(*(each.statements for each in rounds)), distinct(*(each.voters for each in rounds)))
+
+
+def _set_apart(own: float, forward: float, shares: list[Share]) -> tuple[float, float, list[Share]]:
+    """Take the sources' shares out of a prior, so that they can be shown beside votes, after its proofs."""
+    whole = sum(share.weight for share in shares)
+    if not whole or not 0 < forward < 1:
+        return own, forward, shares
+    without = float(expit(logit(own) - whole))
+    apart = 1 - (1 - without) * min(1, (1 - forward) / (1 - own))
+    scale = float(logit(forward) - logit(apart)) / whole
+    return without, apart, [share._replace(weight=share.weight * scale) for share in shares]

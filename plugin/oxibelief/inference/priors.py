@@ -36,27 +36,44 @@ def stated_log_odds(program: GroundProgram, ids: Ids) -> Floats:
     return np.where(program.verdict[ids] != 0, verdict_log_odds(program, ids), program.belief[ids])
 
 
-class Priors:
-    """Those of some statements, as a function of the base rate and of what people say of each."""
+def softened(score: Floats) -> Floats:
+    """So that people can overturn a score of 0 or 1."""
+    return np.asarray((score + score.clip(_SCORE_TAIL, 1 - _SCORE_TAIL)) / 2)
 
-    def __init__(self, program: GroundProgram, options: ModelOptions, ids: Ids) -> None:
-        origin, given = program.origin[ids], program.given[ids]
+
+def is_learnable(origin: Codes) -> Flags:
+    return np.asarray((origin == Origin.BASE_RATE) | (origin == Origin.SCORE))
+
+
+def follows_consensus(program: GroundProgram, ids: Ids, is_near_sources: Flags) -> Flags:
+    """Whether each one's prior comes from reports and learning. A graph's prior can be one more report."""
+    origin = program.origin[ids]
+    is_report = (origin == Origin.GRAPH_PRIOR) & is_near_sources & (program.given[ids] % 1 != 0)
+    return np.asarray(is_learnable(origin) | is_report)
+
+
+class Priors:
+    """Those of some statements, as a function of what is learned and of what people say of each."""
+
+    def __init__(
+        self, program: GroundProgram, options: ModelOptions, ids: Ids, is_near_sources: Flags
+    ) -> None:
+        origin = program.origin[ids]
         self._is_calibrated = options.model == "calibrated"
+        self._follows = follows_consensus(program, ids, is_near_sources)
         self._fixed = np.full(len(ids), 0.5 if options.model == "voting" else options.prior)
+        exact = has_exact_prior(origin) | (origin == Origin.HIDDEN)
         if options.model in ("D1", "D2"):
-            self._fixed[program.is_declaration[ids] & (origin != Origin.ABSENT)] = 1
-        exact, scored = has_exact_prior(origin) | (origin == Origin.HIDDEN), origin == Origin.SCORE
-        self._fixed[exact] = given[exact]
-        self._fixed[scored] = (given[scored] + given[scored].clip(_SCORE_TAIL, 1 - _SCORE_TAIL)) / 2
+            declared = program.is_declaration[ids] & ~np.isin(origin, (Origin.ABSENT, Origin.SCORE)) & ~exact
+            self._fixed[declared], self._follows[declared] = 1, False
+        self._fixed[exact] = program.given[ids[exact]]
+        self._fixed[origin == Origin.GENERALISATION] = 1
         self._restated = ids_where(origin == Origin.RESTATED)
-        # Statements outside the closure are given the base rate, but do not count towards it.
-        self.at_base_rate = self._is_calibrated & (origin == Origin.BASE_RATE)
-        self.follows_rate = self.at_base_rate | self._is_calibrated & (origin == Origin.ABSENT)
         self._derived, self._schema = ids_where(origin == Origin.DERIVED), ids_where(origin == Origin.SCHEMA)
 
-    def given(self, base_rate: float, testimony: Floats) -> tuple[Floats, Floats]:
+    def given(self, learned: Floats, testimony: Floats) -> tuple[Floats, Floats]:
         """Own and exception priors. `testimony` is the log-odds of each one's votes and verdict."""
-        own = np.where(self.follows_rate, base_rate, self._fixed)
+        own = np.where(self._follows, learned, self._fixed)
         if not self._is_calibrated:
             return own, np.zeros(len(own))
         fails = FALLIBILITY * (1 - np.exp(np.minimum(testimony, 0)))

@@ -1,7 +1,9 @@
 """The ground program, which is all that inference is given: atoms, clauses and feedback, by integer id."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,10 +24,11 @@ class Origin(IntEnum):
     SCHEMA = 5
     BASE_RATE = 6
     RESTATED = 7  # it has no variables, since it only says in other words what another statement does
+    GENERALISATION = 8  # an axiom that often fails; it has the learned strength in `GroundProgram.given`
 
 
 class Coverage(IntEnum):
-    """When a voter's silence is a false vote."""
+    """When a source's silence counts against a statement."""
 
     NEVER = 0  # a person
     SAME_PROPERTY = 1
@@ -34,7 +37,7 @@ class Coverage(IntEnum):
 
 
 class Votes(Table):
-    """Rows of (statement, voter), one for each pair that has ever had a vote."""
+    """Rows of (statement, voter), one for each pair that has ever had a vote, or else a verdict."""
 
     value = Column(np.int8)  # +1 true, -1 false, 0 withdrawn or tied
 
@@ -42,13 +45,41 @@ class Votes(Table):
         super().__init__(width=2)
 
 
+class Said(Table):
+    """Rows of (statement, voter), one for each pair that has ever had a claim or a score."""
+
+    is_asserted = Column(np.bool_)  # by that voter, which is a source
+    score = Column(np.float64, np.nan)
+
+    def __init__(self) -> None:
+        super().__init__(width=2)
+
+
 @dataclass(frozen=True)
 class Claims:
-    """What source graphs assert, with what is needed to place their implicit votes."""
+    """What sources assert, and anyone's scores. Terms are opaque numbers."""
 
-    pairs: Ids  # distinct rows of (statement, voter)
-    triples: Ids  # for every statement, its subject, predicate and object as opaque numbers
-    trusted: Flags  # for every statement, whether a graph that is no source asserts it
+    table: Said
+    has_sources: bool
+    # For every statement:
+    triples: Ids  # its subject, predicate and object
+    is_plain: Flags  # a graph that is no source asserts it, and gives it no score
+    graph_prior: Floats  # or NaN
+    # For every voter:
+    voter_terms: Ids
+    voter_prior: Floats  # its ob:prior as a graph, or NaN
+    # Values that are one and the same:
+    identify: Callable[[Ids], Ids]  # a term for each, the same for those that are one
+    links: Ids  # the statements that make them so
+
+
+class Features(NamedTuple):
+    """What statements may have in common, each as an opaque number."""
+
+    topic: Ids  # the property or, for rdf:type, the class
+    namespace: Ids  # the topic's
+    object_kind: Ids
+    graph: Ids  # the only one that asserts it, or -1
 
 
 @dataclass(frozen=True)
@@ -70,9 +101,12 @@ class GroundProgram:
     is_declaration: Flags  # declares a property transitive
     belief: Floats  # the summed log-odds of its ob:belief reports; may be infinite, never NaN
     verdict: Codes  # +1 true, -1 false, 0 none
+    is_sampled: Flags  # drawn at random to be judged
     derivations: Derivations
     votes: Votes
+    verdicts: Votes
     voter_seed: Words  # a hash of each voter's name
     coverage: Codes  # for each voter
     claims: Claims
+    features: Callable[[Ids], Features]
     hidden: Hidden = field(default_factory=Hidden)

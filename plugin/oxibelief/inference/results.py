@@ -22,11 +22,20 @@ class Convergence(NamedTuple):
 class Share(NamedTuple):
     """One voter's or source's part in a confidence."""
 
-    voter: int  # -1 for all the sources with ob:Everything that are silent on the statement
+    voter: int  # -1 for all the silent sources, where they are many
     says_true: bool
-    amount: float  # 1 for a whole vote, less for a share of a claim; the number of silent sources
+    amount: float  # 1, or the number of silent sources
     weight: float  # log-odds
     is_implicit: bool  # cast by a source's claims or silence
+    score: float | None = None
+
+
+class PriorTerm(NamedTuple):
+    """What was learned from statements that have something in common with one."""
+
+    kind: str  # a `learning.terms.Kind`
+    number: int  # for a property, a graph or a score, its term
+    weight: float  # log-odds
 
 
 class Breakdown(NamedTuple):
@@ -35,7 +44,8 @@ class Breakdown(NamedTuple):
     A verdict overrides them all.
     """
 
-    own: float  # the probability of holding in its own right
+    own: float  # the probability of holding in its own right, apart from the sources' shares
+    terms: list[PriorTerm]
     forward: float  # the probability once its proofs are added
     exception: float  # the posterior of being an exception, so that its proofs do not make it hold
     shares: list[Share]

@@ -5,6 +5,7 @@ writes it, and this module hands each stage what it needs of the earlier ones.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from oxibelief.arrays.table import Table, savepoint
 from oxibelief.arrays.types import NO_IDS, Ids, distinct
 from oxibelief.closure.closure import Closure, ClosureChange, ClosureTooLargeError
 from oxibelief.errors import LimitError
+from oxibelief.grounding.identity import identities
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.program import Claims, GroundProgram
@@ -24,6 +26,7 @@ from oxibelief.rdf.texts import Texts
 from oxibelief.settings import DERIVATIONS_PER_STATEMENT, Configuration, read_configuration
 from oxibelief.store.evidence.annotations import AnnotationCopies
 from oxibelief.store.evidence.dictionary import Terms
+from oxibelief.store.evidence.features import features
 from oxibelief.store.evidence.reading import Evidence
 from oxibelief.store.evidence.user_quads import GRAPH, Edit, UserQuads
 from oxibelief.store.grounding_stage import GroundingStage, Inputs, Stages
@@ -59,9 +62,8 @@ class Model:
     def __init__(self) -> None:
         self.terms = Terms()
         self.quads = UserQuads()
-        self.statements = Table(
-            width=3
-        )  # every triple that holds, has feedback, or once did; and hidden atoms
+        # Every triple that holds, has feedback, or once did; and hidden atoms.
+        self.statements = Table(width=3)
         self.evidence = Evidence(self.statements)
         self.annotations = AnnotationCopies()
         self.closure = Closure(statements=self.statements)
@@ -182,21 +184,39 @@ class Model:
         return Inferred(distinct(moved.statements, changed), distinct(moved.voters, voters), afresh=False)
 
     def program(self) -> GroundProgram:
-        evidence, voters = self.evidence, self.evidence.voters.rows[:, 0]
+        evidence, summary, voters = self.evidence, self.evidence.summary, self.evidence.voters.rows[:, 0]
+        marks = evidence.graphs.of(voters)
         return GroundProgram(
             seed=self.inputs.key_high,
             origin=self.inputs.origin,
             given=self.inputs.given,
             is_declaration=self.inputs.is_declaration,
-            belief=evidence.summary.belief,
-            verdict=evidence.summary.verdict,
+            belief=summary.belief,
+            verdict=summary.verdict,
+            is_sampled=summary.is_sampled,
             derivations=self.closure.derivations,
             votes=evidence.votes,
+            verdicts=evidence.verdicts,
             voter_seed=self.terms.rows.view(np.uint64)[voters, 0],
-            coverage=evidence.graphs.coverage[evidence.graphs.of(voters)],
-            claims=Claims(evidence.claims, self.statements.rows, evidence.summary.trusted),
+            coverage=evidence.graphs.coverage[marks],
+            claims=Claims(
+                table=evidence.said,
+                has_sources=len(evidence.claims) > 0,
+                triples=self.statements.rows,
+                is_plain=summary.is_plain,
+                graph_prior=summary.graph_prior,
+                voter_terms=voters,
+                voter_prior=evidence.graphs.prior[marks],
+                identify=self._identify,
+                links=self.grounding.grounder.links,
+            ),
+            features=partial(features, self.terms, self.statements, summary),
             hidden=self.grounding.hidden,
         )
+
+    def _identify(self, values: Ids) -> Ids:
+        links = self.statements.rows[self.grounding.grounder.links][:, ::2]
+        return identities(values, links, self.terms.kind, self.terms.text)
 
     def _infer_afresh(self, options: ModelOptions) -> None:
         self.engine, self._engine_options = Engine(options), options

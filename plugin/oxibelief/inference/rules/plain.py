@@ -33,12 +33,9 @@ class PlainRegion:
         self._fires = np.zeros(len(counts))  # each derivation's message to its conclusion, as a probability
         self._proved = self._from_consequences = self.confidence = np.zeros(len(present))
 
-    def sweep(self, unaries: Unaries) -> tuple[Floats, Floats]:
+    def sweep(self, unaries: Unaries) -> Floats:
         self._pass(unaries)
-        cavity = (self._forward(unaries) + self._from_consequences + unaries.potential)[self.judged]
-        holds = self._confidence(unaries)[self.judged]
-        own = unaries.own[self.judged]
-        return cavity, holds * own / np.maximum(self._holds(unaries, self._proved)[self.judged], _TINY)
+        return np.asarray((self._forward(unaries) + self._from_consequences + unaries.potential)[self.judged])
 
     def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
         for _ in range(_MOST_PASSES):

@@ -27,8 +27,8 @@ class Region(Protocol):
     judged: Ids
     converged: bool  # set by `finish`
 
-    def sweep(self, unaries: Unaries) -> tuple[Floats, Floats]:
-        """For each of `judged`: its log-odds without its own weight, and its own variable's posterior."""
+    def sweep(self, unaries: Unaries) -> Floats:
+        """For each of `judged`, its log-odds without its own weight."""
 
     def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
         """The statements that may have moved, and their confidences."""

@@ -1,11 +1,10 @@
 """One round of the default inference. A first run is an update in which everything has changed."""
 
 import numpy as np
-from scipy.special import expit
 
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.program import GroundProgram, Origin
-from oxibelief.inference.rules.clusters import DRIFT, beliefs
+from oxibelief.inference.rules.clusters import DRIFT
 from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.messages import pass_messages
 from oxibelief.inference.rules.odds import log_odds_of
@@ -53,13 +52,13 @@ class ClusterRegion:
         self._factors = ids_where(self._graph.role[self.judged] == FACTOR)
         self.converged = False
 
-    def sweep(self, unaries: Unaries) -> tuple[Floats, Floats]:
+    def sweep(self, unaries: Unaries) -> Floats:
         self._pass(unaries, self._near)
         own, received = KINDS * self.judged + OWN, self._clusters.received
-        cavity = log_odds_of(unaries.own[self.judged]) + received[own]
+        cavity: Floats = log_odds_of(unaries.own[self.judged]) + received[own]
         cavity[self._factors] = received[KINDS * self.judged[self._factors] + TRUTH]
         cavity += unaries.potential[self.judged]
-        return cavity, expit(beliefs(self._solver.factor_graph(unaries), own))
+        return cavity
 
     def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
         solver, seed, touched = self._solver, self._program.seed, self._settle(unaries)

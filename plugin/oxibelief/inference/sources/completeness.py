@@ -4,6 +4,10 @@ import numpy as np
 
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Floats, Ids, Words
+from oxibelief.inference.ramp import ramp
+
+_NEARLY_ALL_SINGLE = (0.6, 0.9)  # as a share of a property's lists
+_TELLING = (0.2, 0.9)  # so that a few stray lists either way do not decide what kind of property it is
 
 
 def completeness(lists: Ids, value_seed: Words) -> tuple[Table, Floats]:
@@ -12,7 +16,7 @@ def completeness(lists: Ids, value_seed: Words) -> tuple[Table, Floats]:
     `lists` has a row of (subject, property, source) for each value given. Only questions (a subject and a
     property) on which sources differ are telling. If no source gives one several values, the values are
     rivals, as far as the property's other lists are single too. If one does, an omission says as much as the
-    sources' lists tend to be identical.
+    sources' lists tend to be identical, unless several values are so rare that they look like hedging.
     """
     answers, questions, properties, versions = Table(3), Table(2), Table(1), Table(3)
     answer_of = answers.intern(lists)
@@ -32,9 +36,8 @@ def completeness(lists: Ids, value_seed: Words) -> tuple[Table, Floats]:
     long_lists = np.bincount(question_of, np.bincount(answer_of) > 1)
     single = 1 - np.bincount(property_of, long_lists) / np.bincount(property_of, sources)
     differs = np.bincount(versions.rows[:, 0]) > 1
-    evidence = np.bincount(property_of, differs * np.where(long_lists > 0, identical, single[property_of]))
+    if_long = np.maximum(identical, ramp(single, *_NEARLY_ALL_SINGLE)[property_of])
+    evidence = np.bincount(property_of, differs * np.where(long_lists > 0, if_long, single[property_of]))
     telling = np.bincount(property_of, differs)
     share = np.where(telling > 0, evidence / np.maximum(telling, 1), single)
-    # An S-curve, so that a few stray lists either way do not decide what kind of property it is. It
-    # saves 0.03 bits on simulated birthplaces, one in twenty of which has a stray second value.
-    return properties, share**2 * (3 - 2 * share)
+    return properties, ramp(share, *_TELLING)

@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, Words
+from oxibelief.inference.program import Votes
 from oxibelief.inference.voters.counted import CountedVotes
-from oxibelief.inference.voters.votes import Block, VoteSet, gather
+from oxibelief.inference.voters.votes import Block, gather
 
 
 class Fit(ABC):
@@ -30,8 +31,6 @@ class Fit(ABC):
 
 
 class VoterModel(ABC):
-    """Voters of one kind. `voters` are always voter indices."""
-
     def __init__(self) -> None:
         self.counted = CountedVotes()
 
@@ -62,6 +61,6 @@ class VoterModel(ABC):
     def reserve(self, voters: int, rows: int) -> None:
         self.counted.reserve(voters, rows)
 
-    def gather(self, votes: VoteSet, ids: Ids, is_known: Flags, voter_seed: Words) -> Block:
-        self.reserve(len(voter_seed) + 1, len(votes.table))
+    def gather(self, votes: Votes, ids: Ids, is_known: Flags, voter_seed: Words) -> Block:
+        self.reserve(len(voter_seed), len(votes))
         return gather(votes, ids, is_known, voter_seed, self.counted.amount)

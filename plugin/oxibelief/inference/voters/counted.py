@@ -3,7 +3,7 @@
 import numpy as np
 
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids
+from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, ids_where
 from oxibelief.inference.voters.votes import Block
 
 
@@ -11,7 +11,7 @@ class CountedVotes:
     def __init__(self) -> None:
         self.says: Codes = np.empty(0, np.int8)  # for each row
         self.amount: Floats = np.empty(0)
-        self.rows_of_voter: Ids = NO_IDS  # for each voter index, how many are counted
+        self.rows_of_voter: Ids = NO_IDS  # for each voter, how many are counted
         self._totals: Floats = np.empty((0, 2))
 
     def reserve(self, voters: int, rows: int) -> None:
@@ -28,17 +28,15 @@ class CountedVotes:
         self.rows_of_voter[voters] += in_block - np.bincount(block.voter[before != 0], minlength=size)
         self.says[rows], self.amount[rows] = block.says, block.amount
         is_whole = in_block == self.rows_of_voter[voters]
-        if block.has_everyone:  # whose silence is each one's too
-            is_whole &= is_whole[0]
         return np.asarray(voters[is_whole])
 
     def has_voted(self, voters: Ids) -> Flags:
         return self.rows_of_voter[voters] > 0
 
     def voters(self) -> Ids:
-        """The indices of all who have a vote."""
-        return (np.flatnonzero(self.rows_of_voter[1:]) + 1).astype(np.int32)
+        """All who have a vote."""
+        return ids_where(self.rows_of_voter > 0)
 
     def totals(self, voters: Ids) -> Floats:
         """The true and the false votes of each."""
-        return np.where(self.has_voted(voters)[:, None], self._totals[voters] + self._totals[0], 0.0)[:, ::-1]
+        return self._totals[voters][:, ::-1]

@@ -11,7 +11,7 @@ Algorithm.
 """
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Codes, Floats, Ids
@@ -31,18 +31,6 @@ PEOPLE = Population(
     intercept_penalty=0.015,  # saves 0.007 bits at two votes a statement, and costs 0.003 with all
     mean_intercept_penalty=0.25,  # saves 0.018 bits
 )
-# Sources that answer a question, and so dispute other answers. As people, heritage sites lose 0.02 bits.
-ANSWERING_SOURCES = PEOPLE._replace(trait_deviation=0.7, discrimination=1.7, scales=(0.6, 0.7))
-# Sources that note a small and unknown part of what they might. With the values above, the simulated
-# communities of `benchmarks.sources` are no better than chance.
-COLLECTING_SOURCES = Population(
-    trait_deviation=0.2,
-    discrimination=0.7,
-    pseudo_count=1.5,  # with 5, collections that barely overlap fail their test
-    scales=(0.15, 0.4),
-    mean_discrimination_penalty=0.05,  # saves 0.04 bits on random small collections
-    is_truncated=True,  # saves 0.003 of the communities' 0.085 bits
-)
 
 _MEAN_DRIFT = 3e-4  # with 4e-4, the worst distance in `benchmarks.replay` grows from 0.0047 to 0.0052
 _MOST_MEAN_STEPS = 30  # after an edit, before the model is fitted from scratch instead
@@ -55,7 +43,6 @@ class ItemResponseModel(VoterModel):
         super().__init__()
         self.population, self.base_log_odds = population, base_log_odds
         self.points = latent_trait.quadrature_points(population.trait_deviation)
-        self.layers = 1 + population.is_truncated
         self.mean: Floats = np.array([population.discrimination, 0.0])
         self._mean_terms = RunningSum(4)
         self.curves: Floats = np.empty((0, 2))  # each voter's discrimination and intercept
@@ -63,7 +50,7 @@ class ItemResponseModel(VoterModel):
         # What each statement last added to the counts, kept in its slot.
         self._slot: Ids = NO_IDS
         self._slots_used = 1  # slot 0 adds nothing
-        self._posterior = np.zeros((1, self.layers, CELLS), np.float32)
+        self._posterior = np.zeros((1, CELLS), np.float32)
         self._agreement: Codes = np.zeros(1, np.int8)
         self._next_vote: Floats = np.zeros((1, 2))
 
@@ -72,10 +59,6 @@ class ItemResponseModel(VoterModel):
         self.curves, self.counts = grown(self.curves, voters), grown(self.counts, voters)
 
     def fit(self, block: Block, *, from_scratch: bool) -> Fit:
-        if from_scratch and block.has_everyone:
-            # Such sources are mostly silent. Start from how often they speak, or all would seem false.
-            votes = np.bincount(block.says, block.whole_amounts(), 2)
-            self.mean[1] = logit((votes[1] + 1) / (votes.sum() + 2))
         self.curves[block.voters[~self.counted.has_voted(block.voters)]] = self.mean
         self._slot = grown(self._slot, int(block.statements.max()) + 1)
         elsewhere = self.counts[block.voters] if from_scratch else self._counts_without(block)
@@ -95,13 +78,13 @@ class ItemResponseModel(VoterModel):
             if np.abs(mean - self.mean).max() < _MEAN_DRIFT:
                 return voters
             self.mean, voters = mean, self.counted.voters()
-            self.curves[voters] += self.m_step(self.curves[voters], self._counts_of(voters), mean)
+            self.curves[voters] += self.m_step(self.curves[voters], self.counts[voters], mean)
             self._count_in_mean(voters)
         return None
 
     def reliabilities(self, voters: Ids) -> Floats:
         """The expected right and wrong votes, and a few more at the population's rates."""
-        counts = np.maximum(discounted(self._counts_of(voters))[..., POINTS:], 0)
+        counts = np.maximum(discounted(self.counts[voters])[..., POINTS:], 0)
         counted = np.stack([counts[:, ::-1, 1], counts[:, :, 0]], axis=1)
         if_true, if_false = self._typical_true_votes().sum(axis=1)
         prior = _PSEUDO_VOTES * np.array([[if_true, 1 - if_true], [1 - if_false, if_false]])
@@ -111,8 +94,10 @@ class ItemResponseModel(VoterModel):
 
     def vote_weights(self, block: Block) -> Floats:
         """Aumann–Shapley values: bring all the votes in together, and credit each with its effect."""
-        curves, likelihoods = self.curves[block.voters], Likelihoods.empty(1, self.layers)
-        logs = block.amount[:, None] * self._log_responses(block, curves)[block.voter, block.says]
+        curves, likelihoods = self.curves[block.voters], Likelihoods.empty(1)
+        logs = (
+            block.amount[:, None] * response_curve.log_responses(curves, self.points)[block.voter, block.says]
+        )
         # The steps are shortest at first, where the effect of many votes changes fastest.
         total, edges = logs.sum(axis=0), np.linspace(0, 1, _PATH_STEPS + 1) ** 4
         likelihood = np.exp(np.outer((edges[1:] + edges[:-1]) / 2, total - total.max()))
@@ -132,7 +117,9 @@ class ItemResponseModel(VoterModel):
         return latent_trait.priors(self.population.trait_deviation, self.base_log_odds)
 
     def weigh(self, block: Block, curves: Floats, out: Likelihoods) -> None:
-        latent_trait.to_truth(block, self._log_responses(block, curves), self.trait_priors(), out)
+        latent_trait.to_truth(
+            block, response_curve.log_responses(curves, self.points), self.trait_priors(), out
+        )
 
     def m_step(self, curves: Floats, counts: Floats, mean: Floats) -> Floats:
         counts = discounted(counts)[..., :POINTS]
@@ -145,10 +132,10 @@ class ItemResponseModel(VoterModel):
         self._agreement[slots] = block.agreement
         latent_trait.add_expected_counts(block, posterior, elsewhere)
         self.counts[block.voters] = elsewhere
-        self._count_in_mean(block.voters[block.voters > 0])
+        self._count_in_mean(block.voters)
 
         self.weigh(block, self.curves[block.voters], result)
-        with_true_vote = np.einsum("sp,tp->st", result.by_trait[:, 0, :POINTS], self._typical_true_votes())
+        with_true_vote = np.einsum("sp,tp->st", result.by_trait[:, :POINTS], self._typical_true_votes())
         self._next_vote[slots] = with_true_vote / result.by_truth[:, ::-1]
 
     def _slots_for(self, statements: Ids) -> Ids:
@@ -170,10 +157,6 @@ class ItemResponseModel(VoterModel):
         latent_trait.add_expected_counts(undoing, self._posterior[slots].astype(np.float64), counts)
         return counts
 
-    def _counts_of(self, voters: Ids) -> Floats:
-        """With everyone's silence."""
-        return np.asarray(self.counts[voters] + self.counts[0])
-
     def _count_in_mean(self, voters: Ids) -> None:
         terms = response_curve.mean_terms(self.curves[voters], self.mean, self.population)
         self._mean_terms.replace(voters, terms * self.counted.has_voted(voters)[:, None])
@@ -183,12 +166,6 @@ class ItemResponseModel(VoterModel):
         says_true = expit(response_curve.log_odds(self.mean[None], self.points))
         return np.asarray(self.trait_priors()[::-1] * says_true)
 
-    def _log_responses(self, block: Block, curves: Floats) -> Floats:
-        logs = response_curve.log_responses(curves, self.points)
-        if block.has_everyone:
-            logs[0] = logs[1:].sum(axis=0)
-        return logs
-
 
 class _EM(Fit):
     """Its parameters are the population's mean, followed by each voter's pair."""
@@ -197,7 +174,7 @@ class _EM(Fit):
         """`elsewhere` are the voters' expected counts from statements outside the block."""
         super().__init__(block)
         self._model, self._elsewhere, self._fits_mean = model, elsewhere, fits_mean
-        self._likelihoods = Likelihoods.empty(len(block.at), model.layers)
+        self._likelihoods = Likelihoods.empty(len(block.at))
         self.parameters = np.concatenate([model.mean, model.curves[block.voters].ravel()])
         self._mean, self._curves = self.parameters[:2], self.parameters[2:].reshape(-1, 2)
 
@@ -208,8 +185,6 @@ class _EM(Fit):
 
     def to_voters(self, cavity: Floats) -> None:
         model, curves, counts = self._model, self._curves, self._e_step(cavity)
-        if self.block.has_everyone:  # who is no voter, and whose counts are each one's too
-            curves, counts = curves[1:], counts[1:] + counts[0]
         curves += model.m_step(curves, counts, self._mean)
         if self._fits_mean:
             terms = response_curve.mean_terms(curves, self._mean, model.population)
@@ -222,6 +197,6 @@ class _EM(Fit):
     def _e_step(self, cavity: Floats) -> Floats:
         block, likelihoods, counts = self.block, self._likelihoods, self._elsewhere.copy()
         confidence = expit(cavity + likelihoods.log_odds())
-        latent_trait.to_posterior(likelihoods, self._model.trait_priors(), confidence, block.learning_weight)
+        latent_trait.to_posterior(likelihoods, self._model.trait_priors(), confidence)
         latent_trait.add_expected_counts(block, likelihoods.by_trait, counts)
         return counts

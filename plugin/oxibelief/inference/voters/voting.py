@@ -23,7 +23,7 @@ class SmoothedVoting(VoterModel):
         return np.ones((len(voters), 3, 2))
 
     def vote_weights(self, block: Block) -> Floats:
-        amount = block.whole_amounts()
+        amount = block.amount
         sides = np.bincount(block.says, amount, 2)
         per_vote = np.log1p(sides) / np.where(sides > 0, sides, 1) * [-1, 1]
         return np.asarray(amount * per_vote[block.says])
@@ -34,7 +34,7 @@ class SmoothedVoting(VoterModel):
 
 class _Count(Fit):
     def to_truth(self, base_log_odds: float) -> Floats:
-        block, amount = self.block, self.block.whole_amounts()
+        block, amount = self.block, self.block.amount
         true, false = (np.add.reduceat(amount * (block.says == side), block.start[:-1]) for side in (1, 0))
         return np.asarray(np.log1p(true) - np.log1p(false))
 

@@ -3,25 +3,16 @@
 import numpy as np
 
 from oxibelief import vocabulary as v
-from oxibelief.arrays.table import Column, Table
+from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
-from oxibelief.inference.program import Coverage, Votes
+from oxibelief.inference.program import Coverage, Said, Votes
 from oxibelief.store.evidence import schema
 from oxibelief.store.evidence.description import Description, subjects_of
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.graph_marks import GraphMarks
-from oxibelief.store.evidence.reports import KIND, STATEMENT, Reports
-from oxibelief.store.evidence.summary import EvidenceSummary
+from oxibelief.store.evidence.reports import AUTHOR, KIND, REIFIER, STATEMENT, Reports
+from oxibelief.store.evidence.summary import SEVERAL, EvidenceSummary
 from oxibelief.store.evidence.user_quads import GRAPH, UserQuads
-
-
-class Claimed(Table):
-    """Rows of a statement and the source that asserts it."""
-
-    alive = Column(np.bool_)
-
-    def __init__(self) -> None:
-        super().__init__(width=2)
 
 
 class Evidence:
@@ -31,10 +22,10 @@ class Evidence:
         self.summary = EvidenceSummary()
         self.graphs = GraphMarks()
         self.reports = Reports()
-        self.votes = Votes()
+        self.votes, self.verdicts = Votes(), Votes()
         self.voters = Table(width=1)  # their terms
-        self.claimed = Claimed()
-        self.claims: Ids = self.claimed.rows  # the living ones
+        self.said = Said()
+        self.claims: Ids = self.said.rows  # those that a source asserts
         self.list_cells = NO_IDS
 
     def describe(self, edited: Ids, quads: UserQuads, terms: Terms) -> Description:
@@ -42,6 +33,9 @@ class Evidence:
         about = Description(subjects_of(edited, quads), quads, terms)
         graphs = self.graphs.reread(about)
         others = subjects_of(quads.living((GRAPH,), graphs), quads)
+        if len(graphs):
+            by_them = self.reports.alive & np.isin(self.reports.rows[:, AUTHOR], graphs)
+            others = distinct(others, self.reports.rows[by_them, REIFIER])
         if schema.may_change_lists(edited, quads, terms):
             before, self.list_cells = self.list_cells, schema.owl_list_cells(quads, terms)
             others = distinct(others, np.setxor1d(before, self.list_cells))
@@ -59,7 +53,9 @@ class Evidence:
         reasserted = self._read_assertions(about, asserting, described) if len(described) else NO_IDS
         if len(reported):
             self._read_reports(reported, about.terms)
-        return distinct(reasserted, reported)
+        changed = distinct(reasserted, reported)
+        self._read_standing(changed)
+        return changed
 
     def _read_assertions(self, about: Description, asserting: Ids, described: Ids) -> Ids:
         summary, graphs = self.summary, about.graph[about.is_statement]
@@ -70,15 +66,17 @@ class Evidence:
         trusted, marks = trusted[about.is_statement], marks[about.is_statement]
 
         summary.remember(described)
-        columns = summary.asserted, summary.trusted, summary.is_schema, summary.is_structure
+        flags = summary.asserted, summary.is_schema, summary.is_structure
+        columns = *flags, summary.trusted, summary.graph
         before = [column[described] for column in columns]
         prior_before = np.nan_to_num(summary.graph_prior[described], nan=-1)
-        for column, chosen in zip(
-            columns,
-            (asserting, asserting[trusted], asserting[is_schema], asserting[is_structure]),
-            strict=True,
+        for flag, chosen in zip(
+            flags, (asserting, asserting[is_schema], asserting[is_structure]), strict=True
         ):
-            column[described], column[chosen] = False, True
+            flag[described], flag[chosen] = False, True
+        summary.trusted[described], summary.graph[described], summary.graph[asserting] = 0, SEVERAL, graphs
+        np.add.at(summary.trusted, asserting[trusted], np.int32(1))
+        summary.graph[asserting[summary.graph[asserting] != graphs]] = SEVERAL
         summary.graph_prior[described] = np.nan
         np.fmax.at(summary.graph_prior, asserting[marks > 0], self.graphs.prior[marks[marks > 0]])
 
@@ -90,18 +88,39 @@ class Evidence:
         )
 
     def _read_claims(self, described: Ids, statements: Ids, sources: Ids) -> Ids:
-        claimed = self.claimed
-        if not len(claimed) and not len(statements):
+        said = self.said
+        if not len(self.claims) and not len(statements):
             return NO_IDS
-        old = claimed.match((0,), described)[1]
-        new = claimed.intern(np.column_stack([statements, self.voters.intern(sources)]))
-        flipped = np.setxor1d(old[claimed.alive[old]], new)
+        old = said.match((0,), described)[1]
+        new = said.intern(np.column_stack([statements, self.voters.intern(sources)]))
+        flipped = np.setxor1d(old[said.is_asserted[old]], new)
         if len(flipped):
-            claimed.remember(flipped)
-            claimed.alive[flipped] ^= True
-            self.claims = claimed.rows[claimed.alive]
+            said.remember(flipped)
+            said.is_asserted[flipped] ^= True
+            self.claims = said.rows[said.is_asserted]
         # A source's coverage can change while its claims stay, so they all count as changed.
-        return distinct(claimed.rows[flipped, 0], statements)
+        return distinct(said.rows[flipped, 0], statements)
+
+    def _read_standing(self, ids: Ids) -> None:
+        """A score that is not a source's belongs to one of the graphs that assert the statement."""
+        summary, said, graphs = self.summary, self.said, self.graphs
+        at, rows = said.match((0,), ids)
+        marks, is_scored = graphs.of(self.voters.rows[said.rows[rows, 1], 0]), ~np.isnan(said.score[rows])
+        scorers = np.bincount(at[is_scored & (graphs.coverage[marks] == Coverage.NEVER)], minlength=len(ids))
+        summary.remember(ids)
+        is_plain = summary.is_plain[ids] = summary.trusted[ids] > scorers
+        graph_prior = summary.graph_prior[ids]
+        summary.is_vouched[ids] = is_plain & (
+            (graph_prior == 1) | summary.is_schema[ids] & np.isnan(graph_prior)
+        )
+        summary.is_vouched[ids[at[said.is_asserted[rows] & ~is_scored & (graphs.prior[marks] == 1)]]] = True
+
+    def _replace(self, table: Votes, ids: Ids, statement: Ids, author: Ids, value: Floats) -> None:
+        earlier = table.match((0,), ids)[1]
+        table.remember(earlier)
+        table.value[earlier] = 0
+        rows = table.intern(np.column_stack([statement, self.voters.intern(author)]))
+        table.value[rows] = value
 
     def _read_reports(self, ids: Ids, terms: Terms) -> None:
         summary, reports = self.summary, self.reports
@@ -118,6 +137,13 @@ class Evidence:
             chosen = found[kinds == terms.named[kind]]
             column[ids] = np.nan
             np.fmax.at(column, reports.rows[chosen, STATEMENT], reports.value[chosen])
+
+        earlier, scores = self.said.match((0,), ids)[1], found[kinds == terms.named[v.SCORE]]
+        self.said.remember(earlier)
+        self.said.score[earlier] = np.nan
+        scorers = self.voters.intern(reports.rows[scores, AUTHOR])
+        rows = self.said.intern(np.column_stack([reports.rows[scores, STATEMENT], scorers]))
+        np.fmax.at(self.said.score, rows, reports.value[scores])
 
         summary.is_sampled[ids] = False
         summary.is_sampled[reports.rows[found[kinds == terms.named[v.DRAWN_IN]], STATEMENT]] = True
@@ -140,17 +166,14 @@ class Evidence:
             return affirmed.astype(np.int32) - denied
 
         statement, author, value = opinions(v.VOTE)
-        earlier = self.votes.match((0,), ids)[1]
-        self.votes.remember(earlier)
-        self.votes.value[earlier] = 0
-        rows = self.votes.intern(np.column_stack([statement, self.voters.intern(author)]))
-        self.votes.value[rows] = value
+        self._replace(self.votes, ids, statement, author, value)
         summary.true_votes[ids], summary.false_votes[ids] = (
             count(statement[value > 0]),
             count(statement[value < 0]),
         )
 
-        statement, _, value = opinions(v.VERDICT)
+        statement, author, value = opinions(v.VERDICT)
+        self._replace(self.verdicts, ids, statement, author, value)
         summary.verdict[ids] = certainty(statement[value > 0], statement[value < 0])
 
         statement, _, value = opinions(v.BELIEF)

@@ -6,12 +6,17 @@ from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids
 from oxibelief.inference.program import Origin
 
+SEVERAL = -1
+
 
 class EvidenceSummary(Table):
     """What the user's graphs say of each statement. Its rows match those of the statements."""
 
     asserted = Column(np.bool_)
-    trusted = Column(np.bool_)  # asserted by a graph that is no source
+    graph = Column(np.int32, SEVERAL)  # the only one that asserts it
+    trusted = Column(np.int32)  # how many graphs that are no sources assert it
+    is_plain = Column(np.bool_)  # one of those gives it no score
+    is_vouched = Column(np.bool_)  # a graph that gives it no score has it as schema, or with a prior of 1
     is_schema = Column(np.bool_)
     is_structure = Column(np.bool_)  # only a part of an axiom
     graph_prior = Column(np.float64, np.nan)
@@ -37,7 +42,7 @@ class EvidenceSummary(Table):
         """Each statement's origin, the first that applies, and the number that goes with it."""
         # An axiom counts once, however many triples spell it, so its parts take no prior from its graph.
         graph_prior = np.where(self.is_structure[ids], np.nan, self.graph_prior[ids])
-        numbers = self.prior[ids], self.score[ids], graph_prior
+        numbers = self.prior[ids], np.where(self.is_vouched[ids], np.nan, self.score[ids]), graph_prior
         has = [~np.isnan(number) for number in numbers]
         origin = np.select(
             [~holds, ~self.asserted[ids], *has, self.is_schema[ids] | self.is_structure[ids]],

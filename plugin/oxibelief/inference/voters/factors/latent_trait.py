@@ -19,7 +19,6 @@ _REACH = 2.6  # of the grid beyond the two means, in standard deviations
 # The sharpest curvature of a log-likelihood, per step squared, that the grid can resolve. Widening
 # saves only 0.002 bits, but lets hundreds of weak votes on a statement add up.
 _SHARPEST = 2.0
-_RAREST_CLAIM = 1e-9  # keeps a division finite
 # Beyond this, one of the two means would leave the grid: a quarter more bits, simulated at a rate of 0.998.
 _LARGEST_SHIFT = 1.5
 
@@ -39,14 +38,12 @@ def priors(deviation: float, base_log_odds: float) -> Floats:
 class Likelihoods(NamedTuple):
     """Of each statement's votes, up to a factor."""
 
-    # By [statement, layer, cell]. Under truncation a statement stands for others like it that nobody claimed,
-    # and that are therefore not in the store. A second layer then holds how many are expected.
-    by_trait: Floats
+    by_trait: Floats  # by [statement, cell]
     by_truth: Floats  # false, then true
 
     @staticmethod
-    def empty(statements: int, layers: int) -> "Likelihoods":
-        return Likelihoods(np.zeros((statements, layers, CELLS)), np.empty((statements, 2)))
+    def empty(statements: int) -> "Likelihoods":
+        return Likelihoods(np.zeros((statements, CELLS)), np.empty((statements, 2)))
 
     def log_odds(self) -> Floats:
         return np.log(self.by_truth[:, 1] / self.by_truth[:, 0])
@@ -58,8 +55,6 @@ def to_truth(block: Block, log_response: Floats, prior: Floats, out: Likelihoods
     logs, likelihood = np.empty(POINTS), out.by_trait
     for statement in range(len(block.statements)):
         logs[:] = 0
-        if block.is_truncated[statement]:
-            truncate(block, statement, log_response, logs, likelihood[statement, 1])
         for vote in range(block.start[statement], block.start[statement + 1]):
             voter, says, amount = block.voter[vote], block.says[vote], block.amount[vote]
             for point in range(POINTS):
@@ -71,48 +66,33 @@ def to_truth(block: Block, log_response: Floats, prior: Floats, out: Likelihoods
         # Many votes pin the trait between two points. Widen their likelihood until the grid resolves it.
         curvature = mass = 0.0
         for point in range(POINTS):
-            likelihood[statement, 0, point] = np.exp(logs[point] - peak)
+            likelihood[statement, point] = np.exp(logs[point] - peak)
             middle = min(max(point, 1), POINTS - 2)
-            share = likelihood[statement, 0, point] * (prior[0, point] + prior[1, point])
+            share = likelihood[statement, point] * (prior[0, point] + prior[1, point])
             curvature += share * (2 * logs[middle] - logs[middle - 1] - logs[middle + 1])
             mass += share
         if curvature > _SHARPEST * mass:
             for point in range(POINTS):
-                likelihood[statement, 0, point] = np.exp((logs[point] - peak) * _SHARPEST * mass / curvature)
+                likelihood[statement, point] = np.exp((logs[point] - peak) * _SHARPEST * mass / curvature)
 
         if_false = if_true = 0.0
         for point in range(POINTS):
-            if_false += prior[0, point] * likelihood[statement, 0, point]
-            if_true += prior[1, point] * likelihood[statement, 0, point]
+            if_false += prior[0, point] * likelihood[statement, point]
+            if_true += prior[1, point] * likelihood[statement, point]
         out.by_truth[statement, 0], out.by_truth[statement, 1] = if_false, if_true
 
 
 @kernel
-def truncate(block: Block, statement: int, log_response: Floats, logs: Floats, unclaimed: Floats) -> None:
-    """Condition on someone's claiming the statement, of probability c: `logs` becomes −log c."""
-    for vote in range(block.start[statement], block.start[statement + 1]):
-        for point in range(POINTS):
-            logs[point] += block.amount[vote] * log_response[block.voter[vote], 0, point]
-    for point in range(POINTS):
-        claimed = max(1 - np.exp(logs[point]), _RAREST_CLAIM)
-        logs[point], unclaimed[point] = -np.log(claimed), (1 - claimed) / claimed
-
-
-@kernel
-def to_posterior(likelihoods: Likelihoods, prior: Floats, confidence: Floats, weight: Floats) -> None:
-    """Turn `by_trait` into each statement's posteriors, scaled by `weight`."""
+def to_posterior(likelihoods: Likelihoods, prior: Floats, confidence: Floats) -> None:
+    """Turn `by_trait` into each statement's posteriors."""
     posterior = likelihoods.by_trait
     for statement in range(len(confidence)):
-        if_false = weight[statement] * (1 - confidence[statement]) / likelihoods.by_truth[statement, 0]
-        if_true = weight[statement] * confidence[statement] / likelihoods.by_truth[statement, 1]
-        for layer in range(posterior.shape[1] - 1, -1, -1):
-            false = true = 0.0
-            for point in range(POINTS):
-                mass = posterior[statement, 0, point] * (posterior[statement, 1, point] if layer else 1.0)
-                with_false, with_true = mass * if_false * prior[0, point], mass * if_true * prior[1, point]
-                posterior[statement, layer, point] = with_false + with_true
-                false, true = false + with_false, true + with_true
-            posterior[statement, layer, POINTS], posterior[statement, layer, POINTS + 1] = false, true
+        if_false = (1 - confidence[statement]) / likelihoods.by_truth[statement, 0]
+        if_true = confidence[statement] / likelihoods.by_truth[statement, 1]
+        for point in range(POINTS):
+            posterior[statement, point] *= if_false * prior[0, point] + if_true * prior[1, point]
+        posterior[statement, POINTS] = 1 - confidence[statement]
+        posterior[statement, POINTS + 1] = confidence[statement]
 
 
 @kernel
@@ -123,7 +103,4 @@ def add_expected_counts(block: Block, posterior: Floats, counts: Floats) -> None
         for vote in range(block.start[statement], block.start[statement + 1]):
             voter, says, amount = block.voter[vote], block.says[vote], block.amount[vote]
             for cell in range(CELLS):
-                counts[voter, agreement, says, cell] += amount * posterior[statement, 0, cell]
-            if block.is_truncated[statement]:
-                for cell in range(CELLS):
-                    counts[voter, agreement, 0, cell] += amount * posterior[statement, 1, cell]
+                counts[voter, agreement, says, cell] += amount * posterior[statement, cell]

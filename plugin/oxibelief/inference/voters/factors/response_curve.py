@@ -16,19 +16,17 @@ _LARGEST_STEP = 1.0  # without it, Newton's method fails on one of the ten crowd
 
 
 class Population(NamedTuple):
-    """What is assumed of a kind of voter before any vote."""
+    """What is assumed of voters before any vote."""
 
     trait_deviation: float  # the larger, the more often a statement misleads everyone
     discrimination: float
     pseudo_count: float  # voters with that discrimination and an intercept of 0, counted in the mean
     scales: tuple[float, float]  # of discriminations and of intercepts about the mean
     # Votes leave some things open however many there are. Voters biased to true look much like statements
-    # that are mostly true, and so do voters who can hardly tell true from false. These penalties decide, so
-    # they are multiplied by each voter's Fisher information. Each is given by its gradient:
+    # that are mostly true. These penalties decide, so they are multiplied by each voter's Fisher information.
+    # Each is given by its gradient:
     intercept_penalty: float = 0.0  # times a voter's intercept
     mean_intercept_penalty: float = 0.0  # times the cube of the mean intercept
-    mean_discrimination_penalty: float = 0.0  # times the distance of the mean from `discrimination`
-    is_truncated: bool = False  # only statements that someone has claimed are seen
 
 
 def log_odds(parameters: Floats, points: Floats) -> Floats:
@@ -60,9 +58,6 @@ def newton_step(
 
     precision = _robust_weights(parameters, mean, population) / np.square(population.scales)
     gradient -= precision * (parameters - mean)
-    gradient[:, 0] -= (
-        population.mean_discrimination_penalty * on_slope * (mean[0] - population.discrimination)
-    )
     gradient[:, 1] -= on_intercept * (
         population.intercept_penalty * parameters[:, 1] + population.mean_intercept_penalty * mean[1] ** 3
     )

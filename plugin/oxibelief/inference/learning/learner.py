@@ -1,0 +1,154 @@
+"""What has been learned from feedback, and which statements an edit leaves behind it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
+from oxibelief.inference.learning.regression import Design, Regression
+from oxibelief.inference.learning.teachers import Teachers
+from oxibelief.inference.learning.terms import Kind, Terms
+from oxibelief.inference.options import ModelOptions
+from oxibelief.inference.priors import Priors, follows_consensus, is_learnable
+from oxibelief.inference.program import GroundProgram, Origin
+from oxibelief.inference.ramp import ramp
+from oxibelief.inference.results import PriorTerm
+from oxibelief.inference.running_sum import RunningSum
+from oxibelief.inference.sources.consensus import Consensus
+
+# In log-odds, how far a statement's prior may lag. That leaves a probability at most 0.002 out.
+PRIOR_DRIFT = 0.006
+_TERM_DRIFT = PRIOR_DRIFT / 6  # since several terms add up
+# The same for what all votes share. Voters who move together confirm one another, which magnifies the move.
+_SHARED_DRIFT = 0.002
+
+# People look where they suspect errors, and held to the learned priors they would all seem biased to false.
+# So voters are assessed with an offset for the statements whose feedback teaches nothing.
+SELECTION_DEVIATION = np.array([0.8])
+# Verdicts correct the log-odds of a statement's votes, by an intercept and a slope.
+_CALIBRATION_DEVIATION = np.array([0.7, 0.3])
+# Verdicts that mostly go against the votes were given to overrule them, and show nothing of the rest.
+_AGREEMENT = (0.4, 0.6)
+NO_CELLS = np.empty((1, 0), np.int32)
+
+
+class Totals(NamedTuple):
+    """Over the statements with votes or a verdict."""
+
+    learnable: float
+    prior: float  # of those
+    sampled: float
+    calibrating: float  # the weight of those with both
+    agreeing: float  # and of those among them that were sampled, or whose verdict bears out the votes
+
+    def base_rate(self, prior: float) -> float:
+        return (self.prior + prior) / (self.learnable + 1)
+
+    def calibration_deviation(self) -> Floats:
+        return np.asarray(
+            _CALIBRATION_DEVIATION * ramp(self.agreeing / max(self.calibrating, 1), *_AGREEMENT)
+        )
+
+
+class Learner:
+    def __init__(self, options: ModelOptions) -> None:
+        self.options, self.learns = options, options.model == "calibrated"
+        self.consensus, self.teachers = Consensus(options), Teachers()
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget all that feedback has shown."""
+        self.terms = Terms()
+        self.priors, self.selection, self.calibration = Regression(), Regression(1), Regression(2)
+        self.totals, self.base_rate = RunningSum(len(Totals._fields)), self.options.prior
+        self._checked = np.zeros(0)  # the coefficients, as of the last search for statements that lag
+        self._suspects = NO_IDS  # that search's
+
+    def follow(self, program: GroundProgram, changed: Ids) -> Ids:
+        """Returns the other statements that must be solved again, since they now teach more or less."""
+        before = self.consensus.statements
+        if self.consensus.follow(program, changed):
+            reached = distinct(before, self.consensus.statements)
+            self._suspects = distinct(self._suspects, reached)
+            self.terms.forget(reached)
+        if not self.learns:
+            return NO_IDS
+        self.terms.forget(changed)
+        is_asserted = program.origin[changed] > Origin.DERIVED
+        tables = program.votes, program.verdicts
+        return self.teachers.follow(tables, len(program.voter_seed), changed, is_asserted)
+
+    def mark_checked(self, but: Ids) -> None:
+        """All other statements have their priors from the present coefficients."""
+        self._checked, self._suspects = self.priors.coefficients.copy(), but
+
+    def log_odds(self, program: GroundProgram, ids: Ids) -> Floats:
+        """Of each one's holding in its own right, as far as that is not given outright."""
+        found = self.consensus.log_odds(program, ids)
+        if self.priors.coefficients.any():
+            at = ids_where(is_learnable(program.origin[ids]))
+            design = self.design(program, ids[at], found[at])
+            found[at] += design.times(self.priors.padded(len(self.terms.table)))
+        return found
+
+    def own(self, program: GroundProgram, ids: Ids) -> Floats:
+        """Each one's probability of holding in its own right, before any votes on it."""
+        priors = Priors(program, self.options, ids, self.consensus.position(ids) >= 0)
+        return priors.given(expit(self.log_odds(program, ids)), np.zeros(len(ids)))[0]
+
+    def design(self, program: GroundProgram, ids: Ids, start: Floats) -> Design:
+        return self.terms.design(program, self.consensus, ids, start, self.options.prior)
+
+    def has_drifted(self) -> bool:
+        """Whether an edit has moved what all votes share."""
+        totals = Totals(*self.totals.total)
+        shared = (self.selection, SELECTION_DEVIATION), (self.calibration, totals.calibration_deviation())
+        moves = [each.implied(NO_CELLS, deviation, 0) - each.coefficients for each, deviation in shared]
+        moves.append(logit([totals.base_rate(self.options.prior)]) - logit(self.base_rate))
+        return self.learns and bool(np.abs(np.concatenate(moves)).max() > _SHARED_DRIFT)
+
+    def lagging(self, program: GroundProgram, own: Floats, judged: Flags) -> Ids:
+        """Fit the priors to the latest feedback. Returns statements whose prior is then out of date.
+
+        Those without feedback come last, so that they follow only once.
+        """
+        self._refit(program)
+        for is_judged in True, False:
+            chosen = judged[self._suspects] == is_judged
+            ids, self._suspects = self._suspects[chosen], self._suspects[~chosen]
+            ids = ids[follows_consensus(program, ids, np.ones(len(ids), np.bool_))]
+            lagging: Ids = ids[np.abs(logit(self.own(program, ids)) - logit(own[ids])) > PRIOR_DRIFT]
+            if len(lagging):
+                return lagging
+        return NO_IDS
+
+    def prior_terms(self, program: GroundProgram, statement: int) -> list[PriorTerm]:
+        ids = np.array([statement], np.int32)
+        if not self.priors.coefficients.any() or not is_learnable(program.origin[ids])[0]:
+            return []
+        design = self.design(program, ids, self.consensus.log_odds(program, ids))
+        shared, coefficients = design.shared[design.cell[0]], self.priors.padded(len(self.terms.table))
+        terms, values = np.append(shared, design.term), np.append(np.ones(len(shared)), design.value)
+        return [
+            PriorTerm(Kind(kind).name.lower(), number, weight)
+            for (kind, number), weight in zip(
+                self.terms.table.rows[terms].tolist(), (coefficients[terms] * values).tolist(), strict=True
+            )
+            if weight
+        ]
+
+    def _refit(self, program: GroundProgram) -> None:
+        terms = self.terms
+        if len(terms.table) == 1:  # nobody has taught anything
+            return
+        deviation = terms.deviations(Totals(*self.totals.total).sampled)
+        found = self.priors.coefficients = self.priors.implied(terms.all_shared(), deviation, _TERM_DRIFT / 4)
+        self._checked = np.append(self._checked, np.zeros(len(found) - len(self._checked)))
+        moved = np.abs(found - self._checked) > _TERM_DRIFT
+        if not moved.any():
+            return
+        self._checked[moved] = found[moved]
+        ids = ids_where(is_learnable(program.origin))
+        is_reached = terms.reached(program, self.consensus, ids, moved)
+        self._suspects = distinct(self._suspects, ids[is_reached])

@@ -1,0 +1,179 @@
+"""One fit of all that is learned to some statements, a step in each sweep.
+
+Each judged statement gives the probability of its feedback, given all else: its prior, its proofs, its rivals
+and its beliefs. So a statement that lost to a rival teaches only what that does not already explain.
+"""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, ids_where
+from oxibelief.inference.learning.learner import SELECTION_DEVIATION, Learner, Totals
+from oxibelief.inference.learning.regression import Design, Parabolas, fitted
+from oxibelief.inference.priors import is_learnable
+from oxibelief.inference.program import GroundProgram
+
+_CERTAIN = 25.0  # log-odds at which a statement is settled without its feedback
+# Of a statement that has only votes. Its truth rests on the voters' model, whose errors do not average out.
+VOTED_WEIGHT = 1.0
+_LEAST_SLOPE = -0.9  # so that votes keep their order
+
+
+class Lesson:
+    """Its `parameters` are the selection, the calibration, the base rate and the priors' coefficients."""
+
+    def __init__(
+        self, learner: Learner, program: GroundProgram, ids: Ids, has_votes: Flags, followers: Ids = NO_IDS
+    ) -> None:
+        """`followers` have no feedback, and take their priors as they are learned."""
+        self._learner, self._ids, self._has_votes = learner, ids, has_votes
+        self._start = learner.consensus.log_odds(program, ids)
+        self._verdict, self._belief = program.verdict[ids], program.belief[ids]
+        self._is_sampled = program.is_sampled[ids]
+        is_judged = (has_votes | (self._verdict != 0)) & learner.learns
+        learnable = is_learnable(program.origin[ids]) & learner.learns
+
+        self._judged = ids_where(is_judged & learnable)
+        tables = program.votes, program.verdicts
+        weight = learner.teachers.weights(tables, ids[self._judged], program.is_sampled)
+        self._teaching, self._chosen = self._judged[weight > 0], self._judged[weight < 1]
+        self._weight = weight[weight > 0] * np.where(self._verdict[self._teaching], 1, VOTED_WEIGHT)
+        self._chosen_weight = 1 - weight[weight < 1]
+        self._checked = ids_where(is_judged & has_votes & (self._verdict != 0))
+        self._checked_weight = learner.teachers.weights(tables[1:], ids[self._checked], program.is_sampled)
+
+        has_terms = len(self._teaching) > 0 or learner.priors.coefficients.any()
+        self._learnable = ids_where(learnable & has_terms)
+        self.followers = followers if has_terms else NO_IDS
+        self._followers_start = learner.consensus.log_odds(program, self.followers)
+        self._design, self._followers_design = (
+            learner.design(program, members, start)
+            for members, start in (
+                (ids[self._learnable], self._start[self._learnable]),
+                (self.followers, self._followers_start),
+            )
+        )
+        self._teachers_design = self._design.of(self._learnable.searchsorted(self._teaching).astype(np.int32))
+        self._row, self._merged = self._teachers_design.merged()
+
+        shared = learner.selection.coefficients, learner.calibration.coefficients, [logit(learner.base_rate)]
+        self.parameters = np.concatenate([*shared, learner.priors.padded(len(learner.terms.table))])
+        self._selection, self._calibration, self._base_log_odds, self._coefficients = np.split(
+            self.parameters, [1, 3, 4]
+        )
+
+    @property
+    def base_log_odds(self) -> float:
+        return float(self._base_log_odds[0])
+
+    def own(self) -> Floats:
+        """Each statement's probability in its own right, as far as that is not given outright."""
+        self._effect = np.zeros(len(self._ids))
+        self._effect[self._learnable] = self._design.times(self._coefficients)
+        self._own: Floats = expit(self._start + self._effect)
+        return self._own
+
+    def followers_own(self) -> Floats:
+        return np.asarray(expit(self._followers_start + self._followers_design.times(self._coefficients)))
+
+    def calibrated(self, votes: Floats) -> Floats:
+        """From the log-odds that the voter model gives each statement's votes."""
+        self._votes = votes
+        self._calibrated = calibrated(votes, self._calibration) * self._has_votes
+        return self._calibrated
+
+    def hear(self, cavity: Floats) -> Floats:
+        """Take each statement's log-odds apart from its own feedback. Returns its offset for selection."""
+        cavity = np.nan_to_num(cavity + self._belief, posinf=_CERTAIN, neginf=-_CERTAIN).clip(
+            -_CERTAIN, _CERTAIN
+        )
+        is_open = np.abs(cavity) < _CERTAIN
+        evidence = np.where(self._verdict, 4 * _CERTAIN * self._verdict, self._calibrated)
+
+        at = self._teaching
+        # Where proofs make it likely anyway, its prior has that much less to do with its truth.
+        slope = np.minimum(1, self._own[at] / expit(cavity[at]))
+        self._of_priors = Parabolas.of(
+            self._effect[at], cavity[at], evidence[at], self._weight * is_open[at], slope
+        )
+
+        at, offset = self._chosen, np.zeros(len(cavity))
+        offset[at] = self._selection * self._chosen_weight
+        self._of_selection = Parabolas.of(
+            self._selection, cavity[at] + self._selection, evidence[at], self._chosen_weight * is_open[at]
+        )
+
+        at = self._checked
+        self._of_calibration = Parabolas.of(
+            self._calibrated[at] - self._votes[at],
+            cavity[at] + offset[at] + self._calibrated[at],
+            evidence[at],
+            self._checked_weight * is_open[at],
+        )
+        return offset
+
+    def step(self) -> None:
+        """Refit the parameters. It must have all the statements with feedback."""
+        learner, totals = self._learner, Totals(*(values.sum() for _, values in self._totals()))
+        self._base_log_odds[:] = logit(totals.base_rate(learner.options.prior))
+        self._coefficients[:] = fitted(
+            self._merged,
+            self._of_priors.summed(self._row, len(self._merged.cell)),
+            learner.terms.deviations(totals.sampled),
+            self._coefficients,
+        )
+        self._selection[:] = fitted(
+            self._selection_design(), self._of_selection, SELECTION_DEVIATION, self._selection
+        )
+        self._calibration[:] = fitted(
+            self._calibration_design(),
+            self._of_calibration,
+            totals.calibration_deviation(),
+            self._calibration,
+        )
+
+    def commit(self) -> None:
+        learner, ids = self._learner, self._ids
+        if not learner.learns:
+            return
+        for regression, coefficients, at, design, parabolas in (
+            (learner.priors, self._coefficients, self._teaching, self._teachers_design, self._of_priors),
+            (learner.selection, self._selection, self._chosen, self._selection_design(), self._of_selection),
+            (
+                learner.calibration,
+                self._calibration,
+                self._checked,
+                self._calibration_design(),
+                self._of_calibration,
+            ),
+        ):
+            regression.coefficients = coefficients.copy()
+            regression.forget(np.delete(ids, at))
+            regression.observe(ids[at], design, parabolas)
+        learner.base_rate = float(expit(self.base_log_odds))
+        rows = np.zeros((len(ids), len(Totals._fields)))
+        for column, (at, values) in enumerate(self._totals()):
+            rows[at, column] = values
+        learner.totals.replace(ids, rows)
+
+    def _totals(self) -> list[tuple[Ids, Floats]]:
+        judged, checked, weight = self._judged, self._checked, self._checked_weight
+        agrees = self._is_sampled[checked] | (self._votes[checked] * self._verdict[checked] > 0)
+        return [
+            (judged, np.ones(len(judged))),
+            (judged, self._own[judged]),
+            (judged, self._is_sampled[judged].astype(np.float64)),
+            (checked, weight),
+            (checked, weight * agrees),
+        ]
+
+    def _selection_design(self) -> Design:
+        return Design.dense(np.ones((1, len(self._chosen))))
+
+    def _calibration_design(self) -> Design:
+        return Design.dense(np.array([np.ones(len(self._checked)), self._votes[self._checked]]))
+
+
+def calibrated(votes: Floats, coefficients: Floats) -> Floats:
+    intercept, slope = coefficients
+    return np.asarray(intercept + (1 + max(slope, _LEAST_SLOPE)) * votes)

@@ -1,0 +1,182 @@
+"""What statements have in common: the terms of the regression, and the prior deviation of each.
+
+Feedback on one property from one source should say little about the others. So the largest deviation is that
+of the cell, which only statements that are alike in every way share. It takes several cells that agree to
+move what they have in common.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+from scipy.special import logit
+
+from oxibelief.arrays.table import Table, grown
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, ids_where
+from oxibelief.inference.learning.regression import Design
+from oxibelief.inference.program import Coverage, Features, GroundProgram, Origin
+from oxibelief.inference.sources.consensus import Consensus
+from oxibelief.inference.sources.reports import PLAIN, reports_on
+
+
+class Kind(IntEnum):
+    NONE = 0
+    LEVEL = 1
+    PROPERTY = 2  # for rdf:type, the class
+    NAMESPACE = 3
+    OBJECT = 4
+    ENTAILED = 5  # other statements entail it
+    GRAPH = 6  # that asserts it, or the source that claims it
+    CELL = 7
+    CHOSEN = 8  # someone chose to judge it
+    SCORE = 9  # one source's score
+    # For statements that several sources speak to:
+    COMPARED = 10
+    COMPARED_CELL = 11
+    CONSENSUS = 12  # the log-odds that they give it
+    CLAIMS = 13  # the logarithm of their number
+    SCORES = 14  # all their scores
+
+
+# In log-odds. `benchmarks.fusion --fit` chooses those of comparisons. The others are bound by what the first
+# paragraph asks, and `benchmarks.unjudged` tries them on DBpedia.
+DEVIATIONS = {
+    Kind.NONE: 0.0,
+    Kind.LEVEL: 0.3,
+    Kind.PROPERTY: 0.5,
+    Kind.NAMESPACE: 0.35,
+    Kind.OBJECT: 0.35,
+    Kind.ENTAILED: 0.5,
+    Kind.GRAPH: 0.55,
+    Kind.CELL: 1.1,
+    Kind.CHOSEN: 1.5,
+    Kind.SCORE: 0.3,
+    Kind.COMPARED: 0.8,
+    Kind.COMPARED_CELL: 0.3,
+    Kind.CONSENSUS: 0.25,
+    Kind.CLAIMS: 0.5,
+    Kind.SCORES: 0.4,
+}
+_HALF_SAMPLE = (
+    10  # judged statements of a random sample, at which the offset for choice has half its deviation
+)
+_MOST_CLAIMS = 50  # on a statement; among more, no one source tells
+_OF_REPORTS = Kind.GRAPH, Kind.SCORE, Kind.CONSENSUS, Kind.CLAIMS, Kind.SCORES
+_UNKNOWN = 0
+_WIDTH = 9
+
+
+class Terms:
+    def __init__(self) -> None:
+        self.table = Table(width=2)  # rows of a kind, and the number of its property, graph or the like
+        self.table.intern([Kind.NONE, 0])
+        self.shared: Ids = np.zeros((1, _WIDTH), np.int32)  # by cell; the first has no terms
+        self._cells = Table(width=7)  # the features, and whether it is entailed, compared and chosen
+        self._cells.append(np.full((1, 7), -1, np.int32))
+        self._names = Table(width=6)  # a cell has one term, whether or not its statements were chosen
+        self._cell: Ids = NO_IDS  # by statement, found when first needed
+
+    def forget(self, ids: Ids) -> None:
+        """These statements may be in other cells now."""
+        self._cell[ids[ids < len(self._cell)]] = _UNKNOWN
+
+    def deviations(self, sample_size: float) -> Floats:
+        """Without a random sample, nothing could tell the offset for choice from the level."""
+        by_kind = np.array([DEVIATIONS[kind] for kind in Kind])
+        by_kind[Kind.CHOSEN] *= sample_size / (sample_size + _HALF_SAMPLE)
+        return np.asarray(by_kind[self.table.rows[:, 0]])
+
+    def design(
+        self, program: GroundProgram, consensus: Consensus, ids: Ids, start: Floats, prior: float
+    ) -> Design:
+        """`start` is each statement's log-odds from the consensus."""
+        if not len(ids):
+            return Design(NO_IDS, self.all_shared(), NO_IDS, NO_IDS, np.empty(0))
+        cell = self.cells(program, consensus, ids)
+        compared = consensus.is_compared(ids)
+        at = ids_where(_has_reports(program, consensus, ids))
+        reports = reports_on(program, ids[at], prior)
+        owner, voter = at[reports.at], reports.voter
+        count = np.bincount(owner, minlength=len(ids))
+        is_told = (voter != PLAIN) & (count[owner] <= _MOST_CLAIMS)
+        owner, voter, score, said = (
+            each[is_told] for each in (owner, voter, reports.score, reports.log_odds)
+        )
+        is_source, share = program.coverage[voter] != Coverage.NEVER, 1 / np.sqrt(count[owner])
+        scores = np.where(is_source, consensus.standardised(voter, score), said - logit(prior))
+        together = np.bincount(owner, scores * share, len(ids))
+
+        author, at = program.claims.voter_terms[voter], ids_where(compared)
+        parts = [
+            (owner, Kind.GRAPH, author, 1.0 * (compared[owner] | (count[owner] > 1))),
+            (owner, Kind.SCORE, author, scores),
+            (at, Kind.CONSENSUS, 0 * at, start[at]),
+            (at, Kind.CLAIMS, 0 * at, np.log(np.maximum(count[at], 1) / 2)),
+            (at, Kind.SCORES, 0 * at, together[at]),
+        ]
+        entries = [
+            (at[value != 0], self._terms(kind, number[value != 0]), value[value != 0])
+            for at, kind, number, value in parts
+        ]
+        return Design(cell, self.all_shared(), *map(np.concatenate, zip(*entries, strict=True)))
+
+    def cells(self, program: GroundProgram, consensus: Consensus, ids: Ids) -> Ids:
+        self._cell = grown(self._cell, len(program.origin))
+        if len(new := ids[self._cell[ids] == _UNKNOWN]):
+            first, compared = len(self._cells), consensus.is_compared(new)
+            features = program.features(new)
+            is_entailed = program.derivations.find(new) >= 0
+            at, found = program.derivations.match((0,), new[is_entailed])
+            is_entailed[is_entailed] = np.bincount(at, program.derivations.alive[found]) > 0
+            graph = np.where(compared, -1, features.graph)
+            is_chosen = _is_judged(program, new) & ~program.is_sampled[new]
+            self._cell[new] = self._cells.intern(
+                np.column_stack([*features._replace(graph=graph), is_entailed, compared, is_chosen])
+            )
+            self.shared = grown(self.shared, len(self._cells))
+            self.shared[first : len(self._cells)] = self._shared(self._cells.rows[first:])
+        return self._cell[ids]
+
+    def reached(self, program: GroundProgram, consensus: Consensus, ids: Ids, terms: Flags) -> Flags:
+        """Which statements may have one of these terms."""
+        cell = self.cells(program, consensus, ids)
+        terms = np.append(terms, np.zeros(len(self.table) - len(terms), np.bool_))
+        found: Flags = np.take(terms[self.all_shared()].any(axis=1), cell)
+        if np.isin(self.table.rows[terms, 0], _OF_REPORTS).any():
+            found |= _has_reports(program, consensus, ids)
+        return found
+
+    def all_shared(self) -> Ids:
+        return self.shared[: len(self._cells)]
+
+    def _shared(self, cells: Ids) -> Ids:
+        features, (is_entailed, is_compared, is_chosen) = Features(*cells.T[:4]), cells.T[4:]
+        once = np.zeros(len(cells), np.int32)
+        name = self._names.intern(cells[:, :-1])
+        graph = self._terms(Kind.GRAPH, features.graph) * (features.graph >= 0)
+        return np.column_stack(
+            [
+                self._terms(Kind.LEVEL, once),
+                self._terms(Kind.PROPERTY, features.topic),
+                self._terms(Kind.NAMESPACE, features.namespace),
+                self._terms(Kind.OBJECT, features.object_kind),
+                self._terms(Kind.ENTAILED, once) * is_entailed,
+                graph,
+                self._terms(Kind.COMPARED, once) * is_compared,
+                self._terms(np.where(is_compared, Kind.COMPARED_CELL, Kind.CELL), name),
+                self._terms(Kind.CHOSEN, once) * is_chosen,
+            ]
+        )
+
+    def _terms(self, kind: Kind | Ids, numbers: Ids) -> Ids:
+        return self.table.intern(np.column_stack([np.broadcast_to(kind, len(numbers)), numbers]))
+
+
+def _has_reports(program: GroundProgram, consensus: Consensus, ids: Ids) -> Flags:
+    return np.asarray((program.origin[ids] == Origin.SCORE) | (consensus.position(ids) >= 0))
+
+
+def _is_judged(program: GroundProgram, ids: Ids) -> Flags:
+    at, rows = program.votes.match((0,), ids)
+    return np.asarray(
+        (np.bincount(at, program.votes.value[rows] != 0, len(ids)) > 0) | (program.verdict[ids] != 0)
+    )
