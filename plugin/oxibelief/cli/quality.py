@@ -20,7 +20,7 @@ from oxibelief.cli.files import load
 if TYPE_CHECKING:
     from oxibelief.curation.evaluation import Evaluation
 
-_READING_OPTIONS = ("columns", "encoding", "max_size_mb")
+_READING_OPTIONS = ("base", "prefixes", "header", "columns", "encoding", "max_size_mb")
 
 _format_option = format_option("table", "csv", "json")
 
