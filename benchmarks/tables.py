@@ -50,7 +50,7 @@ def is_read_rightly(path):
     with KnowledgeBase() as kb:
         kb.load(path)
         found = {
-            (*map(str, terms), *(value and round(float(value.value), 6) for value in (score, belief)))
+            (*map(str, terms), *(value and float(value.value) for value in (score, belief)))
             for *terms, score, belief in kb.query(SAID)
         }
         prefixes = kb.prefixes
