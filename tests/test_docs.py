@@ -13,6 +13,7 @@ from pyoxigraph import parse
 from oxibelief import vocabulary as v
 from oxibelief.cli import main
 from oxibelief.closure import owl
+from oxibelief.server.operations import OPERATIONS
 from oxibelief.settings import FIELDS
 from oxibelief_functions import SIGNATURES
 
@@ -64,3 +65,8 @@ def test_every_term_and_function_is_in_the_vocabulary():
     )
     page = (ROOT / "docs/vocabulary.md").read_text()
     assert [iri for iri in SIGNATURES if f"`ob:{iri.removeprefix(v.OB)}(" not in page] == []
+
+
+def test_every_public_operation_is_documented():
+    text = (ROOT / "docs/api.md").read_text()
+    assert [name for name, each in OPERATIONS.items() if each.role and f"| `{name}` |" not in text] == []

@@ -149,6 +149,21 @@ def test_plain_names_become_iris_with_labels_that_votes_reach(kb):
     assert kb.confidence(":Wych_elm", ":grows_in", ":North_Wales") == 0
 
 
+def test_known_answers_can_have_plain_names(tmp_path):
+    options = "--base", EX, "--header"
+    run("load", tmp_path / "kb", "-", *options, "s,p,o", input="Wych elm,grows in,Kent")
+    scored = run(
+        "evaluate",
+        tmp_path / "kb",
+        "-",
+        "--format=json",
+        *options,
+        "s,p,o,truth",
+        input="Wych elm,grows in,Kent,1",
+    )
+    assert json.loads(scored.stdout)["scores"][0]["statements"] == 1
+
+
 @pytest.mark.parametrize("write", [json.dumps, lambda texts: "\n".join(map(json.dumps, texts))])
 def test_triples_that_are_listed_under_their_texts(kb, write):
     found = [["Oak", "in", "Kent"], ["Elm", "in", "Fife"]], [], [["Ash", "in", "Kent"]]
