@@ -76,3 +76,19 @@ def test_a_sheet_stays_one_random_sample_while_it_is_filled_in(kb):
 def test_options_that_cannot_apply_are_refused(kb, source, options, cause):
     with pytest.raises(InputError, match=cause):
         kb.load(table("source,s,p,o", f"{source},:wren,:is,:red"), **options)
+
+
+def test_a_load_says_why_one_sided_verdicts_leave_the_rest_alone(kb):
+    def verdicts(user, answer, first=0):
+        return table(
+            "s,p,o,user,verdict", *(f":s{n},:p,:o,{user},{answer(n)}" for n in range(first, first + 300))
+        )
+
+    kb.load(table("s,p,o", *(f":s{n},:p,:o" for n in range(10_000))))
+    (note,) = kb.load(verdicts("ana", lambda _: False)).notes
+    assert "unjudged ones: 300. ana nearly always gives one answer" in note
+    assert "--random-sample" in note
+    assert kb.confidence(":s9999", ":p", ":o") == pytest.approx(0.8, abs=0.001)
+    assert kb.load(verdicts("ana", lambda _: False), random_sample=True).notes == ()
+    assert kb.confidence(":s9999", ":p", ":o") < 0.05
+    assert kb.load(verdicts("bo", lambda n: n % 2, first=300)).notes == ()

@@ -22,7 +22,6 @@ from oxibelief.curation.rivalry import Rivalry
 from oxibelief.curation.standing import standing
 from oxibelief.curation.suspects import EVIDENCE, find_suspects
 from oxibelief.errors import InputError
-from oxibelief.formats.spreadsheet import csv_text
 from oxibelief.inference.program import Origin
 from oxibelief.inference.results import Convergence
 from oxibelief.store.evidence.description import is_among
@@ -92,16 +91,6 @@ def review(tables: Tables, limit: int, by: str | None, discount: Floats | None =
 
 def review_value(tables: Tables, statement: int) -> float:
     return round(float(_values(tables).bits[statement]), 6)
-
-
-def review_sheet(items: list[ReviewItem], by: str | None) -> str:
-    """A vote table to fill in and load. Its last three columns are for the reader, and are not loaded."""
-    header = ("subject", "predicate", "object", "user", "vote", "statement", "confidence_now", "review_value")
-    rows = [
-        (*item.statement.triple, by, None, item.statement.in_words, item.statement.confidence, item.value)
-        for item in items
-    ]
-    return csv_text([header, *rows])
 
 
 def _values(tables: Tables) -> _Values:

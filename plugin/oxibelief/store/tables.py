@@ -29,6 +29,7 @@ class InferenceResults:
         self.options, self.convergence, self.base_rate = engine.options, engine.convergence, engine.base_rate
         self.confidence = read_only(engine.confidence[: len(program.origin)])  # before it is rounded
         self.reliabilities, self.vote_totals = engine.reliabilities, engine.vote_totals
+        self.one_sided = engine.one_sided
 
     def all_hold(self, statements: Ids) -> float:
         return self._engine.all_hold(self.program, statements)

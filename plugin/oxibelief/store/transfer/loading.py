@@ -25,6 +25,7 @@ from oxibelief.store.samples import table_sample
 from oxibelief.store.state import FORMAT_1_SETTING
 from oxibelief.store.tables import Tables
 from oxibelief.store.transfer.collisions import added_to_sources, refuse_namesakes, refuse_shared_fragments
+from oxibelief.store.transfer.habits import one_sided_notes
 from oxibelief.store.transfer.host import LoadTarget
 from oxibelief.store.transfer.replacing import as_loaded_before, survivors, with_known_blank_nodes
 from oxibelief.store.transfer.rule_files import earlier_versions, rule_files
@@ -73,7 +74,8 @@ def load(kb: LoadTarget, sources: Iterable[Any], options: LoadOptions) -> LoadRe
         report, imports, reifiers = _stage(kb, sources, options)
         release_memory()
     notes = *import_notes(kb, imports), *report.notes, *outcome.notes, *stray_notes(kb, reifiers)
-    return replace(report, notes=notes)
+    habits = one_sided_notes(kb.tables, reifiers) if len(reifiers) else []
+    return replace(report, notes=(*notes, *habits))
 
 
 def _stage(kb: LoadTarget, inputs: Iterable[Any], options: LoadOptions) -> tuple[LoadReport, list[str], Ids]:
