@@ -29,8 +29,9 @@ TRIPLE = ["subject", "predicate", "object"]
 CHECKS = 200
 PRECISIONS = 0.9, 0.95
 CONSTANTS = {
-    (design, "VARIANCE_FLOOR"): (0.01, 0.03, 0.1),
-    (design, "TOP_BOOST"): (1.0, 2.0, 3.0),
+    (design, "VARIANCE_FLOOR"): (0.02, 0.05),
+    (design, "TOP_SHARE"): (0.5, 0.62),
+    (design, "TOP_BOOST"): (1.5, 2.5),
     (interval, "CHECKS_PER_STRATUM"): (15, 25),
 }
 

@@ -22,6 +22,11 @@ def exported(kb, **options):
     return list(csv.DictReader(StringIO(file.getvalue().decode())))
 
 
+def is_about(share, low, high, widest):
+    """One interval in twenty misses by a little, so test_statistics.py tests how often they hold."""
+    return abs(share - (low + high) / 2) < 0.75 * (high - low) and high - low < widest
+
+
 def every(step):
     return [(f":n{n}", ":sits" if n % 3 else ":lies", ":here") for n in range(0, SIZE, step)]
 
@@ -49,7 +54,7 @@ def test_from_a_sheet_to_an_export_on_the_command_line(cli, tmp_path):
 
     audit = json.loads(cli("audit", store, "--precision", 0.9, "--format", "json").stdout)
     assert (audit["statements"], audit["checked"], audit["notes"]) == (SIZE, 100, [])
-    assert audit["high"] - 0.15 < audit["low"] < 0.625 < audit["high"]
+    assert is_about(0.625, audit["low"], audit["high"], 0.15)
     assert [part["statements"] for part in audit["by_source"] + audit["by_property"]] == [120, 120, 160, 80]
     text = cli("audit", store, "--precision", 0.9, "--plot", tmp_path / "audit.svg").stdout
     assert f"Accuracy {audit['accuracy']:.3f}" in text
@@ -97,7 +102,7 @@ def test_a_sample_of_one_source_says_little_of_the_rest(kb):
     audit = kb.audit()
     a, b = audit.by_source
     assert (a.accuracy, audit.uncovered, audit.covered.accuracy) == (None, 120, b.accuracy)
-    assert b.low < 0.5 < b.high
+    assert is_about(0.5, b.low, b.high, 0.2)
     assert (audit.low, audit.high) == pytest.approx((b.low / 2, b.high / 2 + 0.5))
     assert {predicate for _, predicate, _ in check(kb, 10, property=":lies")} == {"<http://example.org/lies>"}
 
@@ -135,7 +140,8 @@ def test_data_loaded_since_stays_out_of_an_export_and_is_drawn_next(kb):
     kb.load(table("s,p,o,score", [(f":n{n}", ":sits", ":there", 0.999) for n in range(301, 500, 2)]))
     audit = kb.audit(0.9)
     assert audit.uncovered == 100
-    assert audit.low < 150 / 340 < audit.high
+    part = audit.covered
+    assert (340 * audit.low, 340 * audit.high) == pytest.approx((240 * part.low, 240 * part.high + 100))
     assert "loaded since the draw" in audit.notes[0]
     assert len(exported(kb, precision=0.9, asserted_only=True)) == kept
     assert sum("there" in object_ for _, _, object_ in check(kb, 30)) >= 25
@@ -164,7 +170,7 @@ def test_a_table_counts_as_a_simple_random_sample_even_if_it_was_loaded_without_
     kb.load(verdicts(every(3)), random_sample=True)
     audit = kb.audit(0.8)
     assert (audit.checked, audit.accuracy, audit.kept) == (80, expected.accuracy, expected.kept)
-    assert audit.low < 0.625 < audit.high
+    assert is_about(0.625, audit.low, audit.high, 0.2)
 
 
 def test_a_sample_cannot_vouch_for_confidences_that_learned_from_it(kb):
@@ -172,7 +178,7 @@ def test_a_sample_cannot_vouch_for_confidences_that_learned_from_it(kb):
     assert "already learned" in kb.load(verdicts(every(3)), random_sample=True).notes[0]
     audit = kb.audit(0.8)
     assert audit.threshold is None
-    assert audit.low < 0.625 < audit.high
+    assert is_about(0.625, audit.low, audit.high, 0.2)
 
 
 def test_a_drawn_sheet_keeps_its_probabilities_if_it_is_called_a_simple_sample(kb):

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 from scipy.special import expit, gammainccinv
-from scipy.stats import binomtest, hypergeom, poisson
+from scipy.stats import binom, hypergeom, poisson
 
-from benchmarks.audit import Simulation
+from benchmarks.audit import Simulation, simple_width
 from oxibelief.auditing import design
 from oxibelief.auditing.interval import checks_to_halve, share_true
 from oxibelief.auditing.precision import curve_of, need, risk
@@ -47,10 +48,21 @@ def test_each_statement_is_drawn_as_often_as_its_recorded_probability(rng):
     assert np.bincount(np.concatenate(draws)) / 3000 == pytest.approx(probability, abs=0.03)
 
 
-@pytest.mark.parametrize("errors", [0, 3, 14])
-def test_one_stratum_of_a_large_graph_gives_wilsons_interval(errors, rng):
-    wilson = binomtest(14 - errors, 14).proportion_ci(method="wilson")
-    assert share_true(flat(20_000, 14, errors, rng)) == pytest.approx((1 - errors / 14, *wilson), abs=1e-3)
+@pytest.mark.parametrize("errors", [0, 3, 7, 14])
+def test_one_stratum_of_a_large_graph_is_close_to_the_exact_mid_p_interval(errors, rng):
+    def low(hits):
+        tail = lambda share: binom.sf(hits, 14, share) + binom.pmf(hits, 14, share) / 2 - 0.025  # noqa: E731
+        return brentq(tail, 0, 1) if hits else 0
+
+    exact = 1 - errors / 14, low(14 - errors), 1 - low(errors)
+    assert share_true(flat(20_000, 14, errors, rng)) == pytest.approx(exact, abs=0.015)
+
+
+def test_the_top_part_gets_no_more_checks_than_the_interval_can_spare(rng):
+    confidence = np.where(np.arange(4000) < 1000, 0.91, 0.4)
+    truth = rng.random(4000) < confidence
+    shares = np.array([share_true(checked(confidence, truth, rng).survey()) for _ in range(10)])
+    assert (shares[:, 2] - shares[:, 1]).mean() < 1.02 * simple_width(truth.mean(), 200)
 
 
 @pytest.mark.parametrize("errors", [0, 1, 4])
@@ -150,13 +162,14 @@ def confirms_statements_by_choice(simulation, rng):
 def test_the_guarantees_hold_with_overconfidence_for_a_user_who(habit, rng):
     confidence, truth = graph(rng, 1200)
     truth &= rng.random(1200) < 0.85
-    misses = failures = 0
+    misses = failures = widths = 0
     for _ in range(DRAWS):
         simulation = Simulation(confidence, truth, rng)
         habit(simulation, rng)
         _, low, high = share_true(simulation.survey())
         misses += not low <= truth[simulation.is_present].mean() <= high
         failures += (chosen := simulation.export(0.87)) is not None and truth[chosen].mean() < 0.87
-        assert high - low < 0.45
+        widths += high - low
+    assert widths / DRAWS < 0.35
     assert misses <= MISSES
     assert failures <= DRAWS / 10

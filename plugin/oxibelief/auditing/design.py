@@ -10,10 +10,10 @@ from scipy.optimize import brentq
 from oxibelief.arrays.types import Flags, Floats, Ids, ids_where
 
 # `python -m benchmarks.audit DATA --constants` measures these.
-VARIANCE_FLOOR = 0.03  # added to c(1 - c), for what a confident statement may yet turn out to be
+VARIANCE_FLOOR = 0.02  # of c(1 - c), for what a confident statement may yet turn out to be
 TOP_PRECISION = 0.9  # the top part is the largest with this mean confidence
-TOP_SHARE = 0.55  # of the checks
-TOP_BOOST = 2.0  # but at most this many times its share of the statements
+TOP_SHARE = 0.62  # of the checks
+TOP_BOOST = 2.5  # but at most this many times its share of the statements
 
 _DRAWS_PER_STRATUM = 4
 
@@ -22,13 +22,18 @@ def allocation(confidence: Floats) -> Floats:
     """Each statement's relative rate of sampling. They come best first.
 
     The rate is in proportion to the standard deviation of its truth (Neyman's allocation), which narrows the
-    interval most. That would hardly check the top part, on which an export rests, so it has a least rate.
+    interval most. But an export rests on the top part, and its bound on the least rate there. So that part
+    has one rate, which is raised as long as the confidences expect to do better than a simple random sample.
     """
-    rate: Floats = np.sqrt(confidence * (1 - confidence) + VARIANCE_FLOOR)
+    rate: Floats = np.sqrt(np.maximum(confidence * (1 - confidence), VARIANCE_FLOOR))
     top = int(np.count_nonzero(np.cumsum(confidence - TOP_PRECISION) >= 0))
-    share = min(TOP_SHARE, TOP_BOOST * top / len(rate))
-    if rate[:top].sum() < share * rate.sum() and top < len(rate):
-        rate[:top] = share / (1 - share) * rate[top:].sum() / top
+    if top in (0, len(rate)):
+        return np.ones(top) if top else rate
+    rest, least = rate[top:].sum(), rate[:top].sum() / rate.sum()
+    shares = np.linspace(least, min(TOP_SHARE, TOP_BOOST * top / len(rate)))
+    variances = top * np.square(rate[:top]).sum() / shares + rest**2 / (1 - shares)
+    share = shares[variances <= confidence.sum() * (1 - confidence).sum()].max(initial=least)
+    rate[:top] = share / (1 - share) * rest / top
     return rate
 
 

@@ -5,7 +5,7 @@ ones. This is prediction-powered inference by strata (Fisch and others, 2024), w
 
 The interval is Wilson's, which Marchesin and Silvello (2024) recommend for graphs, generalised to strata:
 it holds each share that a score test accepts. Unlike an interval from the observed variance, it allows for
-errors in a stratum in which none was seen.
+errors in a stratum in which none was seen. The test is corrected for skewness, as counts of rare errors need.
 """
 
 from typing import NamedTuple
@@ -20,6 +20,8 @@ LEVEL = 0.95
 CHECKS_PER_STRATUM = 15  # `python -m benchmarks.audit DATA --constants` measures it
 
 _MOST_STRATA = 100
+_FEWEST_CHECKS = 3  # in a stratum
+_MOST_SKEWNESS = 2  # the correction is the first term of a series, which fails far out
 _MULTIPLIERS = np.geomspace(1e-2, 1e7, 400)[:, None]
 
 
@@ -65,7 +67,7 @@ def _strata(survey: Survey, weight: Floats, hit: Flags) -> _Strata:
     for cohort in np.unique(survey.cohort[weight > 0]):
         rows = ids_where((survey.cohort == cohort) & (is_unchecked | (weight > 0)))
         probability, counts = survey.probability[rows], weight[rows]
-        stratum = _cut(probability, counts)
+        stratum = _cut(survey.confidence[rows], probability, counts)
         stands_for = counts * np.maximum(1 / probability - 1, 1e-9)
         size, mass, hits, squares = (
             np.bincount(stratum, column)
@@ -77,19 +79,29 @@ def _strata(survey: Survey, weight: Floats, hit: Flags) -> _Strata:
             )
         )
         checks = mass**2 / squares  # Kish's effective size
-        # Each stratum but one spends a check on its own mean, and no more can be unknown than is unchecked.
-        spent = np.maximum(1 - (1 - 1 / len(size)) / checks, 0.5)
+        # Each stratum but one spends a check on its own mean, which makes its spread look too small.
+        spent = np.maximum(1 - (1 - 1 / len(size)) / checks * ((hits > 0) & (hits < mass)), 0.5)
+        # No more can be unknown than is unchecked.
         parts.append(np.array([size, hits / mass, spent * checks * size / (checks + size)])[:, size > 0])
     return _Strata(*np.concatenate(parts, axis=1))
 
 
-def _cut(probability: Floats, counts: Floats) -> Ids:
-    """Each row's stratum. They expect as many checks each, and one that got too few joins its neighbour."""
-    expected = np.cumsum(probability) - probability / 2
+def _cut(confidence: Floats, probability: Floats, counts: Floats) -> Ids:
+    """Each row's stratum. One that got too few checks joins its neighbour.
+
+    They are equal steps on a scale that is half rank and half confidence. By rank alone, the few likely
+    statements of a poor graph would share a stratum. By confidence alone, so would an overconfident graph.
+    """
+    rank = (np.cumsum(probability) - probability / 2) / probability.sum()
+    angle = np.arccos(np.sqrt(confidence)) / (np.pi / 2)  # on which a share's variance is the same everywhere
     number = np.clip(counts.sum() // CHECKS_PER_STRATUM, 1, _MOST_STRATA)
-    stratum = (expected / probability.sum() * number).astype(np.int32)
-    stands = np.bincount(stratum, counts) >= 2
-    merged: Ids = np.maximum(np.cumsum(stands, dtype=np.int32) - 1, 0)[stratum]
+    step = ((rank + angle - angle[0]) / 2 * number).astype(np.int32)
+    strata, full, held = [], 0, 0.0
+    for count in np.bincount(step, counts):
+        strata.append(full)
+        if (held := held + count) >= _FEWEST_CHECKS:
+            full, held = full + 1, 0.0
+    merged: Ids = np.minimum(strata, max(full - 1, 0))[step]
     return merged
 
 
@@ -97,7 +109,8 @@ def _lower_bound(strata: _Strata) -> float:
     """The fewest hits among the unchecked statements that the score test accepts.
 
     The likeliest shares q that give a lower total solve checks (share - q) = λ w q (1 - q), for a stratum's
-    weight w and one multiplier λ. The test's statistic is then λ Σ w (share - q), which rises with λ.
+    weight w and one multiplier λ. The statistic is Σ w (share - q) over its standard deviation under q,
+    and Cornish and Fisher's expansion gives its quantile.
     """
     if not len(strata.size):
         return 0.0
@@ -106,7 +119,12 @@ def _lower_bound(strata: _Strata) -> float:
     pull = _MULTIPLIERS * weight / strata.checks
     likeliest = 2 * strata.share / (1 + pull + np.sqrt((1 + pull) ** 2 - 4 * pull * strata.share + 1e-12))
     fall = (strata.share - likeliest) @ weight
-    allowed = np.interp(-ndtri((1 - LEVEL) / 2), np.sqrt(np.maximum(_MULTIPLIERS[:, 0] * fall, 0)), fall)
+    step, spread = weight / strata.checks, likeliest * (1 - likeliest)
+    deviation = np.sqrt(spread @ (weight * step) + 1e-30)
+    skewness = (spread * (1 - 2 * likeliest)) @ (weight * step**2) / deviation**3
+    z = -ndtri((1 - LEVEL) / 2)
+    quantile = z + np.clip(skewness, -_MOST_SKEWNESS, _MOST_SKEWNESS) * (z**2 - 1) / 6
+    allowed = np.interp(0, np.maximum.accumulate(fall / deviation - quantile), fall)
     return float(total * (strata.share @ weight - allowed))
 
 

@@ -16,6 +16,7 @@ from oxibelief.auditing.survey import Survey
 CERTAINTY = 0.9
 
 _MOST_THRESHOLDS = 1000
+_RISKS = 0.02, 0.051, 0.047, 0.037, 0.024, 0.014, 0.009, 0.006, 0.004
 _TINY = 1e-9
 _SIZES = np.unique(np.geomspace(5, 1e6, 120).round())[:, None]
 
@@ -48,9 +49,11 @@ def risk(errors: Floats) -> Floats:
     """The chance of failing that is allowed to a bound that rests on this many errors.
 
     To take the best of many bounds that each hold nine times in ten would fail far more often. These levels
-    fail one time in ten together, in the worst case: when every top part just misses the precision.
+    fail one time in ten together, in the worst case: when every top part just misses the precision. Most
+    goes to the few errors at which a sample of some hundreds decides.
     """
-    return np.asarray(np.maximum(0.048 / (1 + (errors / 3) ** 2), 0.02 / (1 + errors)))
+    few = np.interp(errors, range(len(_RISKS)), _RISKS, right=0)
+    return np.asarray(np.maximum(few, 0.025 / np.maximum(errors, 2)))
 
 
 def top_part(survey: Survey, threshold: float) -> Flags:
@@ -86,7 +89,10 @@ def curve_of(survey: Survey) -> Curve:
     rate = _upper_bound(mean, mean * (1 - mean) * mass**2 / spread, unchecked, risk(errors))
     false = np.clip(unchecked * rate - refuted, 0, unknown) + blanks
     # Confirmed statements could carry a few of any kind, which is no ranking to go by.
-    promised = np.where((rate < 0.5) | (unknown == 0), 1 - false / np.maximum(size, 1), 0) * (size > 0)
+    is_ranked = (rate < 0.5) & (unknown > 0)
+    # A part has at least the true statements of any part within it.
+    least_true = np.where(unknown > 0, np.maximum.accumulate((size - false) * is_ranked), size - false)
+    promised = least_true / np.maximum(size, 1)
 
     weight = survey.weights[:, 1] * survey.is_checked * stands_for
     seen = down_to(weight * is_error) / np.maximum(down_to(weight), _TINY)
