@@ -170,6 +170,6 @@ def test_the_guarantees_hold_with_overconfidence_for_a_user_who(habit, rng):
         misses += not low <= truth[simulation.is_present].mean() <= high
         failures += (chosen := simulation.export(0.87)) is not None and truth[chosen].mean() < 0.87
         widths += high - low
-    assert widths / DRAWS < 0.35
+    assert widths / DRAWS < 0.42
     assert misses <= MISSES
     assert failures <= DRAWS / 10

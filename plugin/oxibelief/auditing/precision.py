@@ -5,6 +5,7 @@ be true. Its false statements are bounded as Clopper and Pearson do, with Fay an
 weights: as if one more check, of the greatest weight, had found one.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,8 @@ class Curve(NamedTuple):
         return int(reaching[-1]) if len(reaching) else None
 
 
-class Need(NamedTuple):
+@dataclass(frozen=True)
+class Need:
     """More checks at or above a threshold, with which a precision could likely be promised."""
 
     checks: int

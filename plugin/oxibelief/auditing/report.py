@@ -61,6 +61,7 @@ class Audit:
     kept: int | None = None
     recall: float | None = None
     refusal: str | None = None  # then, what is needed
+    need: bounds.Need | None = None  # the same as figures, if more checks may be enough
 
     pending: int  # drawn, and further down the sheet than the judges have come
     blank: int  # drawn, and passed over
@@ -113,7 +114,7 @@ def audit(tables: Tables, precision: float) -> Audit:
         notes=(*_notes(study), *result.notes),
     )
     if best is None:
-        return replace(result, refusal=refusal(curve, precision))
+        return replace(result, refusal=refusal(curve, precision), need=bounds.need(curve, precision))
     cut = _cut(curve, best)
     return replace(result, threshold=cut.threshold, kept=cut.statements, recall=cut.recall)
 
@@ -148,7 +149,7 @@ def refusal(curve: bounds.Curve, precision: float) -> str:
     if need := bounds.need(curve, precision):
         return (
             f"{opening}. More checks of the top part may show it: "
-            f"`oxibelief sample KB --size {need.checks} --min-confidence {need.threshold:.6f}`"
+            f"`oxibelief sample KB --size {need.checks} --min-confidence {need.threshold:g}`"
         )
     return (
         f"{opening}. The checks suggest that none is that precise. If the confidences have improved since "

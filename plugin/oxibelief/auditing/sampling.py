@@ -1,10 +1,13 @@
 """Draw statements to check."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Flags, Ids, ids_where
 from oxibelief.auditing import design
 from oxibelief.auditing.study import Study
@@ -14,13 +17,15 @@ from oxibelief.curation.sheet import sheet_bytes
 from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.change import Change
 from oxibelief.rdf.quads import Quads
-from oxibelief.rdf.terms import TripleText, read_source, read_term, short
+from oxibelief.rdf.terms import TripleText, read_source, read_term
 from oxibelief.settings import parse_threshold
 from oxibelief.store.evidence.user_quads import GRAPH, PREDICATE
 from oxibelief.store.samples import Frame, all_frames, frame_of, sample_quads
 from oxibelief.store.tables import Tables
 
 MOST_DRAWN = 100_000
+
+_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -111,24 +116,20 @@ def pending_sample(tables: Tables) -> Sample:
 def _within(study: Study, scope: Scope) -> Flags:
     """Which rows of the survey."""
     tables, survey = study.tables, study.survey
-    prefixes, chosen = tables.configuration.prefixes, study.population.copy()
+    chosen = study.population.copy()
     if not chosen.any():
         raise InputError("There is nothing to draw from: no asserted statement but schema and priors of 1")
     if scope.source is not None:
-        source = read_source(str(scope.source), prefixes)
-        quads = tables.quads.rows[
-            tables.quads.alive & (tables.quads.rows[:, GRAPH] == tables.terms.id_of(source))
-        ]
-        chosen &= np.isin(np.arange(len(chosen)), tables.statements.find(quads[:, :GRAPH]))
-        if not chosen.any():
-            raise InputError(f"No source or graph {short(source, prefixes)} has statements to draw")
+        quads = tables.quads.rows[tables.quads.alive]
+        quads = quads[quads[:, GRAPH] != tables.terms.named[v.DEFAULT_GRAPH]]
+        statements = tables.statements.find(quads[:, :GRAPH])
+        is_member = np.append(chosen, False)[statements]
+        graph = _part(tables, "source or graph", scope.source, read_source, quads[is_member, GRAPH])
+        chosen &= np.isin(np.arange(len(chosen)), statements[quads[:, GRAPH] == graph])
     if scope.property is not None:
-        property_ = read_term(
-            "rdf:type" if scope.property == "a" else scope.property, prefixes, plain_text=False
-        )
-        chosen &= tables.statements.rows[:, PREDICATE] == tables.terms.id_of(property_)
-        if not chosen.any():
-            raise InputError(f"There is no statement with the property {short(property_, prefixes)} to draw")
+        properties = tables.statements.rows[:, PREDICATE]
+        given = v.TYPE if scope.property == "a" else scope.property
+        chosen &= properties == _part(tables, "property", given, read_term, properties[chosen])
     within: Flags = survey.is_present & chosen[study.statement]
     if scope.min_confidence is not None:
         within &= survey.confidence >= parse_threshold(scope.min_confidence)
@@ -137,6 +138,23 @@ def _within(study: Study, scope: Scope) -> Flags:
                 f"There is no statement with a confidence of {scope.min_confidence} or more to draw"
             )
     return within
+
+
+def _part(tables: Tables, kind: str, given: Any, read: Callable[..., str], terms: Ids) -> int:
+    """The one of these terms that is meant, by its IRI or in the words that an audit shows for it."""
+    terms, counts = np.unique(terms, return_counts=True)
+    with suppress(InputError):
+        if (term := tables.terms.id_of(read(str(given), tables.configuration.prefixes))) in terms:
+            return term
+    namer, largest = Namer(tables), terms[np.argsort(-counts, kind="stable")].tolist()
+    meant = [term for term in largest if namer.term_with_id(term).in_words == str(given).strip()]
+    if len(meant) == 1:
+        return int(meant[0])
+    names = ", ".join(namer.term_with_id(term).name for term in (meant or largest)[:_EXAMPLES])
+    if meant:
+        raise InputError(f"More than one {kind} is called {given}; choose one, such as {names}")
+    others = f". These have the most: {names}" if names else ""
+    raise InputError(f"No {kind} {given} has statements to draw{others}")
 
 
 def _named(tables: Tables, statements: Ids) -> tuple[Drawn, ...]:

@@ -1,5 +1,6 @@
 """The audit: its figures, drawing a sample, the queue in which to check it, and the export."""
 
+from itertools import compress
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
@@ -12,20 +13,37 @@ from oxibelief.server.access import require
 from oxibelief.server.accounts import Role
 from oxibelief.server.service import current_service
 from oxibelief.server.workbench.frame import blueprint, page, voter_name
+from oxibelief.server.workbench.listings import PAGE_SIZE, filter_text, number
 from oxibelief.server.workbench.queue import BATCH, Row, queue_page
 
 if TYPE_CHECKING:
     from oxibelief.knowledge_base import KnowledgeBase
 
-_MOST_PARTS = 50
 _EXPORTS = {"csv": "text/csv", "ttl": "text/turtle", "parquet": "application/vnd.apache.parquet"}
 
 
 @blueprint.get("/audit")
 def audit() -> str:
+    from oxibelief.curation.search import having_words
+
     with current_service().reading() as kb:
         result, waiting = kb.audit(_precision()), _waiting(kb)
-    return page("audit.html", audit=result, waiting=waiting, most=_MOST_PARTS, formats=list(_EXPORTS))
+    tabs = {"source": result.by_source, "property": result.by_property}
+    counts = {name: len(parts) for name, parts in tabs.items() if parts}
+    tab = asked if (asked := request.args.get("by", "")) in counts else next(iter(counts), "property")
+    fits = having_words([part.label for part in tabs[tab]], filter_text())
+    chosen, start = list(compress(tabs[tab], fits)), number("start")
+    return page(
+        "audit.html",
+        audit=result,
+        waiting=waiting,
+        formats=list(_EXPORTS),
+        counts=counts,
+        tab=tab,
+        rows=chosen[start : start + PAGE_SIZE],
+        start=start,
+        total=len(chosen),
+    )
 
 
 @blueprint.post("/audit/sample")
