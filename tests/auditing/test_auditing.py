@@ -3,6 +3,7 @@
 import csv
 import json
 from io import BytesIO, StringIO
+from pathlib import Path
 
 import pytest
 
@@ -105,6 +106,20 @@ def test_a_sample_of_one_source_says_little_of_the_rest(kb):
     assert is_about(0.5, b.low, b.high, 0.2)
     assert (audit.low, audit.high) == pytest.approx((b.low / 2, b.high / 2 + 0.5))
     assert {predicate for _, predicate, _ in check(kb, 10, property=":lies")} == {"<http://example.org/lies>"}
+
+
+def test_a_part_is_chosen_by_the_name_that_an_audit_shows(kb):
+    kb.load(turtle(':n1 <urn:x:sits> :here . <urn:x:sits> rdfs:label "rests" . :sits rdfs:label "rests" .'))
+    kb.load(turtle(':lies rdfs:label "lies at" .'))
+    assert {each.predicate for each in kb.sample(5, property="lies at").statements} == {
+        "<http://example.org/lies>"
+    }
+    with pytest.raises(InputError, match=r"More than one property is called rests; .* :sits, <urn:x:sits>"):
+        kb.sample(property="rests")
+    with pytest.raises(InputError, match=r"No source or graph c has .*: a, b$"):
+        kb.sample(source="c")
+    check(kb, 20)
+    assert {"lies at", ":sits", "<urn:x:sits>"} < {part.label for part in kb.audit().by_property}
 
 
 def test_blank_rows_are_named_and_widen_the_interval(kb):
@@ -215,3 +230,19 @@ def test_bad_requests_are_refused_and_record_nothing(kb):
         with pytest.raises(InputError, match="precision"):
             exported(kb, **options)
     assert kb.generation == generation
+
+
+def test_the_readmes_example_is_as_true_as_it_says():
+    def holds(*triple):
+        a, relation, b = (term.strip(">").rpartition("/")[2] for term in triple)
+        return int(a) == int(b) ** 2 if relation == "squareOf" else int(a) % int(b) == 0
+
+    with KnowledgeBase() as kb:
+        kb.load(Path(__file__).parents[2] / "ontologies/example-claims.csv", covers="everything")
+        drawn = kb.sample(150, seed=1).statements
+        kb.vote_many((*each.triple, holds(*each.triple), "ana", "verdict") for each in drawn)
+        assert kb.audit().accuracy == pytest.approx(0.6, abs=0.05)
+        truths = [
+            holds(row["subject"], row["predicate"], row["object"]) for row in exported(kb, precision=0.9)
+        ]
+    assert sum(truths) >= max(0.9 * len(truths), 200)

@@ -48,5 +48,15 @@ def test_draw_a_sample_check_it_blind_and_download_the_top_part(visit, cli, tmp_
         assert download.value.path().read_bytes() == written.stdout_bytes
         assert f"Kept {audit['kept']} of" in written.stderr
 
+        page.get_by_role("link", name="Properties").click()
+        expect(page.get_by_role("rowheader")).to_have_text([":sits", ":lies"])
+        expect(page.get_by_label("Precision", exact=True)).to_have_value("0.7")
+
+        page.goto("/audit?precision=0.99")
+        page.get_by_role("button", name="more from the top").click()
+        page.wait_for_url("**/audit/queue")
+        more = client.get("/api/pending_sample").json()["statements"]
+        expect(page.locator("#waiting")).to_have_text(f"{len(more)} to go.")
+
         assert len(cli("sample", store, "--size", 5, "--format", "csv").stdout.splitlines()) == 6
-        assert client.get("/audit/export?precision=1").status == 400
+        assert client.get("/audit/export?precision=0.999").status == 400

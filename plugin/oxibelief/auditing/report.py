@@ -1,5 +1,6 @@
 """An audit: the figures, and what they do not cover."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -26,7 +27,7 @@ class Estimate:
     """The share of a part's statements that are true, with its 95% interval. None if none was checked."""
 
     name: str  # of its source or property, with a prefix where there is one
-    label: str
+    label: str  # in words, unless another has the same
     statements: int
     checked: int
     accuracy: float | None = None
@@ -183,7 +184,12 @@ def _by_part(study: Study, pairs: Ids) -> tuple[Estimate, ...]:
         label = term.name if term.text == v.TYPE else term.in_words
         estimates.append(_estimate(study.survey.take(part), term.name, label))
     estimates.sort(key=lambda each: (-each.statements, each.name))
-    return tuple(each for each in estimates if each.statements)
+    uses = Counter(each.label for each in estimates)
+    return tuple(
+        replace(each, label=each.name) if uses[each.label] > 1 else each
+        for each in estimates
+        if each.statements
+    )
 
 
 def _cut(curve: bounds.Curve, at: int) -> Cut:
