@@ -40,6 +40,7 @@ class Chain(NamedTuple):
     uses: np.ndarray  # and those that have it as a premise and conclude another of them
     is_on: np.ndarray  # by [statement, OWN or EXCEPTION]
     holds: np.ndarray
+    reason: np.ndarray  # the derivation by which each came to hold, unless it did in its own right
     lost: np.ndarray  # room for the statements that a step retracts
     gained: np.ndarray  # and for those that it derives
 
@@ -79,16 +80,19 @@ def _chain(program, start_full):
         is_on = np.column_stack([program.own > 0, program.exception == 1])
     else:
         is_on = np.column_stack([program.own == 1, program.exception > 0])
-    return Chain(
+    chain = Chain(
         program,
         np.flatnonzero(matters),
         *_grouped(program.conclusion, np.arange(len(program.conclusion)), size),
         *_grouped(program.premises[used], derivation[used], size),
         is_on,
-        _closure(program, is_on.astype(np.uint64)) != 0,
+        np.zeros(size, np.bool_),
+        np.full(size, -1),
         np.empty(size, np.int64),
         np.empty(size, np.int64),
     )
+    _derive_all(chain)
+    return chain
 
 
 def _grouped(keys, values, size):
@@ -146,11 +150,18 @@ def _sweep(chain, prior, times, strength):
 
 @step
 def _try_flip(chain, statement, kind, strength):
-    """Flip a variable and mend the closure, by deleting and rederiving. Undo both if the step is refused."""
+    change = _flip(chain, statement, kind)
+    if change < 0 and np.random.random() >= np.exp(strength * change):
+        _flip(chain, statement, kind)
+
+
+@step
+def _flip(chain, statement, kind):
+    """Flip a variable and mend the closure, by deleting and rederiving. Say what weight the world gains."""
     chain.is_on[statement, kind] ^= True
     helps = chain.is_on[statement, kind] == (kind == OWN)
     if helps == chain.holds[statement]:
-        return
+        return 0.0
     lost = gained = 0
     if helps:
         gained = _derive(chain, statement, gained)
@@ -164,17 +175,12 @@ def _try_flip(chain, statement, kind, strength):
         change += chain.program.weight[chain.gained[at]]
     for at in range(lost):
         change -= chain.program.weight[chain.lost[at]]
-    if change < 0 and np.random.random() >= np.exp(strength * change):
-        chain.is_on[statement, kind] ^= True
-        for at in range(gained):
-            chain.holds[chain.gained[at]] = False
-        for at in range(lost):
-            chain.holds[chain.lost[at]] = True
+    return change
 
 
 @step
 def _retract(chain, statement):
-    """Retract it and all that may rest on it, so that no cycle is left to support itself. Say how many."""
+    """Retract it and all that came to hold by it, so that no cycle supports itself. Say how many."""
     if chain.is_on[statement, OWN]:
         return 0
     chain.holds[statement], chain.lost[0] = False, statement
@@ -183,7 +189,8 @@ def _retract(chain, statement):
         premise = chain.lost[done]
         for at in range(chain.uses_start[premise], chain.uses_start[premise + 1]):
             conclusion = chain.program.conclusion[chain.uses[at]]
-            if chain.holds[conclusion] and not chain.is_on[conclusion, OWN]:
+            rests_on_it = chain.reason[conclusion] == chain.uses[at] and not chain.is_on[conclusion, OWN]
+            if rests_on_it and chain.holds[conclusion]:
                 chain.holds[conclusion], chain.lost[count] = False, conclusion
                 count += 1
         done += 1
@@ -191,9 +198,18 @@ def _retract(chain, statement):
 
 
 @step
+def _derive_all(chain):
+    for statement in chain.statements:
+        _derive(chain, statement, 0)
+
+
+@step
 def _derive(chain, statement, count):
     """If it can now hold, add it and all that follows to the `count` statements gained. Say the new count."""
-    if chain.holds[statement] or not _is_supported(chain, statement):
+    if chain.holds[statement]:
+        return count
+    chain.reason[statement] = _proof(chain, statement)
+    if chain.reason[statement] < 0 and not chain.is_on[statement, OWN]:
         return count
     chain.holds[statement], chain.gained[count] = True, statement
     done, count = count, count + 1
@@ -203,17 +219,19 @@ def _derive(chain, statement, count):
             conclusion = chain.program.conclusion[chain.uses[at]]
             if not chain.holds[conclusion] and _fires(chain, chain.uses[at]):
                 chain.holds[conclusion], chain.gained[count] = True, conclusion
+                chain.reason[conclusion] = chain.uses[at]
                 count += 1
         done += 1
     return count
 
 
 @step
-def _is_supported(chain, statement):
+def _proof(chain, statement):
+    """A derivation of it that fires, or -1."""
     for at in range(chain.proofs_start[statement], chain.proofs_start[statement + 1]):
         if _fires(chain, chain.proofs[at]):
-            return True
-    return chain.is_on[statement, OWN]
+            return chain.proofs[at]
+    return -1
 
 
 @step
