@@ -225,3 +225,13 @@ def test_proofs_too_wide_to_compile(pairs, method):
         np.array([1, 0.5]) * odds / (1 + odds), abs=0.01
     )
     assert solved.method(either) == method
+
+
+@pytest.mark.parametrize("size", [bdd.WIDEST // 4, 2 * bdd.WIDEST])
+def test_a_long_and_narrow_diagram_is_not_too_wide(size):
+    program, prior = Program(), 1 / size
+    rivals = [program.atom(own=prior) for _ in range(size)]
+    some = program.atom(*([rival] for rival in rivals), weight=2)
+    solved, none = Solved(program), (1 - prior) ** size
+    assert solved.confidence[some] == pytest.approx(1 - none / (none + (1 - none) * np.e**2), abs=EXACT)
+    assert solved.method(some) == "exact"

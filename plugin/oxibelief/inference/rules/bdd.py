@@ -17,12 +17,14 @@ from oxibelief.inference.rules.subgraph import Subgraph
 FALSE, TRUE = 0, 1
 VARIABLE, LOW, HIGH = range(3)  # the columns of a node; higher variables are nearer the root
 MOST_STEPS = 1 << 20  # some tenths of a second
-# For one operation. A diagram that is too wide for that doubles again and again, so it is given up early.
+# For one operation, beyond what a narrow diagram of as many atoms takes. A diagram that is too wide for that
+# doubles again and again, so it is given up early.
 WIDEST = 1 << 14
+NARROW_STEPS = 4  # for each premise or atom, as in a group of rivals
 
 _PREMISES_PER_STEP = 4
 
-SIZE, STEPS_LEFT, BASE, MASK = range(4)  # the counters
+SIZE, STEPS_LEFT, BASE, MASK, STEPS_AT_ONCE = range(5)  # the counters
 _UNIQUE, _QUESTION, _ANSWER = range(3)  # the columns of the hash table
 _BITS = 21  # of a node's number
 
@@ -38,7 +40,7 @@ def empty_diagrams() -> Diagrams:
     nodes = np.zeros((MOST_STEPS + 2, 3), np.int32)
     nodes[: TRUE + 1, VARIABLE] = -1
     table = np.zeros((2 * MOST_STEPS, 3), np.int64)
-    return Diagrams(nodes, table, np.ones(4, np.int64), np.zeros((MOST_STEPS + 1, 5), np.int32))
+    return Diagrams(nodes, table, np.ones(5, np.int64), np.zeros((MOST_STEPS + 1, 5), np.int32))
 
 
 @subkernel
@@ -84,7 +86,7 @@ def branch(diagrams: Diagrams, variable: int, low: int, high: int) -> int:
 def choose(diagrams: Diagrams, f: int, g: int, h: int) -> int:
     """If f then g else h, by Shannon expansion on the top variable. Diagrams are too deep for recursion."""
     nodes, table, counters, stack = diagrams
-    depth, result, floor = 0, FALSE, max(counters[STEPS_LEFT] - WIDEST, 0)
+    depth, result, floor = 0, FALSE, max(counters[STEPS_LEFT] - counters[STEPS_AT_ONCE], 0)
     while depth + floor <= counters[STEPS_LEFT]:
         g, h = TRUE if g == f else g, FALSE if h == f else h
         if f == TRUE or g == h:
@@ -137,6 +139,7 @@ def prove(
     positions with a cycle in it is repeated until none grows: the least closure. Nothing supports itself.
     """
     false, true = as_int(FALSE), as_int(TRUE)
+    diagrams.counters[STEPS_AT_ONCE] = WIDEST + NARROW_STEPS * size
     for at in range(size):
         holds[at] = TRUE if at == 0 else FALSE
     start = 1

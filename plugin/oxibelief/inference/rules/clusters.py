@@ -5,12 +5,12 @@ import numpy as np
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct
 from oxibelief.inference.rules.bdd import MOST_STEPS
-from oxibelief.inference.rules.compilation import LAYER, Candidates, compile_clusters
+from oxibelief.inference.rules.compilation import LAYER, OPAQUE, Candidates, compile_clusters
 from oxibelief.inference.rules.lineage import Lineages
 from oxibelief.inference.rules.lists import Lists
 from oxibelief.inference.rules.messages import FactorGraph, read_beliefs
 from oxibelief.inference.rules.odds import DECIDED
-from oxibelief.inference.rules.proof_graph import KINDS, TRUTH, ProofGraph
+from oxibelief.inference.rules.proof_graph import INTRACTABLE, KINDS, TRUTH, ProofGraph
 from oxibelief.inference.rules.workspace import workspace
 from oxibelief.inference.unaries import Unaries
 
@@ -75,8 +75,12 @@ class Clusters:
 
         `steps` are the limits in `Candidates`. Returns the clusters made, and the dissolved ones' variables.
         """
-        ends = counts.cumsum(dtype=np.int32)
-        groups = Candidates(members, ends, *steps, np.zeros((len(counts), 2), np.int32))
+        if not len(members):
+            return NO_IDS, NO_IDS
+        ends, role = counts.cumsum(dtype=np.int32), graph.role.copy()
+        if steps[0] != OPAQUE and len(counts) == len(members):  # a group has more steps than those had
+            role[self.is_opaque] = INTRACTABLE
+        groups = Candidates(members, ends, *steps, role, np.zeros((len(counts), 2), np.int32))
         names, start, freed = members[ends - counts], 0, [NO_IDS]
         layers, nodes = np.empty(3 * MOST_STEPS // 2, LAYER), np.empty((3 * MOST_STEPS // 2, 2), np.int32)
         while start < len(counts):

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oxibelief.arrays.kernel import as_int, kernel, subkernel
-from oxibelief.arrays.types import Ids
+from oxibelief.arrays.types import Codes, Ids
 from oxibelief.inference.rules import bdd
 from oxibelief.inference.rules.bdd import FALSE, HIGH, LOW, MOST_STEPS, STEPS_LEFT, TRUE, VARIABLE, choose
 from oxibelief.inference.rules.lineage import HUB
-from oxibelief.inference.rules.proof_graph import KINDS, TRUTH, ProofGraph
+from oxibelief.inference.rules.proof_graph import INTRACTABLE, KINDS, TRUTH, ProofGraph
 from oxibelief.inference.rules.subgraph import TOO_LARGE, search
 from oxibelief.inference.rules.workspace import Workspace
 
@@ -43,7 +43,10 @@ class Candidates(NamedTuple):
     members: Ids  # end to end, each group in the order in which it should be laid out
     ends: Ids
     steps_per_premise: int
-    most_steps: int  # beyond two for each premise, which any diagram takes
+    most_steps: int  # beyond those that a narrow diagram takes
+    role: (
+        Codes  # a factor that does not fit on its own becomes INTRACTABLE, and what rests on it is not tried
+    )
     sizes: Ids  # to be filled in: each one's number of layers and of nodes, or zeros if it does not fit
 
 
@@ -62,11 +65,13 @@ def compile_clusters(
     while start < len(groups.ends) and used_nodes + MOST_STEPS <= len(nodes):
         members = groups.members[groups.ends[start - 1] if start else 0 : groups.ends[start]]
         whole = groups.steps_per_premise != OPAQUE
-        size = search(graph, graph.role, space.subgraph, members, whole, as_int(MOST_STEPS))
+        size = search(graph, groups.role, space.subgraph, members, whole, as_int(MOST_STEPS))
         if size != TOO_LARGE:
             premises = space.subgraph.end[size - 1] + _SPARE_PREMISES
             steps = min(
-                max(groups.steps_per_premise, 1) * premises, groups.most_steps + 2 * premises, MOST_STEPS
+                max(groups.steps_per_premise, 1) * premises,
+                groups.most_steps + bdd.NARROW_STEPS * premises,
+                MOST_STEPS,
             )
             root = constrain(graph, degree, space, size, members, steps, not whole)
             if space.diagrams.counters[STEPS_LEFT] >= 0:
@@ -74,6 +79,8 @@ def compile_clusters(
                 groups.sizes[start, 0], groups.sizes[start, 1] = _lay_out(
                     space, size, root, layers[used_layers:], room
                 )
+        if len(members) == 1 and not groups.sizes[start, 0]:
+            groups.role[members[0]] = INTRACTABLE
         used_layers += groups.sizes[start, 0]
         used_nodes += groups.sizes[start, 1]
         start += 1

@@ -174,11 +174,12 @@ class _Part:
     def attempts(self, budget: Budget, most: int) -> list[tuple[Ids, Flags, tuple[int, int]]]:
         """Ways to group the factors, best first: each one's group, whether to try it, and with what steps."""
         component, piece, alone = self.component, self._piece, np.arange(len(self.factors), dtype=np.int32)
-        whole = self.is_loopy(piece) & ~self._is_open & (np.bincount(component)[component] <= MOST_ROUND_HUBS)
+        is_loopy, members = self.is_loopy(piece), np.bincount(piece)[piece]
+        whole = is_loopy & ~self._is_open & (np.bincount(component)[component] <= MOST_ROUND_HUBS)
         everyone = np.ones(len(alone), np.bool_)
         return [
             (component, whole, (budget.steps_per_premise, MOST_STEPS)),
-            (piece, np.bincount(piece)[piece] <= most, (budget.steps_per_premise, MOST_STEPS)),
+            (piece, (members <= most) & ~(is_loopy & (members == 1)), (budget.steps_per_premise, MOST_STEPS)),
             (alone, everyone, (THRIFTY.steps_per_premise, _STEPS_ALONE)),
             (alone, everyone, (OPAQUE, _STEPS_ALONE)),
         ]
@@ -190,9 +191,10 @@ class _Part:
         differs = (cluster[members] == NONE) | (cluster[members] != cluster[group])
         differs |= self._clusters.members.lengths(cluster[members]) != np.bincount(group)[group]
         members = members[np.isin(group, group[differs])]
-        members = members[np.lexsort((self._rank[members], self._piece[members], groups[members]))]
-        counts = np.bincount(groups[members]).astype(np.int32)
-        return members, counts[counts > 0]
+        # The narrowest first, since one that does not fit spares those that rest on it.
+        group, widths = groups[members], np.bincount(groups[self.owner], minlength=len(groups))
+        members = members[np.lexsort((self._rank[members], self._piece[members], group, widths[group]))]
+        return members, np.diff(ids_where(np.diff(groups[members], prepend=-1, append=-1) != 0))
 
     def separators(self, groups: Ids, among: Flags) -> tuple[Ids, Ids]:
         """The edges from groups of these factors to the atoms that several groups share."""
