@@ -6,6 +6,7 @@ In reading order:
     bdd, compilation          knowledge compilation, of atoms and of clusters of factors
     lineage, planner          the factor graph, and which method solves each of its components
     messages, clusters        expectation propagation between clusters
+    batches, lanes            1,024 worlds at once, a bit to each
     circuit, target           a component as the sampler sees it
     metropolis, sampling      the sampler, whose `worlds` are kept
     queries, forward          every other atom, exactly or else by forward sampling

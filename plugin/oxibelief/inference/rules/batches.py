@@ -10,14 +10,14 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.kernel import as_int, inlined, kernel, subkernel
+from oxibelief.arrays.kernel import as_int, inlined, kernel
 from oxibelief.arrays.types import Floats, Ids, Words
+from oxibelief.inference.rules.lanes import BITS, WORDS, below, store
 from oxibelief.inference.rules.proof_graph import KINDS
 
 Bits: TypeAlias = NDArray[np.uint32]
 Singles: TypeAlias = NDArray[np.float32]
 
-WORDS = BITS = 32
 BATCH = WORDS * BITS
 FULL = np.uint32(2**BITS - 1)
 UNIFORM, EXPONENTIAL = range(2)
@@ -32,6 +32,13 @@ def noise_table() -> Singles:
     uniform = (np.random.PCG64(0).random_raw(count).argsort(kind="stable") + 0.5) / count
     uniform = np.append(uniform, uniform[:BATCH])
     return np.array([uniform, -np.log(uniform)], np.float32)
+
+
+def aligned(rows: int) -> Bits:
+    """Empty rows that each fill whole cache lines."""
+    room = np.zeros((rows + 1) * WORDS, np.uint32)
+    start = -room.ctypes.data // room.itemsize % WORDS
+    return room[start : start + rows * WORDS].reshape(rows, WORDS)
 
 
 def variable_seeds(seed: Words, variables: Ids) -> Words:
@@ -49,22 +56,10 @@ def window(noise: Singles, distribution: int, seed: np.uint64, draw: int) -> Sin
     return noise[distribution, start : start + BATCH]
 
 
-@subkernel
-def below(numbers: Singles, limit: float, worlds: Bits) -> None:
-    """The worlds whose number is below the limit. The inner loop runs along words, to be vectorised."""
-    words, threshold = len(worlds), np.float32(limit)
-    for word in range(words):
-        worlds[word] = 0
-    for bit in range(BITS):
-        lane, mask = numbers[bit * words : (bit + 1) * words], np.uint32(1 << bit)
-        for word in range(words):
-            worlds[word] |= mask if lane[word] < threshold else np.uint32(0)
-
-
 @kernel
 def draw_rows(noise: Singles, rows: Ids, probabilities: Floats, seeds: Words, draw: int, holds: Bits) -> None:
     for at in range(len(rows)):
-        below(window(noise, as_int(UNIFORM), seeds[at], draw), probabilities[at], holds[rows[at]])
+        store(holds, rows[at], below(window(noise, as_int(UNIFORM), seeds[at], draw), probabilities[at]))
 
 
 def count_worlds(bits: Bits) -> NDArray[np.int64]:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from oxibelief.arrays.graphs import components
-from oxibelief.arrays.kernel import as_int, kernel, subkernel
+from oxibelief.arrays.kernel import as_int, inlined, kernel, subkernel
 from oxibelief.arrays.types import Codes, Flags, Ids, ids_where
-from oxibelief.inference.rules.batches import FULL, WORDS, Bits
+from oxibelief.inference.rules.batches import FULL, Bits, aligned
+from oxibelief.inference.rules.lanes import anywhere, everywhere, load, store
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, PROVED, TRUTH, ProofGraph
 from oxibelief.inference.rules.subgraph import UNLIMITED, Subgraph, gather
 from oxibelief.inference.rules.workspace import workspace
 
-SPARE_ROWS = 2  # at the end of a batch, for sums in the making
 _NARROW = 16  # derivations; more are split into groups, so that one premise's change reads few of them
 
 
@@ -24,15 +24,23 @@ class Circuit(NamedTuple):
     inputs: Ids  # an OR of ANDs. The row that ends each AND is complemented
 
 
+class Schedule(NamedTuple):
+    """The gates in stages, each after all that it reads. A stage is one gate, or all of a cycle."""
+
+    gates: Ids
+    end: Ids  # stage s has the gates from end[s] to end[s + 1]
+
+
 class Wiring(NamedTuple):
     circuit: Circuit
-    gates: Ids
+    schedule: Schedule
+    on_cycle: Flags  # for each row
     atoms: Ids
     rows: Ids  # by atom and kind of variable, or 0. The row for EXCEPTION has the worlds in which it is none
     targets: Ids  # the row of each target's truth
 
     def new_batch(self, more_rows: int = 0) -> Bits:
-        holds = np.zeros((len(self.circuit.end) + more_rows + SPARE_ROWS, WORDS), np.uint32)
+        holds = aligned(len(self.circuit.end) + more_rows)
         holds[0] = FULL
         return holds
 
@@ -41,20 +49,11 @@ class Wiring(NamedTuple):
         at, kind = np.nonzero(chosen & (self.rows > 0))
         return (KINDS * self.atoms[at] + kind).astype(np.int32), self.rows[at, kind]
 
-    def links(self) -> tuple[Ids, Ids]:
-        """Each input, and its gate."""
-        end, inputs = self.circuit
-        return np.maximum(inputs, ~inputs), np.arange(len(end), dtype=np.int32).repeat(
-            np.diff(end, prepend=0)
-        )
 
-    def on_cycle(self) -> Flags:
-        """For each row."""
-        (inputs, gates), size = self.links(), len(self.circuit.end)
-        if (inputs < gates).all():
-            return np.zeros(size, np.bool_)
-        component = components(size, inputs, gates, strong=True)
-        return np.asarray(np.bincount(component)[component] > 1)
+def links(circuit: Circuit) -> tuple[Ids, Ids]:
+    """Each input, and its gate."""
+    end, inputs = circuit
+    return np.maximum(inputs, ~inputs), np.arange(len(end), dtype=np.int32).repeat(np.diff(end, prepend=0))
 
 
 def wire(graph: ProofGraph, role: Codes, targets: Ids, *, whole: bool) -> Wiring:
@@ -67,9 +66,19 @@ def wire(graph: ProofGraph, role: Codes, targets: Ids, *, whole: bool) -> Wiring
     )
     count = _wire(graph, subgraph, rows, room)
     circuit = Circuit(room.end[:count], room.inputs[: room.end[count - 1]])
-    gates = ids_where(np.diff(circuit.end, prepend=0) > 0)
     at = subgraph.mark[targets] - subgraph.base[0]
-    return Wiring(circuit, gates, subgraph.atom[1:size].copy(), rows[1:], rows[at, TRUTH])
+    return Wiring(circuit, *_scheduled(circuit), subgraph.atom[1:size].copy(), rows[1:], rows[at, TRUTH])
+
+
+def _scheduled(circuit: Circuit) -> tuple[Schedule, Flags]:
+    """Rows are numbered as a depth-first search leaves them, so a cycle's last follows all that it reads."""
+    (inputs, readers), size = links(circuit), len(circuit.end)
+    last, gates = np.arange(size, dtype=np.int32), ids_where(np.diff(circuit.end, prepend=0) > 0)
+    if (inputs >= readers).any():
+        last = size - 1 - components(size, size - 1 - inputs, size - 1 - readers, strong=True)[::-1]
+        gates = gates[last[gates].argsort(kind="stable")]
+    schedule = Schedule(gates, ids_where(np.diff(last[gates], prepend=-1, append=size) > 0))
+    return schedule, np.bincount(last)[last] > 1
 
 
 @subkernel
@@ -128,40 +137,34 @@ def _wire(graph: ProofGraph, subgraph: Subgraph, rows: Ids, circuit: Circuit) ->
     return count
 
 
+@inlined
+def _set(circuit: Circuit, gate: int, holds: Bits) -> bool:
+    """From its inputs. Returns whether that changed it."""
+    result, fires = everywhere(False), everywhere(True)
+    for at in range(circuit.end[gate - 1], circuit.end[gate]):
+        entry = circuit.inputs[at]
+        fires = fires & load(holds, max(entry, ~entry))
+        if entry < 0:
+            result, fires = result | fires, everywhere(True)
+    differs: bool = anywhere(result ^ load(holds, gate))
+    store(holds, gate, result)
+    return differs
+
+
 @subkernel
-def propagate(circuit: Circuit, gates: Ids, holds: Bits) -> None:
-    """The least closure in these rows. A stretch with a cycle in it is repeated until nothing is added."""
-    words = holds.shape[1]
+def close_stage(circuit: Circuit, gates: Ids, holds: Bits) -> None:
+    """The least closure: a cycle starts from nothing, and is repeated until it is still."""
     for gate in gates:
-        for word in range(words):
-            holds[gate, word] = 0
-    start = 0
-    while start < len(gates):
-        at, last, added = start, gates[start], np.uint32(0)
-        while at < len(gates) and gates[at] <= last:
-            out, so_far = holds[gates[at]], 0
-            for entry in circuit.inputs[circuit.end[gates[at] - 1] : circuit.end[gates[at]]]:
-                row = max(entry, ~entry)
-                last = max(last, row)
-                left, right = holds[so_far], holds[row]
-                if entry < 0:
-                    for word in range(words):
-                        fires = np.uint32(left[word] & right[word])
-                        added = np.uint32(added | (fires & ~out[word]))
-                        out[word] |= fires
-                    so_far = 0
-                elif so_far:
-                    so_far = len(holds) - 1 - (so_far == len(holds) - 1)
-                    both = holds[so_far]
-                    for word in range(words):
-                        both[word] = left[word] & right[word]
-                else:
-                    so_far = row
-            at += 1
-        if at == start + 1 or not added:
-            start = at
+        store(holds, gate, everywhere(False))
+    grew = True
+    while grew:
+        grew = False
+        for gate in gates:
+            grew |= _set(circuit, gate, holds)
+        grew &= len(gates) > 1
 
 
 @kernel
-def close(circuit: Circuit, gates: Ids, holds: Bits) -> None:
-    propagate(circuit, gates, holds)
+def close(circuit: Circuit, schedule: Schedule, holds: Bits) -> None:
+    for stage in range(len(schedule.end) - 1):
+        close_stage(circuit, schedule.gates[schedule.end[stage] : schedule.end[stage + 1]], holds)

@@ -15,10 +15,8 @@ from oxibelief.arrays.types import Flags, Floats, Ids, Words, distinct
 from oxibelief.inference.rules.batches import (
     FULL,
     UNIFORM,
-    WORDS,
     Bits,
     Singles,
-    below,
     draw_rows,
     noise_table,
     variable_seeds,
@@ -26,6 +24,7 @@ from oxibelief.inference.rules.batches import (
 )
 from oxibelief.inference.rules.circuit import close, wire
 from oxibelief.inference.rules.clusters import NONE, beliefs
+from oxibelief.inference.rules.lanes import WORDS, anywhere, below, everywhere, load, store
 from oxibelief.inference.rules.messages import FactorGraph, sum_below
 from oxibelief.inference.rules.planner import Plan
 from oxibelief.inference.rules.proof_graph import FACTOR, KINDS, OWN, TRUTH, ProofGraph, leaf_variables
@@ -72,7 +71,7 @@ class Forward:
                 holds[rows[is_sampled]] = worlds.bits[slots, batch % worlds.bits.shape[1]]
             if self._walk:
                 _walk(self._walk, noise_table(), batch, holds)
-            close(self._wiring.circuit, self._wiring.gates, holds)
+            close(self._wiring.circuit, self._wiring.schedule, holds)
             yield holds[self._wiring.targets]
 
     def extremes(self) -> tuple[Flags, Flags]:
@@ -81,7 +80,7 @@ class Forward:
             FULL * (self._leaf >= 1),
             FULL * (self._leaf > 0),
         )
-        close(self._wiring.circuit, self._wiring.gates, self._holds)
+        close(self._wiring.circuit, self._wiring.schedule, self._holds)
         return self._holds[self._wiring.targets, 0] > 0, self._holds[self._wiring.targets, 1] > 0
 
     def _rows_of(self, variables: Ids) -> Ids:
@@ -108,7 +107,7 @@ class Forward:
             rows=self._rows_of(variables) * (plan.home[variables // KINDS] == owner),
             nodes=nodes,
             chances=np.empty((2, len(nodes)), np.float32),
-            reaches=np.zeros((node_lists.lengths(clusters).max() + 3, WORDS), np.uint32),
+            reaches=np.zeros((node_lists.lengths(clusters).max(), WORDS), np.uint32),
         )
         cavities, is_separator = (
             beliefs(factors, variables) - layers["message"],
@@ -162,32 +161,23 @@ def _transitions(walk: _Walk, layers: Floats, cavities: Floats, below: Floats, c
 @kernel
 def _walk(walk: _Walk, noise: Singles, batch: int, holds: Bits) -> None:
     """Send all worlds down each cluster from its root, and note the side that they take at each layer."""
-    words, reaches = holds.shape[1], walk.reaches
-    first, base, high = 0, 0, reaches[-1]
+    reaches, first, base = walk.reaches, 0, 0
     for cluster in range(len(walk.layer_ends)):
-        last, given = walk.layer_ends[cluster], holds[walk.given[cluster]]
+        last, given = walk.layer_ends[cluster], load(holds, walk.given[cluster])
         for side in range(walk.given[cluster] == 0, 2):
-            for word in range(words):
-                reaches[0, word] = given[word] if side else ~given[word]
+            store(reaches, 0, given ^ everywhere(not side))
             for layer in range(first, last):
-                numbers, out = (
-                    window(noise, as_int(UNIFORM), walk.seeds[layer], batch),
-                    holds[walk.rows[layer]],
-                )
+                numbers, row = window(noise, as_int(UNIFORM), walk.seeds[layer], batch), walk.rows[layer]
                 for node in range(walk.ends[layer - 1] if layer > first else 0, walk.ends[layer]):
-                    here, any_here = reaches[node], np.uint32(0)
-                    for word in range(words):
-                        any_here = np.uint32(any_here | here[word])
-                    if not any_here:
+                    here = load(reaches, node)
+                    if not anywhere(here):
                         continue
-                    below(numbers, np.float64(walk.chances[side, base + node]), high)
-                    for word in range(words if walk.rows[layer] else 0):
-                        out[word] = (out[word] & ~here[word]) | (high[word] & here[word])
+                    high = here & below(numbers, walk.chances[side, base + node])
+                    if row:
+                        store(holds, row, (load(holds, row) | here) ^ here | high)
                     for branch in range(2):
                         child = walk.nodes[base + node, branch]
-                        there, flip = reaches[child], np.uint32(0) if branch else FULL
-                        for word in range(words if child < walk.ends[last - 1] else 0):
-                            there[word] |= here[word] & (high[word] ^ flip)
-                    for word in range(words):
-                        here[word] = 0
+                        if child < walk.ends[last - 1]:
+                            store(reaches, child, load(reaches, child) | (high if branch else here ^ high))
+                    store(reaches, node, everywhere(False))
         first, base = last, base + walk.ends[last - 1]

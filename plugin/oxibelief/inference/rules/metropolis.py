@@ -1,8 +1,8 @@
 """Sweeps of 1,024 Metropolis-Hastings chains over a circuit, side by side.
 
 A world's probability is that of its variables under the proposal, times exp(weight) for each row that holds.
-A step flips a block of variables in a way that preserves the proposal, closes what lies downstream, and keeps
-the outcome in each chain with the probability min(1, exp(gain in weight)).
+A step flips a block of variables in a way that preserves the proposal, closes what lies downstream for
+as far as any chain changes, and keeps the outcome in each chain with the probability min(1, exp(gain)).
 """
 
 from typing import NamedTuple
@@ -10,33 +10,50 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from oxibelief.arrays.kernel import as_int, kernel, subkernel
+from oxibelief.arrays.kernel import as_int, inlined, kernel, subkernel
 from oxibelief.arrays.types import Flags, Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.rules.batches import (
-    BITS,
+    BATCH,
     EXPONENTIAL,
     UNIFORM,
-    WORDS,
     Bits,
     Singles,
-    below,
+    aligned,
     noise_table,
     window,
 )
-from oxibelief.inference.rules.circuit import Circuit, Wiring, propagate
+from oxibelief.inference.rules.circuit import Circuit, Schedule, Wiring, close_stage, links
+from oxibelief.inference.rules.lanes import BITS, add_in, anywhere, below, load, store
 
 # A block is one variable, unless a sweep would then read the circuit more often than this: in a dense cycle.
 MOST_READINGS = 256
+_WEIGHING = 4  # what a row that changes costs, in readings
 _HEAVIEST = 1e4  # hard evidence, in a form that leaves a single-precision sum its other terms
 
 
+class Readers(NamedTuple):
+    """Row i is read by the later stages `stages[end[i - 1] : end[i]]`."""
+
+    end: Ids
+    stages: Ids
+
+
 class Blocks(NamedTuple):
-    """Block b changes `rows[end[b] : end[b + 1]]`: up to `size` variables, and then gates."""
+    """Block b flips `rows[b * size : (b + 1) * size]`."""
 
     size: int
-    end: Ids
     rows: Ids
-    readings: Ids  # the work of each
+    readings: Ids  # the work of each, as of its last step
+
+
+class Step(NamedTuple):
+    """Room for what one step has to remember."""
+
+    rows: Ids  # that it has changed
+    before: Bits  # and what they were
+    gain: Singles  # in each chain
+    queue: Ids  # a binary heap, from index 1, of the stages whose inputs have changed. Index 0 has its size
+    is_queued: Flags
 
 
 class Target(NamedTuple):
@@ -49,7 +66,8 @@ class Chains:
     """The `free` rows move. `weight` has each row's log-odds: a variable's prior, or a gate's evidence."""
 
     def __init__(self, wiring: Wiring, free: Ids, seeds: Words, weight: Floats) -> None:
-        self._circuit, self._blocks = wiring.circuit, _blocks(wiring, free)
+        self._graph = wiring.circuit, wiring.schedule, _readers(wiring)
+        self._blocks = _blocks(wiring, self._graph[-1], free)
         # One variable is best flipped in nearly every chain. Many must keep to their priors to be accepted.
         prior, size = expit(weight[free]), self._blocks.size
         proposal = prior * (1 - 1 / size**2) + 0.5 / size**2
@@ -58,14 +76,21 @@ class Chains:
         rest = weight.clip(-_HEAVIEST, _HEAVIEST)
         rest[free] -= logit(proposal)
         self._target = Target(rates, seeds, rest.astype(np.float32))
-        self._saved = np.empty((np.diff(self._blocks.end).max(initial=0) + 2, WORDS), np.uint32)
-        self._gain = np.empty((BITS, WORDS), np.float32)
+        rows, stages = len(weight), len(wiring.schedule.end)
+        gain = aligned(BITS).view(np.float32).ravel()
+        self._step = Step(
+            np.empty(rows, np.int32),
+            aligned(rows),
+            gain,
+            np.zeros(stages, np.int32),
+            np.zeros(stages, np.bool_),
+        )
 
     def sweep(self, holds: Bits, draws: range, active: Flags) -> None:
         """Once for each draw, over the `active` among the free rows."""
-        chosen, room = self._chosen(active), (self._saved, self._gain, noise_table())
+        chosen = self._chosen(active)
         for draw in draws:
-            _sweep(self._circuit, self._target, self._blocks, draw, chosen, holds, *room)
+            _sweep(*self._graph, self._target, self._blocks, draw, chosen, holds, self._step, noise_table())
 
     def work(self, active: Flags) -> int:
         """The rows and inputs that such a sweep reads."""
@@ -75,105 +100,124 @@ class Chains:
         return distinct(ids_where(active) // self._blocks.size)
 
 
-def _blocks(wiring: Wiring, free: Ids) -> Blocks:
-    circuit, (inputs, gates) = wiring.circuit, wiring.links()
-    users = Circuit(
-        np.bincount(inputs, minlength=len(circuit.end)).cumsum(dtype=np.int32), gates[inputs.argsort()]
+def _readers(wiring: Wiring) -> Readers:
+    (inputs, gates), schedule = links(wiring.circuit), wiring.schedule
+    stage = np.full(len(wiring.circuit.end), -1, np.int32)
+    stage[schedule.gates] = np.arange(len(schedule.end) - 1).repeat(np.diff(schedule.end))
+    is_later = stage[inputs] != stage[gates]
+    pairs = np.sort(inputs[is_later].astype(np.int64) << 32 | stage[gates[is_later]])
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+    return Readers(
+        np.bincount(pairs >> 32, minlength=len(stage)).cumsum(dtype=np.int32), pairs.astype(np.int32)
     )
-    size, most = 1, MOST_READINGS * (len(inputs) + len(circuit.end))
-    while True:
-        end, found = np.zeros(-(-len(free) // size) + 1, np.int32), np.empty(len(circuit.end), np.int32)
-        if _reach(circuit, users, free, size, most, end, found, np.zeros(len(circuit.end), np.int32)):
-            break
+
+
+def _blocks(wiring: Wiring, readers: Readers, free: Ids) -> Blocks:
+    """Only cycles count towards the size, since a step always reads all of one, and little of the rest."""
+    circuit, schedule = wiring.circuit, wiring.schedule
+    readings = np.append(0, np.diff(circuit.end, prepend=0)[schedule.gates].cumsum())[schedule.end]
+    on_cycles = np.diff(readings) * (np.diff(schedule.end) > 1)
+    first = np.append(0, on_cycles[readers.stages].cumsum())
+    work = (first[readers.end[free]] - first[readers.end[free - 1]]).sum()
+    size = 1
+    while work > size * MOST_READINGS * (len(circuit.inputs) + len(circuit.end)):
         size *= 2
-    found = np.empty(end[-1] + len(circuit.end), np.int32)
-    _reach(circuit, users, free, size, most, end, found, np.zeros(len(circuit.end), np.int32))
-    found, block = found[: end[-1]], np.arange(len(end) - 1).repeat(np.diff(end))
-    is_gate = circuit.end[found] > circuit.end[found - 1]
-    rows = np.sort((2 * block + is_gate) << 32 | found).astype(np.int32)
-    readings = np.bincount(block, 1 + circuit.end[found] - circuit.end[found - 1], len(end) - 1)
-    return Blocks(size, end, rows, readings.astype(np.int32))
-
-
-@kernel
-def _reach(
-    circuit: Circuit, users: Circuit, free: Ids, size: int, most: int, end: Ids, found: Ids, seen: Ids
-) -> bool:
-    """Count the rows downstream of each block, and list them if there is room. False past `most` readings."""
-    has_room = len(found) > len(seen)
-    for block in range(1, len(end)):
-        at = stop = start = end[block - 1] if has_room else 0
-        for row in free[(block - 1) * size : block * size]:
-            found[stop] = row
-            stop += 1
-        while at < stop:
-            row = found[at]
-            most -= 1 + circuit.end[row] - circuit.end[row - 1]
-            for gate in users.inputs[users.end[row - 1] : users.end[row]]:
-                if seen[gate] != block:
-                    seen[gate], found[stop] = block, gate
-                    stop += 1
-            at += 1
-        end[block] = end[block - 1] + stop - start
-        if most < 0:
-            return False
-    return True
+    return Blocks(size, free, np.zeros(-(-len(free) // size), np.int32))
 
 
 @kernel
 def _sweep(
     circuit: Circuit,
+    schedule: Schedule,
+    readers: Readers,
     target: Target,
     blocks: Blocks,
     draw: int,
     chosen: Ids,
     holds: Bits,
-    saved: Bits,
-    gain: Singles,
+    step: Step,
     noise: Singles,
 ) -> None:
-    words, refused = holds.shape[1], saved[-1]
     for block in chosen:
-        rows, first = blocks.rows[blocks.end[block] : blocks.end[block + 1]], block * blocks.size
-        variables = min(blocks.size, len(target.seeds) - first)
-        for at in range(len(rows)):
-            now, before = holds[rows[at]], saved[at]
-            for word in range(words):
-                before[word] = now[word]
-        for at in range(variables):
-            numbers, now = window(noise, as_int(UNIFORM), target.seeds[first + at], draw), holds[rows[at]]
-            below(numbers, target.rates[first + at, 0], saved[-1])
-            rising = falling = saved[-1]
-            if target.rates[first + at, 1] != target.rates[first + at, 0]:
-                falling = saved[-2]
-                below(numbers, target.rates[first + at, 1], falling)
-            for word in range(words):
-                now[word] = (rising[word] & ~now[word]) | (now[word] & ~falling[word])
-        propagate(circuit, rows[variables:], holds)
-
-        # A step is refused where the gain plus an exponential number is negative.
-        luck, total = window(noise, as_int(EXPONENTIAL), target.seeds[first], draw), gain.reshape(-1)
-        for world in range(len(total)):
-            total[world] = luck[world]
-        for at in range(len(rows)):
-            if target.weight[rows[at]]:
-                _weigh(target.weight[rows[at]], holds[rows[at]], saved[at], gain)
-        below(total, 0.0, refused)
-        for at in range(len(rows)):
-            now, before = holds[rows[at]], saved[at]
-            for word in range(words):
-                now[word] ^= (now[word] ^ before[word]) & refused[word]
+        first, changed = block * blocks.size, 0
+        for at in range(first, min(first + blocks.size, len(blocks.rows))):
+            row, numbers = blocks.rows[at], window(noise, as_int(UNIFORM), target.seeds[at], draw)
+            now, rising = load(holds, row), below(numbers, target.rates[at, 0])
+            falling = (
+                rising if target.rates[at, 1] == target.rates[at, 0] else below(numbers, target.rates[at, 1])
+            )
+            step.rows[changed] = row
+            store(step.before, changed, now)
+            store(holds, row, (rising | now) ^ (falling & now))
+            changed += 1
+        changed, blocks.readings[block] = _follow(circuit, schedule, readers, holds, step, as_int(changed))
+        _accept(
+            target.weight, holds, step, changed, window(noise, as_int(EXPONENTIAL), target.seeds[first], draw)
+        )
 
 
 @subkernel
-def _weigh(weight: np.float32, now: Bits, before: Bits, gain: Singles) -> None:
-    differs, nothing = np.uint32(0), np.float32(0)
-    for word in range(len(now)):
-        differs = np.uint32(differs | (now[word] ^ before[word]))
-    for bit in range(BITS if differs else 0):
-        lane, mask = gain[bit], np.uint32(1 << bit)
-        if differs & mask:
-            for word in range(len(now)):
-                lane[word] += (weight if now[word] & mask else nothing) - (
-                    weight if before[word] & mask else nothing
-                )
+def _follow(
+    circuit: Circuit, schedule: Schedule, readers: Readers, holds: Bits, step: Step, changed: int
+) -> tuple[int, int]:
+    """Close what reads the rows that have changed. Returns how many then have, and the readings."""
+    told = readings = 0
+    while True:
+        for row in step.rows[told:changed]:
+            for stage in readers.stages[readers.end[row - 1] : readers.end[row]]:
+                if not step.is_queued[stage]:
+                    step.is_queued[stage] = True
+                    _push(step.queue, stage)
+        told = changed
+        if not step.queue[0]:
+            return changed, readings + _WEIGHING * changed
+        stage = _pop(step.queue)
+        step.is_queued[stage], gates = False, schedule.gates[schedule.end[stage] : schedule.end[stage + 1]]
+        for at in range(len(gates)):
+            store(step.before, told + at, load(holds, gates[at]))
+            readings += 1 + circuit.end[gates[at]] - circuit.end[gates[at] - 1]
+        close_stage(circuit, gates, holds)
+        for at in range(len(gates)):
+            before = load(step.before, told + at)
+            if anywhere(before ^ load(holds, gates[at])):
+                step.rows[changed] = gates[at]
+                store(step.before, changed, before)
+                changed += 1
+
+
+@subkernel
+def _accept(weight: Singles, holds: Bits, step: Step, changed: int, luck: Singles) -> None:
+    """A step is undone where the gain plus an exponential number is negative."""
+    gain = step.gain
+    for world in range(BATCH):
+        gain[world] = luck[world]
+    for at in range(changed):
+        if weight[step.rows[at]]:
+            now, before = load(holds, step.rows[at]), load(step.before, at)
+            add_in(gain, (now ^ before) & now, weight[step.rows[at]])
+            add_in(gain, (now ^ before) & before, -weight[step.rows[at]])
+    refused = below(gain, 0.0)
+    for at in range(changed):
+        now = load(holds, step.rows[at])
+        store(holds, step.rows[at], now ^ (now ^ load(step.before, at)) & refused)
+
+
+@inlined
+def _push(heap: Ids, value: int) -> None:
+    at = heap[0] = heap[0] + 1
+    while at > 1 and heap[at >> 1] > value:
+        heap[at], at = heap[at >> 1], at >> 1
+    heap[at] = value
+
+
+@inlined
+def _pop(heap: Ids) -> int:
+    least, value, size = heap[1], heap[heap[0]], heap[0] - 1
+    heap[0], at = size, 1
+    while 2 * at <= size:
+        child = 2 * at + (2 * at < size and heap[2 * at + 1] < heap[2 * at])
+        if heap[child] >= value:
+            break
+        heap[at], at = heap[child], child
+    heap[at] = value
+    return as_int(least)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oxibelief.arrays.types import Flags
-from oxibelief.inference.rules.batches import BITS, Bits, count_worlds
+from oxibelief.inference.rules.batches import Bits, count_worlds
+from oxibelief.inference.rules.lanes import BITS
 
 _SIGNIFICANT = 4.5  # standard deviations, which one variable in 150,000 reaches by chance
 _STUCK, _STUCK_HUB = 0.1, 0.75

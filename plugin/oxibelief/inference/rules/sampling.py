@@ -8,6 +8,7 @@ After an edit in a large component, every kept world is a chain that is nearly r
 the edit are swept again, given all the others, and the neighbourhood follows any that drift.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,13 @@ from scipy.special import expit
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, Words, distinct, ids_where
 from oxibelief.inference.rules.batches import (
     FULL,
-    WORDS,
     draw_rows,
     noise_table,
     variable_seeds,
 )
 from oxibelief.inference.rules.circuit import close, wire
 from oxibelief.inference.rules.clusters import NONE, beliefs
+from oxibelief.inference.rules.lanes import WORDS
 from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.messages import FactorGraph
 from oxibelief.inference.rules.metropolis import Chains
@@ -79,6 +80,11 @@ def _around(plan: Plan, atoms: Ids) -> Ids:
     return distinct(lineages.edges(lineages.resting_on(atoms))[1])
 
 
+def _above(plan: Plan, atoms: Ids) -> Ids:
+    """They and their conclusions, which hold them still until they find other reasons or exceptions."""
+    return distinct(atoms, plan.clusters.lineages.resting_on(atoms))
+
+
 class _Part:
     """Some factors as a circuit, in which the variables of the `free` atoms move, or else all of them."""
 
@@ -110,7 +116,7 @@ class _Part:
     def sample_afresh(self) -> Ids:
         holds, everything = self._holds, np.ones(len(self._rows), np.bool_)
         draw_rows(noise_table(), self._rows, self._start, self._seeds, 0, holds)
-        close(self._wiring.circuit, self._wiring.gates, holds)
+        close(self._wiring.circuit, self._wiring.schedule, holds)
         self._sweep(BURN_IN // 4, ~self._is_hub)
         self._sweep(BURN_IN // 4, everything)
         sweeps, active = BURN_IN // 2, everything
@@ -124,8 +130,12 @@ class _Part:
             # Lag is mostly noise, and drift is error, so drift is worth more work. The sweeps double, and as
             # many again are spent between the worlds that are kept: eight times these, all told.
             choices = (
-                (self._nearby(slow), work)
-                for slow, work in ((drifts | lags, MOST_WORK), (drifts | is_stuck, most))
+                (self._nearby(slow, around), work)
+                for slow, around, work in (
+                    (drifts | lags, _around, MOST_WORK),
+                    (drifts | is_stuck, _around, most),
+                    (drifts | is_stuck, _above, most),
+                )
             )
             nearby = next(
                 (near for near, work in choices if near.any() and 8 * sweeps * self._work(near) <= work), None
@@ -155,7 +165,7 @@ class _Part:
         is_decided = self._is_hub & (share * (1 - share) < STALE) & (np.abs(now - then) < 1)
         for batch in range(worlds.batches):
             holds[rows] = worlds.bits[stored, batch]
-            close(self._wiring.circuit, self._wiring.gates, holds)
+            close(self._wiring.circuit, self._wiring.schedule, holds)
             self._sweep(1, ~self._is_hub)
             self._sweep(LOCAL_SWEEPS - 1, ~is_decided | (batch == 0))
             self._keep(batch)
@@ -171,15 +181,15 @@ class _Part:
         )
         self._draws += count
 
-    def _nearby(self, chosen: Flags) -> Flags:
+    def _nearby(self, chosen: Flags, around: Callable[[Plan, Ids], Ids]) -> Flags:
         atoms = self._moving // KINDS
-        return np.isin(atoms, _around(self._setting.plan, distinct(atoms[chosen])))
+        return np.isin(atoms, around(self._setting.plan, distinct(atoms[chosen])))
 
     def _work(self, active: Flags) -> int:
         return self._chains.work(active[self._is_open]) + _LEAST_WORK
 
     def _keep(self, batch: int) -> None:
-        gates = self._wiring.gates
+        gates = self._wiring.schedule.gates
         hard = gates[np.abs(self._weight[gates]) > VERDICT / 2]
         self._unmet[hard] |= (self._holds[hard] != FULL * (self._weight[hard, None] > 0)).any(axis=1)
         self._worlds.bits[self._slots, batch] = self._holds[self._kept_rows]

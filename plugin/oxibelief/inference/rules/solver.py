@@ -6,9 +6,10 @@ from scipy.special import expit
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import Codes, Flags, Floats, Ids, Words, distinct, ids_where
 from oxibelief.inference.methods import Method
-from oxibelief.inference.rules.batches import BATCH, BITS, WORDS, Bits, count_worlds
+from oxibelief.inference.rules.batches import BATCH, Bits, count_worlds
 from oxibelief.inference.rules.clusters import NONE, beliefs
 from oxibelief.inference.rules.forward import Forward
+from oxibelief.inference.rules.lanes import BITS, WORDS
 from oxibelief.inference.rules.messages import FactorGraph
 from oxibelief.inference.rules.planner import GENEROUS, Budget, Plan, budget_for
 from oxibelief.inference.rules.proof_graph import CERTAIN, FACTOR, Structure, leaf_variables

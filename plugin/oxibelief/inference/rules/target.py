@@ -25,7 +25,7 @@ def row_weights(factors: FactorGraph, wiring: Wiring) -> Floats:
         np.zeros(len(wiring.circuit.end)),
     )
 
-    at = ids_where((factors.role[atoms] == FACTOR) & ~wiring.on_cycle()[rows[:, TRUTH]])
+    at = ids_where((factors.role[atoms] == FACTOR) & ~wiring.on_cycle[rows[:, TRUTH]])
     holds, fails, w = log_expit(own[at]) + evidence[at], log_expit(-own[at]), evidence[at]
     unproved = np.logaddexp(holds, fails)
     proved = np.logaddexp(holds, fails + np.logaddexp(log_expit(bound[at]) + w, log_expit(-bound[at])))

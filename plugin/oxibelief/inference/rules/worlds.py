@@ -5,8 +5,9 @@ from scipy.special import expit, logit
 
 from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import Flags, Floats, Ids, distinct
-from oxibelief.inference.rules.batches import BATCH, WORDS, Bits, count_worlds
+from oxibelief.inference.rules.batches import BATCH, Bits, count_worlds
 from oxibelief.inference.rules.clusters import beliefs
+from oxibelief.inference.rules.lanes import WORDS
 from oxibelief.inference.rules.messages import FactorGraph
 from oxibelief.inference.rules.odds import DECIDED
 from oxibelief.inference.rules.proof_graph import KINDS
