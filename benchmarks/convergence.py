@@ -1,6 +1,6 @@
 """Inference on real ontologies under 10,000 simulated votes, against an independent sampler and after edits.
 
-python -m benchmarks.convergence DATA [--quick] [--only FILE]
+python -m benchmarks.convergence DATA [--quick] [--only FILE] [--rules SETTING] [--keep FOLDER]
 
 The sampler is given the probabilities and weights that the engine ends with, so it checks inference through
 the rules, and not what is learned of the voters.
@@ -8,6 +8,7 @@ the rules, and not what is learned of the voters.
 
 import argparse
 import csv
+import hashlib
 import sys
 import tracemalloc
 from dataclasses import replace
@@ -85,11 +86,19 @@ def is_close(name, problem, found, expected, within=CLOSE):
     return share >= SHARE_CLOSE
 
 
-def agrees_with_sampler(engine, problem):
+def reference(program, folder):
+    """The sampler's two chains, which take minutes, so they are kept under a hash of what they were given."""
+    path = folder / f"{hashlib.sha256(b''.join(part.tobytes() for part in program)).hexdigest()}.npy"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(path, two_chains(program, within=CHAINS_CLOSE))
+    return np.load(path)
+
+
+def agrees_with_sampler(engine, problem, folder):
     chances = engine.unaries(problem)
-    chains = two_chains(
-        Program(chances.own, chances.exception, chances.evidence(slice(None)), *clauses(problem)),
-        within=CHAINS_CLOSE,
+    chains = reference(
+        Program(chances.own, chances.exception, chances.evidence(slice(None)), *clauses(problem)), folder
     )
     is_settled = is_close("the sampler's two chains", problem, *chains, CHAINS_CLOSE)
     return is_close("engine and sampler", problem, engine.confidence, chains.mean(axis=0)) and is_settled
@@ -150,8 +159,16 @@ def copies(problem, count):
         votes.value[added] = problem.votes.value
     variable = hidden.variable[problem.derivations.alive] if len(hidden.variable) else hidden.variable
     hidden = Hidden(repeated(hidden.clauses), np.tile(variable, count), np.tile(hidden.potential, count))
-    columns = ("origin", "given", "is_declaration", "belief", "verdict")
+    columns = ("origin", "given", "is_declaration", "belief", "verdict", "is_sampled")
     tiled = {name: np.tile(getattr(problem, name), count) for name in columns}
+    by_statement = {
+        name: np.concatenate([getattr(problem.claims, name)[:size]] * count)
+        for name in ("triples", "is_plain", "graph_prior")
+    }
+    tiled |= {
+        "claims": replace(problem.claims, **by_statement),
+        "features": lambda ids: problem.features(ids % size),
+    }
     seed = np.concatenate([problem.seed * np.uint64(2 * copy + 1) for copy in range(count)])
     return replace(
         problem, seed=seed, derivations=repeated(problem.derivations), votes=votes, hidden=hidden, **tiled
@@ -171,9 +188,11 @@ def scales(options, problem, writing):
     return once <= writing and peak < MOST_BYTES and tenfold <= MOST_GROWTH * once
 
 
-def is_met(paths, is_large):
+def is_met(paths, is_large, arguments):
     clock = WritingClock()
     with TemporaryDirectory() as folder, KnowledgeBase(Path(folder) / "kb", progress=clock) as kb:
+        kb.configure(rules=arguments.rules)
+        clock.times.clear()
         kb.load(*paths, base=f"{EX}base")
         writing = clock.times[-1] - clock.times[0] if is_large else 0
         kb.load(simulated_votes(np.random.default_rng(0), kb.model))
@@ -185,7 +204,7 @@ def is_met(paths, is_large):
         )
         met = [
             status.converged,
-            agrees_with_sampler(kb.model.engine, kb.model.program()),
+            agrees_with_sampler(kb.model.engine, kb.model.program(), arguments.keep or Path(folder)),
             takes_edits(kb),
             not is_large or scales(kb.model.engine.options, kb.model.program(), writing),
         ]
@@ -198,13 +217,15 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--quick", action="store_true", help="leave out WordNet and DBpedia")
     parser.add_argument("--only", metavar="FILE", help="only the group that has this file, such as po.nt")
+    parser.add_argument("--rules", default="owl", metavar="SETTING", help="the store's setting `rules`")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to keep the sampler's runs")
     arguments = parser.parse_args()
     folder, met = arguments.data / "data" / "ontologies", []
     with open(folder / "closures.csv") as table:
         for group in csv.DictReader(table):
             files, is_large = group["files"].split(), int(group["asserted"]) > LARGE
             if arguments.only in (None, *files) and not (arguments.quick and is_large):
-                met.append(is_met([folder / name for name in files], is_large))
+                met.append(is_met([folder / name for name in files], is_large, arguments))
     if not met:
         parser.error(f"no group that is run has the file {arguments.only}")
     sys.exit(0 if all(met) else "A target was missed")
