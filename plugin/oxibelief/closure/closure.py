@@ -73,11 +73,13 @@ class Closure:
         most: int,
         rules: Sequence[Rule] | None = None,
         items: Ids | None = None,
+        elsewhere: Ids = NO_IDS,
     ) -> ClosureChange:
         """Set which of these distinct statements are asserted and voted on, and follow the consequences.
 
         Without `linear` every statement is a step, as in the paper. `most` limits the derivations. `rules`
-        and the lists' `items` replace those before, unless they are None.
+        and the lists' `items` replace those before, unless they are None. The statements in `elsewhere` hold
+        by proofs that another partition has.
         """
         facts, first_new, first_match = self.facts, len(self.derivations), len(self.matches)
         facts.size = len(self.statements)
@@ -105,7 +107,7 @@ class Closure:
 
         self._linear = linear
         facts.asserted[ids], facts.voted_on[ids] = asserted, voted_on
-        present = distinct(ids[asserted | facts.holds[ids]], reformed[facts.holds[reformed]])
+        present = distinct(ids[asserted | facts.holds[ids]], reformed[facts.holds[reformed]], elsewhere)
         relations = Relations(
             self.statements, facts, self._steps, self._items, lexicon, _PARTIAL_MATCHES * (most + 1)
         )

@@ -34,7 +34,7 @@ def name_blank_nodes(quads: Quads) -> Quads:
 
 def relabelled(quads: Quads, labels: Mapping[str, str]) -> Quads:
     """With these blank nodes renamed, inside triple terms too."""
-    return _renamed(quads, lambda old: labels.get(old, old)) if labels else quads
+    return renamed_by(quads, lambda old: labels.get(old, old)) if labels else quads
 
 
 def _mentions_blank_node(quads: Quads) -> Flags:
@@ -50,10 +50,10 @@ def _in_order_of_appearance(quads: Quads) -> Quads:
 
 def _numbered(quads: Quads, stem: str) -> Quads:
     numbers: dict[str, int] = {}
-    return _renamed(quads, lambda old: f"_:{stem}{numbers.setdefault(old, len(numbers)):08x}")
+    return renamed_by(quads, lambda old: f"_:{stem}{numbers.setdefault(old, len(numbers)):08x}")
 
 
-def _renamed(quads: Quads, label: Callable[[str], str]) -> Quads:
+def renamed_by(quads: Quads, label: Callable[[str], str]) -> Quads:
     def renamed(term: str) -> str:
         if term.startswith("_:"):
             return label(term)

@@ -1,6 +1,6 @@
 """Read all the inputs of one load, before anything is decided about graphs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
@@ -44,8 +44,13 @@ class Dataset:
 
 
 def read_dataset(
-    sources: Iterable[Any], known: Mapping[str, str], options: ReadOptions, remarks: Remarks
+    sources: Iterable[Any],
+    known: Mapping[str, str],
+    options: ReadOptions,
+    remarks: Remarks,
+    inspect: Callable[[Grid, Mapping[str, str]], None] | None = None,
 ) -> Dataset:
+    """`inspect` is shown each table's cells, with the prefixes that they are read with."""
     if options.base is not None and not is_iri(options.base):
         raise InputError(f"The base {options.base!r} is not an absolute IRI")
     check_given(options.prefixes)
@@ -75,7 +80,10 @@ def read_dataset(
         refuse_ambiguous(grid, dataset.prefixes, others, options)
         if grid.guesses_prefixes:
             dataset.prefixes |= usable(kgx.missing_prefixes(grid, dataset.prefixes, remarks))
-        table = read_table(grid, {**dataset.prefixes, **grid.prefixes, **options.prefixes}, options, remarks)
+        prefixes = {**dataset.prefixes, **grid.prefixes, **options.prefixes}
+        table = read_table(grid, prefixes, options, remarks)
+        if inspect:
+            inspect(grid, prefixes)
         name, is_a_source = grid.name, grid.is_a_source
         del grid
         if table.is_feedback:
@@ -91,8 +99,6 @@ def read_dataset(
         dataset.files.append((name, quads := claims(table)))
         dataset.labels.append(labels(table))
         dataset.sources.update(filter(None, quads.graphs()))
-    if options.random_sample and not dataset.feedback_rows:
-        raise InputError("--random-sample needs a table with votes or verdicts, and these files have none")
     return dataset
 
 

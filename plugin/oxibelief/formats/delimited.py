@@ -47,6 +47,7 @@ def read_delimited(file: File, options: ReadOptions, remarks: Remarks) -> Grid:
         lambda at: table[at][top:],
         lambda row: f"{file.name}, line {lines()[top + row]}",
         above.decode(),
+        quotes_enclose=bool(quote) if b'"' in body else None,
     )
     if quote and body.count(end.encode(), 0, -1) >= len(table):
         refuse_swallowed_rows(grid, separator)

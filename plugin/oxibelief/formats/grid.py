@@ -26,6 +26,7 @@ class Grid:
     roles: Mapping[str, str] = field(default_factory=dict)  # role -> header, where its format says so
     is_a_source: bool = False  # its rows that name no source are the claims of the file itself
     guesses_prefixes: bool = False  # its format uses prefixes that it never declares
+    quotes_enclose: bool | None = None  # in delimited text that has quotes, whether they enclose cells
 
     def under(self, header: str) -> Any:
         return self.column(self.header.index(header))

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -47,6 +47,15 @@ class Frame:
     frame: Any
 
 
+@dataclass(frozen=True)
+class Stream:
+    """A file that the caller has opened."""
+
+    name: str
+    content: IO[bytes]
+    in_folder: bool = False
+
+
 def each_input(sources: Iterable[Any], options: ReadOptions, remarks: Remarks) -> Iterator[File | Frame]:
     """Each file is open until the next one is asked for."""
     for source in sources:
@@ -60,6 +69,10 @@ def each_input(sources: Iterable[Any], options: ReadOptions, remarks: Remarks) -
                     raise InputError(f"{path}: {error.strerror}") from None
                 with stream:
                     yield from _opened(str(path), stream, options, in_folder=path != Path(source))
+        elif isinstance(source, Stream):
+            yield from _opened(source.name, source.content, options, source.in_folder)
+        elif isinstance(source, File):
+            yield source
         elif hasattr(source, "columns"):
             yield Frame("the data frame", source)
         elif hasattr(source, "read"):
@@ -102,13 +115,14 @@ def check_expansion(name: str, packed: int, unpacked: int, options: ReadOptions)
 def _files_at(path: Path, remarks: Remarks) -> list[Path]:
     if not os.path.isdir(path):
         return [path]
+    inside = (file.relative_to(path) for file in path.rglob("*") if not file.is_dir())
+    return [path / file for file in data_files(str(path), inside, remarks)]
+
+
+def data_files(path: str, inside: Iterable[PurePath], remarks: Remarks) -> list[PurePath]:
+    """Those to read of a folder's files, which are named from there."""
     # Hidden files, and the lock files of an open workbook, are not data.
-    found = [
-        file
-        for file in sorted(path.rglob("*"))
-        if not file.is_dir()
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-    ]
+    found = [file for file in sorted(inside) if not any(part.startswith((".", "~$")) for part in file.parts)]
     known = [file for file in found if format_by_extension(file.name)]
     if not known:
         raise InputError(f"The folder {path} holds no RDF file, table or rule")

@@ -26,7 +26,7 @@ _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "PST": -8, "PDT": -7, "CET": 1, "CEST
 
 def read_times(column: Any, day_first: bool | None) -> Column:
     cells, codes = distinct_cells(column)
-    orders = _shown_orders(cells) if day_first is None else frozenset({"dmy" if day_first else "mdy"})
+    orders = shown_orders(cells) if day_first is None else frozenset({"dmy" if day_first else "mdy"})
     return read_each(cells, codes, lambda cell: "" if is_missing(cell) else _time(cell, orders))
 
 
@@ -45,7 +45,7 @@ def _readings(short_date: str) -> dict[str, date]:
     return readings
 
 
-def _shown_orders(cells: Texts) -> frozenset[str]:
+def shown_orders(cells: Texts) -> frozenset[str]:
     """The orders that fit every date of the column, as only one fits 25/03/2026."""
     dates = pc.unique(pc.extract_regex(cells, _SHORT_DATE).drop_null().field(0)).to_pylist()
     return _ORDERS.intersection(*filter(None, map(_readings, dates))) or _ORDERS

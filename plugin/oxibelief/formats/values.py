@@ -16,9 +16,9 @@ from oxibelief.rdf.values import comment_literal, probability_literal, truth_lit
 # Spreadsheets translate TRUE and FALSE when they save.
 _TRUE = "true yes 1 +1 1.0 1,0 t y correct wahr vrai verdadero vero waar verdadeiro"
 _FALSE = "false no f n incorrect falsch faux falso onwaar"
-_ZERO = ("0", "0.0", "0,0")
-_MINUS_ONE = ("-1", "-1.0", "-1,0", "−1")
-BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys([*_FALSE.split(), *_ZERO, *_MINUS_ONE], False)
+ZERO = ("0", "0.0", "0,0")
+MINUS_ONE = ("-1", "-1.0", "-1,0", "−1")
+BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys([*_FALSE.split(), *ZERO, *MINUS_ONE], False)
 
 # How R, pandas, databases and people write that there is no value.
 _MISSING = {"na", "n/a", "<na>", "nan", "nat", "null", "none", "\\n"}
@@ -35,7 +35,7 @@ def is_missing(cell: str) -> bool:
 def read_booleans(column: Any, words: Mapping[str, bool] = BOOLEANS, unsure: str = "") -> Column:
     cells, codes = distinct_cells(column)
     # On a scale from -1 to 1, the middle abstains.
-    abstentions = _ZERO if any(cells.index(cell).as_py() >= 0 for cell in _MINUS_ONE) else ()
+    abstentions = ZERO if any(cells.index(cell).as_py() >= 0 for cell in MINUS_ONE) else ()
 
     def read(cell: str) -> str:
         if is_missing(cell):

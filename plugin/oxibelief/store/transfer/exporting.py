@@ -88,7 +88,7 @@ def export(kb: ExportSource, target: Any, options: ExportOptions, audited: Flags
             write_mapping_set(columns, output, kb.prefixes)
             return
         if not isinstance(format_, RdfFormat):
-            write_table(_rows(tables, chosen, confidence, options.annotations), output, format_)
+            write_table(table_rows(tables, chosen, confidence, options.annotations), output, format_)
             return
         # JSON-LD has no triple terms.
         writer = _Documents(tables, chosen, confidence, options.rdf11 or format_ == RdfFormat.JSON_LD)
@@ -169,7 +169,7 @@ class _Documents:
         return map(Quads.to_nquads, to_rdf11(quads) if self.rdf11 else quads.chunks(_CHUNK))
 
 
-def _rows(tables: Tables, chosen: Ids, confidence: Floats, annotations: bool) -> Iterator[Any]:
+def table_rows(tables: Tables, chosen: Ids, confidence: Floats, annotations: bool) -> Iterator[Any]:
     summary = tables.summary
     numbers: dict[str, Any] = {
         "confidence": confidence,

@@ -57,6 +57,12 @@ class LoadOptions(ReadOptions):
     def makes_sources(self) -> bool:
         return self.source is not None or self.graphs_as_sources
 
+    def check_sample(self, feedback_rows: int) -> None:
+        if self.random_sample and not feedback_rows:
+            raise InputError(
+                "--random-sample needs a table with votes or verdicts, and these files have none"
+            )
+
 
 @dataclass(frozen=True)
 class LoadReport:
@@ -82,10 +88,11 @@ def _stage(kb: LoadTarget, inputs: Iterable[Any], options: LoadOptions) -> tuple
     """Also gives what can be judged only afterwards: the imports, and the keys of the reifiers."""
     remarks = Remarks(options.skip_bad)
     dataset = read_dataset(inputs, kb.prefixes, options, remarks)
+    options.check_sample(dataset.feedback_rows)
     replaced_rules = _add_rules(kb, dataset, remarks)
-    quads, graphs = _placed(dataset, options, remarks)
+    quads, graphs = placed(dataset, options, remarks)
     sources = [graph for graph in graphs if options.makes_sources or graph in dataset.sources]
-    quads, outdated = _marked(quads, graphs, sources, options)
+    quads, outdated = marked(quads, graphs, sources, options)
     replaces = options.replace or options.makes_sources
     if options.base is None:
         refuse_shared_fragments(None if replaces else kb.staged_tables, dataset.files)
@@ -158,7 +165,7 @@ def _format_1_setting(tables: Tables, remarks: Remarks) -> Quads:
     return Quads.of([(*FORMAT_1_SETTING, v.SETTINGS)])
 
 
-def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Quads, list[str]]:
+def placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Quads, list[str]]:
     """The files' quads in the graphs that they belong in, and the named graphs that the options apply to."""
     prefixes = {**dataset.prefixes, **options.prefixes}
     target = _iri(options.graph if options.source is None else named_source(options, prefixes), prefixes)
@@ -197,7 +204,7 @@ def _placed(dataset: Dataset, options: LoadOptions, remarks: Remarks) -> tuple[Q
     return Quads.concat(parts), sorted(graphs)
 
 
-def _marked(
+def marked(
     quads: Quads, graphs: Sequence[str], sources: Sequence[str], options: LoadOptions
 ) -> tuple[Quads, Quads]:
     """The quads with the graphs' marks, and patterns for the marks and settings that they replace."""
