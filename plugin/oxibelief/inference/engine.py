@@ -205,9 +205,13 @@ class Engine:
         followers = ids_where(is_learnable(program.origin) & ~has_feedback) if whole_store else NO_IDS
         sweep = self._sweep(program, ids, followers)
         region = self._reasoner.focus(program, unaries, None if whole_store else ids)
-        moved = self._commit(sweep, region, solve(sweep, region, learns=learner.learns))
+        moved = self._commit(sweep, region, self._learn(sweep, region))
         learner.mark_checked(NO_IDS if whole_store else ids_where(~has_feedback))
         return moved
+
+    def _learn(self, sweep: Sweep, region: Region) -> Convergence:
+        """A partition learns together with the others instead."""
+        return solve(sweep, region, learns=self._learner.learns)
 
     def _sweep(self, program: GroundProgram, ids: Ids, followers: Ids = NO_IDS) -> Sweep:
         ids = ids[np.argsort(program.seed[ids])]

@@ -1,5 +1,7 @@
 """The fixed-point solver: repeats a sweep until voters, priors and rules agree."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from oxibelief.inference.anderson import Anderson
@@ -13,18 +15,26 @@ _MOST_SWEEPS = 300  # the benchmarks' crowds and sources take at most 60
 
 def solve(sweep: Sweep, region: Region, *, learns: bool) -> Convergence:
     """Unless it `learns`, all that the statements share stays fixed."""
-    position = np.empty(len(sweep.unaries.own), np.int32)
-    position[sweep.ids] = np.arange(len(sweep.ids))
-    in_region, anderson = position[region.judged], Anderson()
+    in_region = sweep.positions(region.judged)
     confidence = np.full(len(sweep.ids), np.inf)
 
-    for sweeps in range(1, _MOST_SWEEPS + 1):
-        guess, before = sweep.parameters(), confidence
-        confidence = sweep.to_voters(in_region, region.sweep(sweep.unaries))
+    def step() -> float:
+        nonlocal confidence
+        before, confidence = confidence, sweep.to_voters(in_region, region.sweep(sweep.unaries))
         if learns:
             sweep.lesson.step()
+        return float(np.abs(confidence - before).max(initial=0))
+
+    return iterate(sweep, step)
+
+
+def iterate(sweep: Sweep, step: Callable[[], float]) -> Convergence:
+    """A `step` refits the sweep's parameters, and returns the largest change in a confidence."""
+    anderson = Anderson()
+    for sweeps in range(1, _MOST_SWEEPS + 1):
+        guess, change = sweep.parameters(), step()
         result = sweep.parameters()
-        residual = min(1, max(np.abs(result - guess).max(), np.abs(confidence - before).max(initial=0)))
+        residual = min(1, max(np.abs(result - guess).max(), change))
         if residual < TOLERANCE or sweeps == _MOST_SWEEPS:
             break
         sweep.set_parameters(anderson.next_guess(guess, result))

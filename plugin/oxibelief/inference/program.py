@@ -91,6 +91,13 @@ class Hidden:
     potential: Floats = field(default_factory=lambda: np.zeros(0))  # by atom, the log-odds of constraints
 
 
+class Part(NamedTuple):
+    """What a partition knows of the larger program that it is a part of."""
+
+    is_copy: Flags  # by atom: it is another partition's, which counts its feedback in all that is learned
+    premises: int  # of the whole
+
+
 @dataclass(frozen=True)
 class GroundProgram:
     """Views of the caller's arrays. Ids are stable from one program to the next, and arrays only grow."""
@@ -110,3 +117,7 @@ class GroundProgram:
     claims: Claims
     features: Callable[[Ids], Features]
     hidden: Hidden = field(default_factory=Hidden)
+    part: Part | None = None
+
+    def is_copy(self, ids: Ids) -> Flags:
+        return self.part.is_copy[ids] if self.part else np.zeros(len(ids), np.bool_)

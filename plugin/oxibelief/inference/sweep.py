@@ -31,10 +31,16 @@ class Sweep:
         self._has_votes = np.zeros(len(ids), np.bool_)
         if fit:
             self._has_votes[fit.block.at] = fit.block.has_votes
+            fit.copies = ids_where(program.is_copy(fit.block.statements))
         unaries.judged[ids] = self._has_votes | (self._stated != 0)
         self.lesson = Lesson(learner, program, ids, self._has_votes, followers)
         self._learned = [self.lesson.parameters, *([fit.parameters] if fit else [])]
         self.to_statements()
+
+    def positions(self, ids: Ids) -> Ids:
+        position = np.empty(len(self.unaries.own), np.int32)
+        position[self.ids] = np.arange(len(self.ids))
+        return position[ids]
 
     def to_statements(self) -> None:
         """Write each one's weight, and the priors that follow from it, for the rules to read."""

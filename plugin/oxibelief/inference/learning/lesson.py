@@ -4,6 +4,8 @@ Each judged statement gives the probability of its feedback, given all else: its
 and its beliefs. So a statement that lost to a rival teaches only what that does not already explain.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -19,6 +21,15 @@ VOTED_WEIGHT = 1.0
 _LEAST_SLOPE = -0.9  # so that votes keep their order
 
 
+class Sums(NamedTuple):
+    """All that a step needs to know of some statements."""
+
+    totals: Floats
+    priors: tuple[Design, Parabolas]
+    selection: tuple[Design, Parabolas]
+    calibration: tuple[Design, Parabolas]
+
+
 class Lesson:
     """Its `parameters` are the selection, the calibration, the base rate and the priors' coefficients."""
 
@@ -30,7 +41,7 @@ class Lesson:
         self._start = learner.consensus.log_odds(program, ids)
         self._verdict, self._belief = program.verdict[ids], program.belief[ids]
         self._is_sampled = program.is_sampled[ids]
-        is_judged = (has_votes | (self._verdict != 0)) & learner.learns
+        is_judged = (has_votes | (self._verdict != 0)) & ~program.is_copy(ids) & learner.learns
         learnable = is_learnable(program.origin[ids]) & learner.learns
 
         self._judged = ids_where(is_judged & learnable)
@@ -42,7 +53,7 @@ class Lesson:
         self._checked = ids_where(is_judged & has_votes & (self._verdict != 0))
         self._checked_weight = learner.teachers.weights(tables[1:], ids[self._checked], program.is_sampled)
 
-        has_terms = len(self._teaching) > 0 or learner.priors.coefficients.any()
+        has_terms = len(self._teaching) > 0 or learner.priors.coefficients.any() or program.part is not None
         self._learnable = ids_where(learnable & has_terms)
         self.followers = followers if has_terms else NO_IDS
         self._followers_start = learner.consensus.log_odds(program, self.followers)
@@ -112,25 +123,26 @@ class Lesson:
         )
         return offset
 
-    def step(self) -> None:
-        """Refit the parameters. It must have all the statements with feedback."""
-        learner, totals = self._learner, Totals(*(values.sum() for _, values in self._totals()))
+    def sums(self) -> Sums:
+        chosen = np.zeros(len(self._chosen), np.int32)
+        return Sums(
+            np.array([values.sum() for _, values in self._totals()]),
+            (self._merged, self._of_priors.summed(self._row, len(self._merged.cell))),
+            (Design.dense(np.ones((1, 1))), self._of_selection.summed(chosen, 1)),
+            (self._calibration_design(), self._of_calibration),
+        )
+
+    def step(self, sums: Sums | None = None) -> None:
+        """Refit the parameters to the sums over all statements with feedback; by default, its own."""
+        learner, sums = self._learner, sums or self.sums()
+        totals = Totals(*sums.totals)
         self._base_log_odds[:] = logit(totals.base_rate(learner.options.prior))
-        self._coefficients[:] = fitted(
-            self._merged,
-            self._of_priors.summed(self._row, len(self._merged.cell)),
-            learner.terms.deviations(totals.sampled),
-            self._coefficients,
-        )
-        self._selection[:] = fitted(
-            self._selection_design(), self._of_selection, SELECTION_DEVIATION, self._selection
-        )
-        self._calibration[:] = fitted(
-            self._calibration_design(),
-            self._of_calibration,
-            totals.calibration_deviation(),
-            self._calibration,
-        )
+        for coefficients, rows, deviation in (
+            (self._coefficients, sums.priors, learner.terms.deviations(totals.sampled)),
+            (self._selection, sums.selection, SELECTION_DEVIATION),
+            (self._calibration, sums.calibration, totals.calibration_deviation()),
+        ):
+            coefficients[:] = fitted(*rows, deviation, coefficients)
 
     def commit(self) -> None:
         learner, ids = self._learner, self._ids

@@ -21,7 +21,7 @@ class Teachers:
 
     def __init__(self) -> None:
         self._counted: list[Codes] = [np.empty(0, np.int8), np.empty(0, np.int8)]  # by row of each table
-        self._said = np.empty((0, 2), np.int64)  # by author: false and true
+        self.said = np.empty((0, 2), np.int64)  # by author: false and true
         self._weight: Floats = np.empty(0)
 
     def follow(self, tables: tuple[Votes, Votes], authors: int, changed: Ids, counts: Flags) -> Ids:
@@ -29,19 +29,19 @@ class Teachers:
 
         Returns the other statements whose weight may have changed.
         """
-        self._said, self._weight = grown(self._said, authors), grown(self._weight, authors)
-        had_spoken = self._said.any(axis=1)
+        self.said, self._weight = grown(self.said, authors), grown(self._weight, authors)
+        had_spoken = self.said.any(axis=1)
         for number, table in enumerate(tables):
             counted = self._counted[number] = grown(self._counted[number], len(table))
             at, rows = table.match((0,), changed)
             new, author = table.value[rows] * counts[at], table.rows[:, 1][rows]
             for value, sign in (counted[rows], -1), (new, 1):
                 cells = (2 * author + (value > 0))[value != 0]
-                self._said += sign * np.bincount(cells, minlength=self._said.size).reshape(-1, 2)
+                self.said += sign * np.bincount(cells, minlength=self.said.size).reshape(-1, 2)
             counted[rows] = new
 
-        is_occasional = self._said.sum(axis=1, keepdims=True) < _OCCASIONAL
-        said = np.where(is_occasional, (self._said * is_occasional).sum(axis=0), self._said)
+        is_occasional = self.said.sum(axis=1, keepdims=True) < _OCCASIONAL
+        said = np.where(is_occasional, (self.said * is_occasional).sum(axis=0), self.said)
         minority = said.min(axis=1)
         weight = ramp(minority / np.maximum(said.sum(axis=1), 1), *_MINORITY_SHARE)
         weight = np.floor(_STEPS * weight * ramp(minority, 0, _ENOUGH_MINORITY) + 1e-9) / _STEPS
@@ -59,4 +59,4 @@ class Teachers:
 
     def one_sided(self) -> Ids:
         """The authors who have judged enough to show a habit, and teach nothing."""
-        return ids_where((self._weight == 0) & (self._said.sum(axis=1) >= _OCCASIONAL))
+        return ids_where((self._weight == 0) & (self.said.sum(axis=1) >= _OCCASIONAL))

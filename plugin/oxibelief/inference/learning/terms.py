@@ -145,6 +145,15 @@ class Terms:
             found |= _has_reports(program, consensus, ids)
         return found
 
+    def keys(self) -> Ids:
+        """For each term, its kind and then what it stands for, whatever order the terms were met in."""
+        kind, number = self.table.rows.T
+        keys = np.zeros((len(kind), 1 + self._names.rows.shape[1]), np.int32)
+        keys[:, 0], keys[:, 1] = kind, number
+        cells = np.isin(kind, (Kind.CELL, Kind.COMPARED_CELL))
+        keys[cells, 1:] = self._names.rows[number[cells]]
+        return keys
+
     def all_shared(self) -> Ids:
         return self.shared[: len(self._cells)]
 

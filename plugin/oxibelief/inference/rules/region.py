@@ -31,6 +31,7 @@ class ClusterRegion:
             np.arange(len(program.origin), dtype=np.int32) if changed is None else distinct(changed)
         )
         solver.grow(len(program.origin))
+        solver.whole_premises = program.part.premises if program.part else 0
         structure, clusters = solver.structure, self._clusters
         stale = self._rewired = structure.update(program, unaries, atoms)
         if not self._is_whole:

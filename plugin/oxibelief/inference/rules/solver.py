@@ -37,6 +37,7 @@ class Solver:
         self.structure = Structure()
         self.plan = Plan(most_members)
         self.worlds = Worlds()
+        self.whole_premises = 0  # where the program is only a part, which gets the budget of the whole
         self.confidence: Floats = np.zeros(0)
         self.leaf: Floats = np.zeros(0)
         self.spread = np.zeros(0, np.float32)  # each leaf as it was when its consequences last followed it
@@ -44,7 +45,7 @@ class Solver:
 
     @property
     def budget(self) -> Budget:
-        return budget_for(self.structure.premises.living)
+        return budget_for(max(self.structure.premises.living, self.whole_premises))
 
     def grow(self, size: int) -> None:
         self.structure.grow(size)

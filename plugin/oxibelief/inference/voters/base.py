@@ -16,6 +16,9 @@ class Fit(ABC):
     def __init__(self, block: Block) -> None:
         self.block = block
         self.parameters: Floats = np.empty(0)  # those that the solver may extrapolate between sweeps
+        self.copies: Ids = NO_IDS  # the positions of statements whose votes another partition counts
+        # For a model that learns from sums by voter: what other statements add, and the last total.
+        self.elsewhere = self.counts = np.empty(0)
 
     @abstractmethod
     def to_truth(self, base_log_odds: float) -> Floats:

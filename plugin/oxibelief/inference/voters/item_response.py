@@ -60,7 +60,7 @@ class ItemResponseModel(VoterModel):
 
     def fit(self, block: Block, *, from_scratch: bool) -> Fit:
         self.curves[block.voters[~self.counted.has_voted(block.voters)]] = self.mean
-        self._slot = grown(self._slot, int(block.statements.max()) + 1)
+        self._slot = grown(self._slot, int(block.statements.max(initial=0)) + 1)
         elsewhere = self.counts[block.voters] if from_scratch else self._counts_without(block)
         return _EM(self, block, elsewhere, fits_mean=from_scratch)
 
@@ -173,7 +173,7 @@ class _EM(Fit):
     def __init__(self, model: ItemResponseModel, block: Block, elsewhere: Floats, *, fits_mean: bool) -> None:
         """`elsewhere` are the voters' expected counts from statements outside the block."""
         super().__init__(block)
-        self._model, self._elsewhere, self._fits_mean = model, elsewhere, fits_mean
+        self._model, self.elsewhere, self._fits_mean = model, elsewhere, fits_mean
         self._likelihoods = Likelihoods.empty(len(block.at))
         self.parameters = np.concatenate([model.mean, model.curves[block.voters].ravel()])
         self._mean, self._curves = self.parameters[:2], self.parameters[2:].reshape(-1, 2)
@@ -184,19 +184,20 @@ class _EM(Fit):
         return self._likelihoods.log_odds()
 
     def to_voters(self, cavity: Floats) -> None:
-        model, curves, counts = self._model, self._curves, self._e_step(cavity)
-        curves += model.m_step(curves, counts, self._mean)
+        model, curves, self.counts = self._model, self._curves, self._e_step(cavity)
+        curves += model.m_step(curves, self.counts, self._mean)
         if self._fits_mean:
             terms = response_curve.mean_terms(curves, self._mean, model.population)
             self._mean[:] = response_curve.next_mean(terms.sum(axis=0), model.population)
 
     def commit(self) -> None:
         self._model.mean, self._model.curves[self.block.voters] = self._mean.copy(), self._curves
-        self._model.keep(self.block, self._elsewhere, self._likelihoods)
+        self._model.keep(self.block, self.elsewhere, self._likelihoods)
 
     def _e_step(self, cavity: Floats) -> Floats:
-        block, likelihoods, counts = self.block, self._likelihoods, self._elsewhere.copy()
+        block, likelihoods, counts = self.block, self._likelihoods, self.elsewhere.copy()
         confidence = expit(cavity + likelihoods.log_odds())
         latent_trait.to_posterior(likelihoods, self._model.trait_priors(), confidence)
+        likelihoods.by_trait[self.copies] = 0
         latent_trait.add_expected_counts(block, likelihoods.by_trait, counts)
         return counts
