@@ -13,6 +13,7 @@ import numpy as np
 from oxibelief.arrays.derivations import NO_PREMISE, Derivations
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
+from oxibelief.closure.delta import Delta
 from oxibelief.closure.facts import Facts, Kind, Lexicon, Steps
 from oxibelief.closure.join import JoinTooLargeError, Matches, Relations, matches_from
 from oxibelief.closure.lists import Items
@@ -148,14 +149,20 @@ class Closure:
             return
         facts, holding = self.facts, ids_where(self.facts.holds)
         self._used |= self._constants_in(holding, relations.lexicon)
+        old = holding if new_rules else NO_IDS
+        statements, steps, lists = (
+            Delta(ids, self.statements.rows, relations.lexicon)
+            for ids in (old, old[facts.is_step[old]], axioms[facts.holds[axioms]])
+        )
         for number in self._active:
             rule = self.rules[number]
             if _constants(rule)[0] <= self._used and number in new_rules:
                 last = _starts(rule)[-1]
-                ids = holding[facts.is_step[holding]] if rule.needs_step and last == 0 else holding
-                self._fire(number, last, ids, relations, most)
+                self._fire(
+                    number, last, steps if rule.needs_step and last == 0 else statements, relations, most
+                )
             elif _constants(rule)[0] <= self._used and _reads_list(rule):
-                self._fire(number, 0, axioms[facts.holds[axioms]], relations, most)
+                self._fire(number, 0, lists, relations, most)
 
     def _saturate(self, present: Ids, first: int, relations: Relations, most: int) -> None:
         """From these statements, and from the derivations numbered `first` and later."""
@@ -174,13 +181,16 @@ class Closure:
             first, promoted, present = len(self.derivations), new_steps[~facts.newly_holds[new_steps]], NO_IDS
             seen = self._constants_in(np.concatenate([new_statements, promoted]), lexicon)
             self._used |= seen
+            statements, steps = (
+                Delta(ids, self.statements.rows, lexicon) for ids in (new_statements, new_steps)
+            )
             for number in self._active:
                 rule = self.rules[number]
                 needed, by_premise = _constants(rule)
                 for start in _starts(rule)[-1 if is_first else 0 :] if needed <= self._used else ():
                     if by_premise[start] <= seen:
-                        ids = new_steps if rule.needs_step and start == 0 else new_statements
-                        self._fire(number, start, ids, relations, most)
+                        delta = steps if rule.needs_step and start == 0 else statements
+                        self._fire(number, start, delta, relations, most)
             facts.newly_holds[new_statements] = facts.newly_step[new_steps] = is_first = False
 
     def _constants_in(self, statements: Ids, lexicon: Lexicon) -> frozenset[str]:
@@ -189,10 +199,10 @@ class Closure:
         is_used[self.statements.rows.take(statements, axis=0)] = True
         return frozenset(text for text, used in zip(lexicon.ids, is_used[ids].tolist(), strict=True) if used)
 
-    def _fire(self, number: int, start: int, ids: Ids, relations: Relations, most: int) -> None:
+    def _fire(self, number: int, start: int, delta: Delta, relations: Relations, most: int) -> None:
         rule = self.rules[number]
         try:
-            for matches in matches_from(rule, start, ids, relations):
+            for matches in matches_from(rule, start, delta, relations):
                 if self.derivation_count + self.match_count + len(matches) > most:
                     raise self._too_large(number, matches)
                 self._record(number, matches)

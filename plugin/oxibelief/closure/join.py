@@ -8,9 +8,11 @@ import numpy as np
 
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import Flags, Ids, ids_where
+from oxibelief.closure.delta import OBJECT, PREDICATE, Delta
 from oxibelief.closure.facts import Facts, Lexicon, Steps
 from oxibelief.closure.lists import Items
 from oxibelief.closure.rules import Pattern, Rule, is_item, is_variable
+from oxibelief.vocabulary import TYPE
 
 MOST_AT_ONCE = 4_000_000  # partial matches; a larger join is done in parts
 SAMPLED_FROM, _SAMPLE = 256, 64  # so many partial matches are worth a trial of which premise to join next
@@ -65,15 +67,52 @@ class Matches:
         return rows
 
 
-def matches_from(rule: Rule, start: int, ids: Ids, relations: Relations) -> Iterator[Matches]:
+def matches_from(rule: Rule, start: int, delta: Delta, relations: Relations) -> Iterator[Matches]:
     """The matches with one of these statements as the premise `start`, and with nothing new after it."""
     pattern, rows = rule.premises[start], relations.statements.rows
-    for column, term in enumerate(pattern):
-        if not is_variable(term):
-            ids = ids[rows[:, column][ids] == relations.lexicon.ids[term]]
+    if not len(groups := _mentioned(rule, start, delta, relations)):
+        return
+    ids = delta.members(groups)
+    for column in 0, OBJECT:
+        if not is_variable(pattern[column]):
+            ids = ids[rows[:, column][ids] == relations.lexicon.ids[pattern[column]]]
     if len(ids):
         first = _bind(Matches({}, {}, relations.lexicon), rule, start, ids, rows)
         yield from _completed(first, rule, start, relations, may_reorder=True)
+
+
+def _mentioned(rule: Rule, start: int, delta: Delta, relations: Relations) -> Ids:
+    """The groups whose property or class fits this premise, and has a row in each axiom that it joins."""
+    predicate, examples, ids = rule.premises[start][PREDICATE], delta.examples, relations.lexicon.ids
+    if is_variable(predicate):
+        groups = np.arange(len(examples), dtype=np.int32)
+    else:
+        groups = ids_where(examples[:, PREDICATE] == ids[predicate])
+    column, axioms = _axioms_about(rule, start)
+    for position, columns in axioms:
+        if not len(groups):
+            break
+        topic = Matches(
+            {rule.premises[start][column]: examples[groups, column]}, {start: groups}, relations.lexicon
+        )
+        keys = topic.table(tuple(rule.premises[position][at] for at in columns))
+        groups = groups[_table(rule, position, relations).find(keys, columns) >= 0]
+    return groups
+
+
+@lru_cache(maxsize=4096)
+def _axioms_about(rule: Rule, start: int) -> tuple[int, list[tuple[int, tuple[int, ...]]]]:
+    """Where a premise has its property or class, and the premises about that, with their known columns."""
+    column = OBJECT if rule.premises[start][PREDICATE] == TYPE else PREDICATE
+    topic = rule.premises[start][column]
+    return column, [
+        (position, _known((topic,), pattern))
+        for position, pattern in enumerate(rule.premises)
+        if is_variable(topic)
+        and topic in pattern
+        and position != start
+        and not is_variable(pattern[PREDICATE])
+    ]
 
 
 def _completed(
