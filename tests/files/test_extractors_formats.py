@@ -103,7 +103,7 @@ def test_two_matchers_files_of_one_name_are_not_one_source(kb, tmp_path):
         kb.load(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["edges.tsv", "edges.jsonl", "graph.json"])
+@pytest.mark.parametrize("name", ["edges.tsv", "edges.jsonl", "list.jsonl", "graph.json"])
 def test_kgx_edges(tmp_path, name):
     keys = (
         "subject",
@@ -123,6 +123,7 @@ def test_kgx_edges(tmp_path, name):
     content = {
         "edges.tsv": "\n".join(map("\t".join, lines)),
         "edges.jsonl": "\n".join(map(json.dumps, records)),
+        "list.jsonl": json.dumps(records, indent=1),
         "graph.json": json.dumps({"nodes": [{"id": "G:1"}], "edges": records}),
     }
     result = run("load", tmp_path / "kb", written(tmp_path, name, content[name]), "--prefix", f"G={EX}g")

@@ -139,6 +139,8 @@ def format_of(name: str, start: bytes, text: str) -> Format:
     named = format_by_extension(name)
     if (named is None or _extension(name) == "json") and not re.search(_JSON_LD_KEY, text):
         named = next((format_ for pattern, format_ in _JSON_TABLES if re.match(pattern, text)), named)
+    if named == TableFormat.JSON_LINES and re.match(r"\s*\[\s*\{", text):
+        return TableFormat.JSON
     if named is not None and _extension(name) not in _VAGUE:
         return named
     return next(

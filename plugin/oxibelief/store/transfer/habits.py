@@ -21,7 +21,9 @@ def one_sided_notes(tables: Tables, reifiers: Ids) -> list[str]:
     teaches_nothing[rows[~is_theirs, STATEMENT]] = False
     rows = rows[teaches_nothing[rows[:, STATEMENT]]]
     rows = rows[np.isin(rows[:, REIFIER], terms.find(reifiers))]
-    is_unjudged = summary.asserted & ~summary.is_schema & ~summary.voted_on(np.arange(len(summary)))
+    is_unjudged = (
+        summary.asserted & ~summary.is_schema & ~summary.voted_on(np.arange(len(summary), dtype=np.int32))
+    )
     if not len(rows) or not is_unjudged.any():
         return []
     first, *others = distinct(rows[:, AUTHOR]).tolist()
