@@ -18,7 +18,9 @@ from oxibelief import KnowledgeBase
 
 def dbpedia(folder):
     """On the experts' answers with all the votes on them left out, and then on those that have votes."""
-    votes, truth = (pd.read_csv(folder / name, dtype=str, keep_default_na=False) for name in ("votes.csv", "truth.csv"))
+    votes, truth = (
+        pd.read_csv(folder / name, dtype=str, keep_default_na=False) for name in ("votes.csv", "truth.csv")
+    )
     is_answered = votes.set_index(TRIPLE).index.isin(truth.set_index(TRIPLE).index)
     with KnowledgeBase() as kb:
         kb.load(folder / "ontology.nt", folder / "facts.nt", votes[~is_answered])
@@ -50,7 +52,9 @@ def main():
         rows.append(("Language models", auc, bits, 0, np.inf))
         rows.append(("Language models, with 100 verdicts", *with_verdicts, 0.78, 0.60))
     for name, auc, bits, least, most in rows:
-        print("ok    " if auc >= least and bits <= most else "MISSED", f"{name}: AUC {auc:.3f}, {bits:.3f} bits")
+        print(
+            "ok    " if auc >= least and bits <= most else "MISSED", f"{name}: AUC {auc:.3f}, {bits:.3f} bits"
+        )
     sys.exit(any(auc < least or bits > most for _, auc, bits, least, most in rows))
 
 

@@ -15,7 +15,6 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
 from oxibelief.inference.fixed_point import solve
 from oxibelief.inference.learning.learner import Learner
-from oxibelief.inference.learning.lesson import calibrated
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import follows_consensus, is_learnable, stated_log_odds
 from oxibelief.inference.program import GroundProgram, Hidden, Origin
@@ -70,7 +69,7 @@ class Engine:
     @property
     def base_rate(self) -> float:
         """The mean prior of the statements that have been judged, as far as it is learned."""
-        return self._learner.base_rate
+        return float(expit(self._learner.shared.base_log_odds))
 
     def reliabilities(self, voters: Ids) -> Floats:
         """Beta parameters, by [voter, (overall, on true statements, on false ones), (α, β)].
@@ -121,13 +120,8 @@ class Engine:
             program, unaries, statement
         )
         own, terms = float(unaries.own[statement]), self._learner.prior_terms(program, statement)
-        shares, ids = self._voters.shares(program, statement), np.array([statement], np.int32)
-        if shares:
-            weights = np.array([share.weight for share in shares])
-            weights = calibrated(weights, self._learner.calibration.coefficients / [len(shares), 1])
-            shares = [
-                share._replace(weight=weight) for share, weight in zip(shares, weights.tolist(), strict=True)
-            ]
+        ids = np.array([statement], np.int32)
+        shares = self._voters.shares(program, statement, self._learner.calibration.coefficients)
         if follows_consensus(program, ids, self._learner.consensus.position(ids) >= 0)[0]:
             own, forward, of_sources = _set_apart(
                 own, forward, self._learner.consensus.shares(program, statement)

@@ -28,12 +28,10 @@ class Sweep:
         self.ids, self.fit, self.unaries = ids, fit, unaries
         self._priors = Priors(program, learner.options, ids, learner.consensus.position(ids) >= 0)
         self._verdict, self._stated = verdict_log_odds(program, ids), stated_log_odds(program, ids)
-        self._has_votes = np.zeros(len(ids), np.bool_)
         if fit:
-            self._has_votes[fit.block.at] = fit.block.has_votes
             fit.copies = ids_where(program.is_copy(fit.block.statements))
-        unaries.judged[ids] = self._has_votes | (self._stated != 0)
-        self.lesson = Lesson(learner, program, ids, self._has_votes, followers)
+        self.lesson = Lesson(learner, program, ids, fit.block if fit else None, followers)
+        unaries.judged[ids] = self.lesson.has_votes | (self._stated != 0)
         self._learned = [self.lesson.parameters, *([fit.parameters] if fit else [])]
         self.to_statements()
 
@@ -47,8 +45,8 @@ class Sweep:
         unaries, ids, lesson = self.unaries, self.ids, self.lesson
         votes = np.zeros(len(ids))
         if self.fit:
-            votes[self.fit.block.at] = self.fit.to_truth(lesson.base_log_odds)
-        self.votes_weight = lesson.calibrated(votes * self._has_votes)
+            votes[self.fit.block.at] = self.fit.to_truth(lesson.shared.base_log_odds)
+        self.votes_weight = lesson.calibrated(votes * lesson.has_votes)
         self._weight = self._stated + self.votes_weight
         self._own, exception = self._priors.given(lesson.own(), self._verdict + self.votes_weight)
         unaries.own[ids], unaries.exception[ids], unaries.weight[ids] = self._own, exception, self._weight

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy.special import logit
 
+from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids
+from oxibelief.inference.learning.calibration import COMMON_TERMS, calibrated_shares
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import is_known
 from oxibelief.inference.program import GroundProgram
@@ -68,12 +70,14 @@ class Voters:
         self.model.reserve(int(voters.max(initial=0)) + 1, 0)
         return self.model.counted.totals(voters)
 
-    def shares(self, program: GroundProgram, statement: int) -> list[Share]:
+    def shares(self, program: GroundProgram, statement: int, calibration: Floats) -> list[Share]:
         """The part that each voter has in a statement's weight."""
         block = self._block(program, np.array([statement], np.int32))
         if not block.amount.any():
             return []
-        columns = block.voters[block.voter], block.says == 1, block.amount, self.model.vote_weights(block)
+        coefficients = grown(calibration, COMMON_TERMS + len(program.coverage))
+        weights = calibrated_shares(self.model.vote_weights(block), block, coefficients)
+        columns = block.voters[block.voter], block.says == 1, block.amount, weights
         rows = zip(*(each[block.amount > 0].tolist() for each in columns), strict=True)
         return [Share(voter, says_true, amount, weight, False) for voter, says_true, amount, weight in rows]
 

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
+from oxibelief.inference.learning import calibration
 from oxibelief.inference.learning.regression import Design, Regression
 from oxibelief.inference.learning.teachers import Teachers
-from oxibelief.inference.learning.terms import Kind, Terms
+from oxibelief.inference.learning.terms import Kind, Terms, vote_counts
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import Priors, follows_consensus, is_learnable
 from oxibelief.inference.program import GroundProgram, Origin
-from oxibelief.inference.ramp import ramp
 from oxibelief.inference.results import PriorTerm
 from oxibelief.inference.running_sum import RunningSum
 from oxibelief.inference.sources.consensus import Consensus
@@ -24,13 +24,26 @@ _TERM_DRIFT = PRIOR_DRIFT / 6  # since several terms add up
 _SHARED_DRIFT = 0.002
 
 # People look where they suspect errors, and held to the learned priors they would all seem biased to false.
-# So voters are assessed with an offset for the statements whose feedback teaches nothing.
+# So voters are assessed with an offset, as far as a statement's feedback has not gone into those priors.
 SELECTION_DEVIATION = np.array([0.8])
-# Verdicts correct the log-odds of a statement's votes, by an intercept and a slope.
-_CALIBRATION_DEVIATION = np.array([0.7, 0.3])
-# Verdicts that mostly go against the votes were given to overrule them, and show nothing of the rest.
-_AGREEMENT = (0.4, 0.6)
 NO_CELLS = np.empty((1, 0), np.int32)
+_HALF_OVERLAP = 2  # votes on a statement, at which they say half of what the votes on similar ones do
+
+
+class Shared(NamedTuple):
+    """What the judged statements are like on the whole."""
+
+    base_log_odds: float  # of their mean prior
+    mean_effect: float  # of what is learned, on their log-odds
+    voted_share: float  # of the feedback that teaches
+
+    def overlap(self, effect: Floats, votes: Floats) -> Floats:
+        """The part of a learned effect that a statement's own votes already hold.
+
+        Voters make the same mistakes on similar statements, so what their votes teach about one is no
+        independent evidence beside their votes on it. Counting both costs 0.13 bits on DBpedia.
+        """
+        return np.asarray((effect - self.mean_effect) * self.voted_share * votes / (votes + _HALF_OVERLAP))
 
 
 class Totals(NamedTuple):
@@ -38,17 +51,19 @@ class Totals(NamedTuple):
 
     learnable: float
     prior: float  # of those
+    effect: float
     sampled: float
+    teaching: float  # their weight
+    voted: float  # and that of those without a verdict
     calibrating: float  # the weight of those with both
     agreeing: float  # and of those among them that were sampled, or whose verdict bears out the votes
 
-    def base_rate(self, prior: float) -> float:
-        return (self.prior + prior) / (self.learnable + 1)
+    def shared(self, prior: float) -> Shared:
+        base_rate = (self.prior + prior) / (self.learnable + 1)
+        return Shared(logit(base_rate), self.effect / (self.learnable + 1), self.voted / (self.teaching + 1))
 
-    def calibration_deviation(self) -> Floats:
-        return np.asarray(
-            _CALIBRATION_DEVIATION * ramp(self.agreeing / max(self.calibrating, 1), *_AGREEMENT)
-        )
+    def calibration_deviations(self, terms: int) -> Floats:
+        return calibration.deviations(terms, self.agreeing / max(self.calibrating, 1))
 
 
 class Learner:
@@ -60,8 +75,9 @@ class Learner:
     def restart(self) -> None:
         """Forget all that feedback has shown."""
         self.terms = Terms()
-        self.priors, self.selection, self.calibration = Regression(), Regression(1), Regression(2)
-        self.totals, self.base_rate = RunningSum(len(Totals._fields)), self.options.prior
+        self.priors, self.selection = Regression(), Regression(1)
+        self.calibration = Regression(calibration.COMMON_TERMS)
+        self.totals, self.shared = RunningSum(len(Totals._fields)), Shared(logit(self.options.prior), 0, 0)
         self._checked = np.zeros(0)  # the coefficients, as of the last search for statements that lag
         self._suspects = NO_IDS  # that search's
 
@@ -88,8 +104,8 @@ class Learner:
         found = self.consensus.log_odds(program, ids)
         if self.priors.coefficients.any():
             at = ids_where(is_learnable(program.origin[ids]))
-            design = self.design(program, ids[at], found[at])
-            found[at] += design.times(self.priors.padded(len(self.terms.table)))
+            effect = self.design(program, ids[at], found[at]).times(self.priors.padded(len(self.terms.table)))
+            found[at] += effect - self.shared.overlap(effect, vote_counts(program, ids[at]))
         return found
 
     def own(self, program: GroundProgram, ids: Ids) -> Floats:
@@ -103,9 +119,12 @@ class Learner:
     def has_drifted(self) -> bool:
         """Whether an edit has moved what all votes share."""
         totals = Totals(*self.totals.total)
-        shared = (self.selection, SELECTION_DEVIATION), (self.calibration, totals.calibration_deviation())
-        moves = [each.implied(NO_CELLS, deviation, 0) - each.coefficients for each, deviation in shared]
-        moves.append(logit([totals.base_rate(self.options.prior)]) - logit(self.base_rate))
+        deviations = SELECTION_DEVIATION, totals.calibration_deviations(len(self.calibration.coefficients))
+        moves = [
+            each.implied(NO_CELLS, deviation, 0) - each.coefficients
+            for each, deviation in zip((self.selection, self.calibration), deviations, strict=True)
+        ]
+        moves.append(np.subtract(totals.shared(self.options.prior), self.shared))
         return self.learns and bool(np.abs(np.concatenate(moves)).max() > _SHARED_DRIFT)
 
     def lagging(self, program: GroundProgram, own: Floats, judged: Flags) -> Ids:
@@ -130,13 +149,15 @@ class Learner:
         design = self.design(program, ids, self.consensus.log_odds(program, ids))
         shared, coefficients = design.shared[design.cell[0]], self.priors.padded(len(self.terms.table))
         terms, values = np.append(shared, design.term), np.append(np.ones(len(shared)), design.value)
-        return [
+        weights = coefficients[terms] * values
+        found = [
             PriorTerm(Kind(kind).name.lower(), number, weight)
             for (kind, number), weight in zip(
-                self.terms.table.rows[terms].tolist(), (coefficients[terms] * values).tolist(), strict=True
+                self.terms.table.rows[terms].tolist(), weights.tolist(), strict=True
             )
-            if weight
         ]
+        overlap = float(self.shared.overlap(weights.sum(), vote_counts(program, ids))[0])
+        return [term for term in (*found, PriorTerm("overlap", 0, -overlap)) if term.weight]
 
     def _refit(self, program: GroundProgram) -> None:
         terms = self.terms

@@ -7,18 +7,20 @@ and its beliefs. So a statement that lost to a rival teaches only what that does
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, ids_where
-from oxibelief.inference.learning.learner import SELECTION_DEVIATION, Learner, Totals
+from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
+from oxibelief.inference.learning import calibration
+from oxibelief.inference.learning.learner import SELECTION_DEVIATION, Learner, Shared, Totals
 from oxibelief.inference.learning.regression import Design, Parabolas, fitted
 from oxibelief.inference.priors import is_learnable
 from oxibelief.inference.program import GroundProgram
+from oxibelief.inference.voters.votes import Block
 
 _CERTAIN = 25.0  # log-odds at which a statement is settled without its feedback
 # Of a statement that has only votes. Its truth rests on the voters' model, whose errors do not average out.
-VOTED_WEIGHT = 1.0
-_LEAST_SLOPE = -0.9  # so that votes keep their order
+# Chosen on DBpedia, where anything from 0.1 to 0.5 is within 0.01 bits on the unjudged statements.
+VOTED_WEIGHT = 0.15
 
 
 class Sums(NamedTuple):
@@ -31,13 +33,16 @@ class Sums(NamedTuple):
 
 
 class Lesson:
-    """Its `parameters` are the selection, the calibration, the base rate and the priors' coefficients."""
+    """Its `parameters` are what is `Shared`, and the coefficients of selection, calibration and priors."""
 
     def __init__(
-        self, learner: Learner, program: GroundProgram, ids: Ids, has_votes: Flags, followers: Ids = NO_IDS
+        self, learner: Learner, program: GroundProgram, ids: Ids, block: Block | None, followers: Ids = NO_IDS
     ) -> None:
-        """`followers` have no feedback, and take their priors as they are learned."""
-        self._learner, self._ids, self._has_votes = learner, ids, has_votes
+        """`block` has the votes on `ids`. `followers` have no feedback, and take their priors as learned."""
+        self._learner, self._ids, self._counts = learner, ids, np.zeros(len(ids))
+        if block:
+            self._counts[block.at] = np.add.reduceat(block.amount, block.start[:-1])
+        has_votes = self.has_votes = self._counts > 0
         self._start = learner.consensus.log_odds(program, ids)
         self._verdict, self._belief = program.verdict[ids], program.belief[ids]
         self._is_sampled = program.is_sampled[ids]
@@ -47,9 +52,9 @@ class Lesson:
         self._judged = ids_where(is_judged & learnable)
         tables = program.votes, program.verdicts
         weight = learner.teachers.weights(tables, ids[self._judged], program.is_sampled)
+        weight *= np.where(self._verdict[self._judged], 1, VOTED_WEIGHT)
         self._teaching, self._chosen = self._judged[weight > 0], self._judged[weight < 1]
-        self._weight = weight[weight > 0] * np.where(self._verdict[self._teaching], 1, VOTED_WEIGHT)
-        self._chosen_weight = 1 - weight[weight < 1]
+        self._weight, self._chosen_weight = weight[weight > 0], 1 - weight[weight < 1]
         self._checked = ids_where(is_judged & has_votes & (self._verdict != 0))
         self._checked_weight = learner.teachers.weights(tables[1:], ids[self._checked], program.is_sampled)
 
@@ -67,21 +72,33 @@ class Lesson:
         self._teachers_design = self._design.of(self._learnable.searchsorted(self._teaching).astype(np.int32))
         self._row, self._merged = self._teachers_design.merged()
 
-        shared = learner.selection.coefficients, learner.calibration.coefficients, [logit(learner.base_rate)]
-        self.parameters = np.concatenate([*shared, learner.priors.padded(len(learner.terms.table))])
-        self._selection, self._calibration, self._base_log_odds, self._coefficients = np.split(
-            self.parameters, [1, 3, 4]
+        is_calibrated = (
+            len(self._checked) > 0 or program.part is not None or learner.calibration.coefficients.any()
+        )
+        self._voters = calibration.voters_design(block if is_calibrated else None, len(ids))
+        self._checked_voters = self._voters.of(self._checked)
+
+        parts = (
+            learner.shared,
+            learner.selection.coefficients,
+            learner.calibration.padded(calibration.COMMON_TERMS + len(program.coverage) * is_calibrated),
+            learner.priors.padded(len(learner.terms.table)),
+        )
+        self.parameters = np.concatenate(parts)
+        self._shared, self._selection, self._calibration, self._coefficients = np.split(
+            self.parameters, np.cumsum([len(part) for part in parts[:-1]])
         )
 
     @property
-    def base_log_odds(self) -> float:
-        return float(self._base_log_odds[0])
+    def shared(self) -> Shared:
+        return Shared(*self._shared.tolist())
 
     def own(self) -> Floats:
         """Each statement's probability in its own right, as far as that is not given outright."""
-        self._effect = np.zeros(len(self._ids))
-        self._effect[self._learnable] = self._design.times(self._coefficients)
-        self._own: Floats = expit(self._start + self._effect)
+        at, (self._effect, self._overlap) = self._learnable, np.zeros((2, len(self._ids)))
+        self._effect[at] = self._design.times(self._coefficients)
+        self._overlap[at] = self.shared.overlap(self._effect[at], self._counts[at])
+        self._own: Floats = expit(self._start + self._effect - self._overlap)
         return self._own
 
     def followers_own(self) -> Floats:
@@ -90,7 +107,7 @@ class Lesson:
     def calibrated(self, votes: Floats) -> Floats:
         """From the log-odds that the voter model gives each statement's votes."""
         self._votes = votes
-        self._calibrated = calibrated(votes, self._calibration) * self._has_votes
+        self._calibrated = calibration.calibrated(votes, self._voters, self._calibration) * self.has_votes
         return self._calibrated
 
     def hear(self, cavity: Floats) -> Floats:
@@ -105,7 +122,11 @@ class Lesson:
         # Where proofs make it likely anyway, its prior has that much less to do with its truth.
         slope = np.minimum(1, self._own[at] / expit(cavity[at]))
         self._of_priors = Parabolas.of(
-            self._effect[at], cavity[at], evidence[at], self._weight * is_open[at], slope
+            self._effect[at],
+            cavity[at] + slope * self._overlap[at],
+            evidence[at],
+            self._weight * is_open[at],
+            slope,
         )
 
         at, offset = self._chosen, np.zeros(len(cavity))
@@ -136,11 +157,11 @@ class Lesson:
         """Refit the parameters to the sums over all statements with feedback; by default, its own."""
         learner, sums = self._learner, sums or self.sums()
         totals = Totals(*sums.totals)
-        self._base_log_odds[:] = logit(totals.base_rate(learner.options.prior))
+        self._shared[:] = totals.shared(learner.options.prior)
         for coefficients, rows, deviation in (
             (self._coefficients, sums.priors, learner.terms.deviations(totals.sampled)),
             (self._selection, sums.selection, SELECTION_DEVIATION),
-            (self._calibration, sums.calibration, totals.calibration_deviation()),
+            (self._calibration, sums.calibration, totals.calibration_deviations(len(self._calibration))),
         ):
             coefficients[:] = fitted(*rows, deviation, coefficients)
 
@@ -162,7 +183,7 @@ class Lesson:
             regression.coefficients = coefficients.copy()
             regression.forget(np.delete(ids, at))
             regression.observe(ids[at], design, parabolas)
-        learner.base_rate = float(expit(self.base_log_odds))
+        learner.shared = self.shared
         rows = np.zeros((len(ids), len(Totals._fields)))
         for column, (at, values) in enumerate(self._totals()):
             rows[at, column] = values
@@ -174,7 +195,10 @@ class Lesson:
         return [
             (judged, np.ones(len(judged))),
             (judged, self._own[judged]),
+            (judged, self._effect[judged]),
             (judged, self._is_sampled[judged].astype(np.float64)),
+            (self._teaching, self._weight),
+            (self._teaching, self._weight * (self._verdict[self._teaching] == 0)),
             (checked, weight),
             (checked, weight * agrees),
         ]
@@ -183,9 +207,4 @@ class Lesson:
         return Design.dense(np.ones((1, len(self._chosen))))
 
     def _calibration_design(self) -> Design:
-        return Design.dense(np.array([np.ones(len(self._checked)), self._votes[self._checked]]))
-
-
-def calibrated(votes: Floats, coefficients: Floats) -> Floats:
-    intercept, slope = coefficients
-    return np.asarray(intercept + (1 + max(slope, _LEAST_SLOPE)) * votes)
+        return calibration.design(self._checked_voters, self._votes[self._checked])

@@ -44,10 +44,10 @@ DEVIATIONS = {
     Kind.LEVEL: 0.3,
     Kind.PROPERTY: 0.5,
     Kind.NAMESPACE: 0.35,
-    Kind.OBJECT: 0.35,
+    Kind.OBJECT: 0.45,
     Kind.ENTAILED: 0.5,
     Kind.GRAPH: 0.55,
-    Kind.CELL: 1.1,
+    Kind.CELL: 0.9,
     Kind.CHOSEN: 1.5,
     Kind.SCORE: 0.3,
     Kind.COMPARED: 0.8,
@@ -128,7 +128,9 @@ class Terms:
             at, found = program.derivations.match((0,), new[is_entailed])
             is_entailed[is_entailed] = np.bincount(at, program.derivations.alive[found]) > 0
             graph = np.where(compared, -1, features.graph)
-            is_chosen = _is_judged(program, new) & ~program.is_sampled[new]
+            is_chosen = ((vote_counts(program, new) > 0) | (program.verdict[new] != 0)) & ~program.is_sampled[
+                new
+            ]
             self._cell[new] = self._cells.intern(
                 np.column_stack([*features._replace(graph=graph), is_entailed, compared, is_chosen])
             )
@@ -184,8 +186,6 @@ def _has_reports(program: GroundProgram, consensus: Consensus, ids: Ids) -> Flag
     return np.asarray((program.origin[ids] == Origin.SCORE) | (consensus.position(ids) >= 0))
 
 
-def _is_judged(program: GroundProgram, ids: Ids) -> Flags:
+def vote_counts(program: GroundProgram, ids: Ids) -> Floats:
     at, rows = program.votes.match((0,), ids)
-    return np.asarray(
-        (np.bincount(at, program.votes.value[rows] != 0, len(ids)) > 0) | (program.verdict[ids] != 0)
-    )
+    return np.bincount(at, program.votes.value[rows] != 0, len(ids)).astype(np.float64)
