@@ -38,9 +38,14 @@ def test_people_who_only_flag_errors_are_believed_and_leave_the_rest_alone(peopl
 
 def test_voters_are_not_blamed_for_being_shown_suspect_statements():
     truth, votes = simulated_crowd(1000, 20, 5, rate=0.3)
-    engine = solved(problem_of(100_000, 20, votes))
-    on_true, on_false = mean_reliabilities(engine, range(20))[:, 1:].mean(axis=0)
-    assert abs(on_true - on_false) < 0.1  # they were simulated as equal
+    problem, sample = problem_of(100_000, 20, votes), np.arange(1000, 1200)
+    rule_on(problem, sample, np.where(sample % 5, 1, -1))
+    problem.is_sampled[sample] = True
+    engine, alone = solved(problem), solved(problem_of(1000, 20, votes))
+    assert engine.confidence[2000] == pytest.approx(0.8, abs=0.03)
+    assert mean_reliabilities(engine, range(20)) == pytest.approx(
+        mean_reliabilities(alone, range(20)), abs=0.04
+    )
     assert score(engine.confidence[:1000], truth).accuracy > 0.8
 
 

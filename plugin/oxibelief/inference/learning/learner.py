@@ -24,7 +24,7 @@ _TERM_DRIFT = PRIOR_DRIFT / 6  # since several terms add up
 _SHARED_DRIFT = 0.002
 
 # People look where they suspect errors, and held to the learned priors they would all seem biased to false.
-# So voters are assessed with an offset, as far as a statement's feedback has not gone into those priors.
+# So voters are assessed with an offset for the statements whose feedback teaches nothing.
 SELECTION_DEVIATION = np.array([0.8])
 NO_CELLS = np.empty((1, 0), np.int32)
 _HALF_OVERLAP = 2  # votes on a statement, at which they say half of what the votes on similar ones do

@@ -52,9 +52,9 @@ class Lesson:
         self._judged = ids_where(is_judged & learnable)
         tables = program.votes, program.verdicts
         weight = learner.teachers.weights(tables, ids[self._judged], program.is_sampled)
-        weight *= np.where(self._verdict[self._judged], 1, VOTED_WEIGHT)
         self._teaching, self._chosen = self._judged[weight > 0], self._judged[weight < 1]
-        self._weight, self._chosen_weight = weight[weight > 0], 1 - weight[weight < 1]
+        self._weight = weight[weight > 0] * np.where(self._verdict[self._teaching], 1, VOTED_WEIGHT)
+        self._chosen_weight = 1 - weight[weight < 1]
         self._checked = ids_where(is_judged & has_votes & (self._verdict != 0))
         self._checked_weight = learner.teachers.weights(tables[1:], ids[self._checked], program.is_sampled)
 
