@@ -13,6 +13,7 @@ from oxibelief.errors import (
 )
 
 if TYPE_CHECKING:
+    from oxibelief.cluster import batch
     from oxibelief.curation.frames import to_frame
     from oxibelief.knowledge_base import Ballot, KnowledgeBase
 
@@ -25,11 +26,17 @@ __all__ = [
     "OxibeliefError",
     "StoreError",
     "StoreInUseError",
+    "batch",
     "to_frame",
 ]
 
 # So that `oxibelief --help` does not wait for numpy.
-_ON_DEMAND = {"Ballot": "knowledge_base", "KnowledgeBase": "knowledge_base", "to_frame": "curation.frames"}
+_ON_DEMAND = {
+    "Ballot": "knowledge_base",
+    "KnowledgeBase": "knowledge_base",
+    "batch": "cluster",
+    "to_frame": "curation.frames",
+}
 
 
 def __getattr__(name: str) -> Any:

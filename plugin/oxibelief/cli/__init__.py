@@ -27,6 +27,7 @@ _MODULES = {
     "sample": "auditing",
     "audit": "auditing",
     "export": "files",
+    "batch": "batching",
     "config": "upkeep",
     "status": "upkeep",
     "refresh": "upkeep",

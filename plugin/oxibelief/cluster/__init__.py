@@ -1,0 +1,25 @@
+"""The batch job: the core's stages, run on partitions of a graph by Dask.
+
+A statement belongs to the partition that its subject hashes to. In reading order:
+
+    job                     the stages in order, and the way in
+    tasks, connection       pure tasks and the exchange of their messages; the cluster that runs them
+    pieces, reading         files cut into pieces, and a piece as quads
+    placing                 which partition gets each quad, and which quads all get
+    parcels, partition      statements in transit, and the model that receives them
+    routes, closing         where statements must meet for the rules, and the closure in rounds
+    halos                   what each partition must see of the others to get one store's confidences
+    learning                the fixed point, with sums over all partitions
+    results, folder         the tables that are written, and how they appear all at once
+"""
+
+from oxibelief.errors import OxibeliefError
+
+try:
+    import distributed  # noqa: F401
+except ImportError:
+    raise OxibeliefError("A batch needs Dask: pip install 'oxibelief[cluster]'") from None
+
+from oxibelief.cluster.job import BatchReport, batch
+
+__all__ = ["BatchReport", "batch"]

@@ -1,0 +1,257 @@
+"""What each partition must see of the others, so that the core gives it one store's confidences.
+
+A confidence depends on the statement's proofs, and on all evidence that bears on a variable in them. Such
+evidence sits on *factors*: judged statements that have derivations, and clashes with a constraint. So a halo
+is closed under two moves: down from a statement to its premises, and up from a variable to the factors above
+it. Certain statements have no variable, which is why axioms do not join everything into one.
+
+The search runs on keys, in rounds. First the factors mark what lies beneath them, and then each halo grows.
+A partition has two: that of all its statements, and a smaller one of those with votes, for learning.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from oxibelief import vocabulary as v
+from oxibelief.arrays.table import Table, TooManyMatchesError
+from oxibelief.arrays.types import NO_IDS, Ids, distinct, ids_where
+from oxibelief.cluster.parcels import pack
+from oxibelief.cluster.partition import Common, Partition
+from oxibelief.cluster.tasks import EVERYONE, Result, by_receiver, frozen, opened, thawed
+from oxibelief.grounding.constraints import NO_CLASH
+from oxibelief.inference.priors import has_exact_prior
+from oxibelief.inference.program import Origin
+
+# A message is a statement's key, a move, and a halo; or, for MARK, the partition that sends it.
+MARK, DOWN, UP = range(3)
+_MOVES_EACH = 8  # for each statement that a halo may have, in one partition and round
+
+
+class Settled(NamedTuple):
+    statements: int
+    derivations: int
+    premises: int
+    has_rivals: bool
+
+
+class Seeds(NamedTuple):
+    claimed: Collection[str]  # the properties that sources use. Sources are compared on all their statements
+    has_rivals: bool  # so that it matters which values owl:sameAs joins
+    learns: bool
+    most: int  # statements in a halo
+
+
+class Searched(NamedTuple):
+    sizes: Ids  # what this partition has added to each other's halo; last, to that of all
+    is_overrun: bool = False
+
+
+class Links:
+    """Its nodes are the partition's statements, their premises elsewhere, and then its clashes."""
+
+    def __init__(self, model: Partition, has_strengths: bool) -> None:
+        closure, summary, size = model.closure, model.evidence.summary, len(model.statements)
+        self.number, self.partitions, self.statements = model.number, model.partitions, size
+        self._keys = Table(width=2)
+        self._keys.append(model.keys().view(np.int32).reshape(-1, 2))
+        owners, is_judged, derived = model.owners(), model.has_feedback(), closure.derivations
+        origin, given = summary.origins(model.everything, closure.facts.holds)
+        is_trusted = (origin == Origin.SCHEMA) & (model.configuration.settings.model == "calibrated")
+        is_certain = (is_trusted | has_exact_prior(origin) & (given == 1)) & ~is_judged
+        has_variable = (summary.asserted | is_judged) & ~is_certain
+        is_derived = np.bincount(derived.conclusion, minlength=size) > 0
+        self.has_votes = summary.voted_on(model.everything)
+        self.predicate = model.statements.rows[:, 1].copy()
+        self.is_asserted, self.holds = summary.asserted.copy(), closure.facts.holds.copy()
+        self.properties = {model.terms.text(term): term for term in distinct(self.predicate).tolist()}
+
+        self._ties, rules = Table(width=2), closure.rules
+        if has_strengths or any(rule.strength is not None for rule in rules):
+            may_fail = ~np.array([rule.rewords for rule in rules])[derived.rule]
+            has_variable[derived.conclusion[may_fail]] = True
+            # The conclusions of one binding share a variable, and are reached through a premise.
+            names = [rule.name for rule in rules]
+            is_tied = np.array([rule.strength is not None and names.count(rule.name) > 1 for rule in rules])
+            tied = ids_where(is_tied[derived.rule])
+            self._ties.intern(np.column_stack([derived.conclusion[tied], derived.last_premises(tied)]))
+
+        self.clash = np.full(len(closure.matches), NO_CLASH, np.int32)  # each match's node
+        if len(closure.matches):
+            model.ground()
+            atom = model.grounding.grounder.clashes.atom
+            self.clash[atom != NO_CLASH] = size + np.unique(atom[atom != NO_CLASH], return_inverse=True)[1]
+        clashes = int(self.clash.max(initial=size - 1)) + 1 - size
+
+        self._edges = Table(width=2)  # from a node to a premise
+        for table, node in (derived, derived.conclusion), (closure.matches, self.clash):
+            premises, row = table.premises.rows.T
+            self._edges.append(np.column_stack([node[row], premises])[node[row] != NO_CLASH])
+        self.owner = np.append(owners, np.full(clashes, self.number, np.int32))
+        self._is_certain = np.append(is_certain, np.zeros(clashes, np.bool_))
+        self._has_variable = np.append(has_variable & ~is_certain, np.zeros(clashes, np.bool_))
+        self._is_factor = np.append(is_judged & is_derived, np.ones(clashes, np.bool_))
+        self._is_marked = np.zeros(len(self.owner), np.bool_)
+        self._watchers = Table(width=2)  # rows of a node and a partition that has a marked one above it
+        self._moves = Table(width=3)  # rows of a node, a move and a halo
+
+    def mark(self, messages: Ids | None) -> Ids:
+        """Returns rows of a receiver and a message."""
+        nodes = ids_where(self._is_factor)
+        if messages is not None:
+            nodes = self._keys.find(messages[:, :2])
+            self._watchers.append(np.column_stack([nodes, messages[:, 3]]))
+        foreign = [NO_IDS]
+        while len(nodes := distinct(nodes[~self._is_marked[nodes]])):
+            self._is_marked[nodes] = True
+            foreign.append(nodes[self.owner[nodes] != self.number])
+            nodes = self._edges.rows[self._edges.match((0,), nodes[~self._is_certain[nodes]])[1], 1]
+        nodes = np.concatenate(foreign)
+        return self._messages(self.owner[nodes], nodes, MARK, np.full(len(nodes), self.number))
+
+    def seed(self, seeds: Seeds) -> Ids:
+        """The first moves. Halo p is that of partition p, and halo p + partitions its halo for learning."""
+        is_own = self.owner[: self.statements] == self.number
+        claimed = [self.properties[text] for text in seeds.claimed if text in self.properties]
+        is_link = (self.predicate == self.properties.get(v.SAME_AS, -1)) & self.holds
+        starts = (
+            (is_own, DOWN, self.number),
+            (is_own & self.has_votes & seeds.learns, DOWN, self.partitions + self.number),
+            (is_own & self.is_asserted & np.isin(self.predicate, claimed), UP, EVERYONE),
+            (is_own & is_link & (seeds.has_rivals or len(seeds.claimed) > 0), DOWN, EVERYONE),
+        )
+        return np.concatenate([_rows(ids_where(chosen), move, halo) for chosen, move, halo in starts])
+
+    def moves(self, messages: Ids) -> Ids:
+        return np.column_stack([self._keys.find(messages[:, :2]), messages[:, 2:]])
+
+    def grow(self, moves: Ids, most: int) -> Ids:
+        """Make these moves, and all that follow here. Returns rows of a receiver and a message."""
+        sent, done = [np.empty((0, 5), np.int32)], len(self._moves)
+        self._moves.intern(moves)
+        while done < len(self._moves):
+            (node, move, halo), done = self._moves.rows[done:].T, len(self._moves)
+            is_own, goes_up, goes_down = self.owner[node] == self.number, move == UP, move == DOWN
+            asked = goes_down & ~is_own
+            sent.append(self._messages(self.owner[node[asked]], node[asked], DOWN, halo[asked]))
+            watched, watcher, of = self._follow(self._watchers, 0, node[goes_up], halo[goes_up], most)
+            sent.append(self._messages(watcher, watched, UP, of))
+            _, tied, of = self._follow(self._ties, 0, node[goes_down], halo[goes_down], most)
+            sent.append(self._messages(self.owner[tied], tied, UP, of))
+
+            _, premise, below = self._follow(self._edges, 0, node[goes_down], halo[goes_down], most)
+            _, user, above = self._follow(self._edges, 1, node[goes_up], halo[goes_up], most)
+            is_open = self._is_marked[user] & ~self._is_certain[user]
+            turns = goes_down & self._has_variable[node] & self._is_marked[node] & is_own
+            found = [
+                _rows(premise, DOWN, below),
+                _rows(user[is_open], UP, above[is_open]),
+                _rows(node[turns], UP, halo[turns]),
+                _rows(node[goes_up & is_own], DOWN, halo[goes_up & is_own]),
+            ]
+            self._moves.intern(np.concatenate(found))
+        return np.concatenate(sent)
+
+    def members(self) -> tuple[Ids, Ids]:
+        """Its own nodes that are in some halo, and that halo. What all get is listed only for all."""
+        node, move, halo = self._moves.rows.T
+        is_member = (move == DOWN) & (self.owner[node] == self.number)
+        is_common = np.zeros(len(self.owner), np.bool_)
+        is_common[node[is_member & (halo == EVERYONE)]] = True
+        is_member &= (halo == EVERYONE) | ~is_common[node]
+        return node[is_member], halo[is_member]
+
+    def busiest(self) -> tuple[int, int]:
+        """The statement here that draws most others into halos: how many, and its id."""
+        nodes, premises = self._edges.rows.T
+        rises = np.zeros(len(self.owner), np.bool_)
+        rises[self._moves.rows[self._moves.rows[:, 1] == UP, 0]] = True
+        ends = np.append(nodes, premises[rises[premises] & self._is_marked[nodes]])
+        counts = np.bincount(ends[ends < self.statements], minlength=1)
+        return int(counts.max()), int(counts.argmax())
+
+    def _follow(self, table: Table, column: int, nodes: Ids, halos: Ids, most: int) -> tuple[Ids, Ids, Ids]:
+        at, rows = table.match((column,), nodes, 2 * len(table) + _MOVES_EACH * most)
+        return nodes[at], table.rows[:, 1 - column][rows], halos[at]
+
+    def _messages(self, receivers: Ids, nodes: Ids, move: int, halos: Ids) -> Ids:
+        columns = receivers, self._keys.rows[nodes], np.full(len(nodes), move), halos
+        return np.column_stack(columns).astype(np.int32)
+
+
+def settle(common: Common, number: int, evidence: bytes, proofs: list[bytes] | None) -> Result:
+    """The state is the partition with all its statements' derivations."""
+    model = Partition(common, number)
+    model.receive(opened([evidence, *(proofs or ())]), may_repeat=True)
+    closure = model.closure
+    is_counted = np.array([rule.counted is not None for rule in closure.rules])
+    holding = int((closure.facts.holds & (model.owners() == number)).sum())
+    return Result(
+        frozen(model),
+        {},
+        Settled(
+            holding,
+            len(closure.derivations),
+            len(closure.derivations.premises),
+            bool(is_counted[closure.matches.rule].any()),
+        ),
+    )
+
+
+def begin_marking(has_strengths: bool, _number: int, settled: bytes) -> Result:
+    links = Links(thawed(settled), has_strengths)
+    return _posted(links, links.mark(None), None)
+
+
+def continue_marking(state: bytes, inbox: list[bytes]) -> Result:
+    links: Links = thawed(state)
+    return _posted(links, links.mark(np.concatenate(list(opened(inbox)))), None)
+
+
+def grow_halos(seeds: Seeds, state: bytes, inbox: list[bytes] | None) -> Result:
+    links: Links = thawed(state)
+    moves = links.seed(seeds) if inbox is None else links.moves(np.concatenate(list(opened(inbox))))
+    try:
+        messages = links.grow(moves, seeds.most)
+    except TooManyMatchesError:
+        return Result(frozen(links), {}, Searched(np.zeros(links.partitions + 1, np.int32), is_overrun=True))
+    halo = links.members()[1]
+    halo = halo[(halo != links.number) & (halo < links.partitions)]
+    sizes = np.bincount(halo % (links.partitions + 1), minlength=links.partitions + 1)
+    return _posted(links, messages, Searched(sizes.astype(np.int32)))
+
+
+def name_busiest(_shared: None, _number: int, settled: bytes, state: bytes) -> Result:
+    count, statement = thawed(state).busiest()
+    return Result(report=(count, thawed(settled).show(statement) if count else ""))
+
+
+def post_halos(for_learning: bool, _number: int, settled: bytes, state: bytes) -> Result:
+    model: Partition = thawed(settled)
+    links: Links = thawed(state)
+    nodes, halo = links.members()
+    chosen = (halo == EVERYONE) | ((halo >= links.partitions) == for_learning)
+    nodes, receivers = (
+        nodes[chosen],
+        np.where(halo >= links.partitions, halo - links.partitions, halo)[chosen],
+    )
+    clashes, outbox = Table(width=1), {}
+    clashes.append(links.clash[:, None])
+    for receiver, at in by_receiver(receivers):
+        ids = nodes[at][nodes[at] < links.statements]
+        matches = clashes.match((0,), nodes[at][nodes[at] >= links.statements])[1]
+        derivations = model.closure.derivations.concluding(ids)
+        outbox[receiver] = frozen(pack(model, described=ids, derivations=derivations, matches=matches))
+    return Result(outbox=outbox)
+
+
+def _rows(nodes: Ids, move: int, halos: Ids | int) -> Ids:
+    rows = np.empty((len(nodes), 3), np.int32)
+    rows[:, 0], rows[:, 1], rows[:, 2] = nodes, move, halos
+    return rows
+
+
+def _posted(links: Links, messages: Ids, report: Searched | None) -> Result:
+    outbox = {receiver: frozen(messages[at, 1:]) for receiver, at in by_receiver(messages[:, 0])}
+    return Result(frozen(links), outbox, report)
