@@ -1,6 +1,6 @@
 """Draw many samples from graphs whose truth is known, and see whether audits and exports keep their word.
 
-python -m benchmarks.audit DATA [--draws 200] [--whole 2] [--constants]
+python -m benchmarks.audit DATA [--draws 1000] [--whole 2] [--constants]
 
 The many draws run the product's own design and estimators on arrays, from the confidences of one load. That
 is all that an audit uses, since it goes by the confidences at the draw. A few more go through the store.
@@ -194,7 +194,7 @@ def show(title, table):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--draws", type=int, default=1000)
     parser.add_argument("--whole", type=int, default=2, help="draws on each set that go through the store")
     parser.add_argument("--constants", action="store_true", help="compare the choices of constants instead")
     arguments = parser.parse_args()

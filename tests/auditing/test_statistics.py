@@ -9,7 +9,7 @@ from scipy.stats import binom, hypergeom, poisson
 from benchmarks.audit import Simulation, simple_width
 from oxibelief.auditing import design
 from oxibelief.auditing.interval import checks_to_halve, share_true
-from oxibelief.auditing.precision import curve_of, need, risk
+from oxibelief.auditing.precision import curve_of, need, risk, top_part
 
 DRAWS = 60
 MISSES = 7  # of 60 draws. Intervals of 95% miss more often one time in a hundred
@@ -97,6 +97,21 @@ def test_good_confidences_narrow_the_interval_and_more_checks_halve_it(rng):
     simulation.judge(simulation.draw(checks_to_halve(200, 3000)))
     _, new_low, new_high = share_true(simulation.survey())
     assert new_high - new_low == pytest.approx((high - low) / 2, rel=0.25)
+
+
+@pytest.mark.parametrize("learns", [False, True])
+def test_the_estimated_precision_and_recall_are_unbiased_even_if_confidences_fall_later(learns, rng):
+    confidence, truth = graph(rng)
+    errors = []
+    for _ in range(20):
+        simulation = checked(confidence, truth, rng)
+        if learns:
+            simulation.confidence = np.where(truth | (rng.random(3000) < 0.3), confidence, 0)
+        curve = curve_of(survey := simulation.survey())
+        for at in np.searchsorted(-curve.threshold, [-0.95, -0.5, -0.05]):
+            part = truth[survey.place[top_part(survey, curve.threshold[at])]]
+            errors.append((curve.precision[at] - part.mean(), curve.recall[at] - part.sum() / truth.sum()))
+    assert np.abs(np.reshape(errors, (20, -1)).mean(axis=0)).max() < 0.015
 
 
 def test_the_checks_that_a_refusal_asks_for_are_enough(rng):

@@ -8,6 +8,7 @@ it holds each share that a score test accepts. Unlike an interval from the obser
 errors in a stratum in which none was seen. The test is corrected for skewness, as counts of rare errors need.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -60,15 +61,29 @@ def share_true(survey: Survey) -> Share | None:
     return Share(float(np.clip(estimate, low, high)), low, high)
 
 
-def _strata(survey: Survey, weight: Floats, hit: Flags) -> _Strata:
-    """Those that have a check."""
-    is_unchecked = survey.is_present & ~survey.is_reached
-    parts = [np.empty((3, 0))]
+def stratum_shares(survey: Survey) -> Floats:
+    """For each row, the share of its stratum that is true. It is 0 where no check says."""
+    shares = np.zeros(len(survey.key))
+    for rows, stratum, stands_for in _cohorts(survey, survey.weights[:, 1] * survey.is_checked):
+        hits = np.bincount(stratum, stands_for * (survey.verdict[rows] > 0))
+        shares[rows] = (hits / np.bincount(stratum, stands_for))[stratum]
+    return shares
+
+
+def _cohorts(survey: Survey, weight: Floats) -> Iterator[tuple[Ids, Ids, Floats]]:
+    """For each that has a check: its rows, their strata, and how many unchecked ones each stands for."""
     for cohort in np.unique(survey.cohort[weight > 0]):
-        rows = ids_where((survey.cohort == cohort) & (is_unchecked | (weight > 0)))
+        rows = ids_where((survey.cohort == cohort) & (survey.is_present | (weight > 0)))
         probability, counts = survey.probability[rows], weight[rows]
         stratum = _cut(survey.confidence[rows], probability, counts)
-        stands_for = counts * np.maximum(1 / probability - 1, 1e-9)
+        yield rows, stratum, counts * np.maximum(1 / probability - 1, 1e-9)
+
+
+def _strata(survey: Survey, weight: Floats, hit: Flags) -> _Strata:
+    is_unchecked = survey.is_present & ~survey.is_reached
+    parts = [np.empty((3, 0))]
+    for rows, stratum, stands_for in _cohorts(survey, weight):
+        counts = weight[rows]
         size, mass, hits, squares = (
             np.bincount(stratum, column)
             for column in (

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from oxibelief.arrays.types import Flags, Floats, Ids, ids_where
+from oxibelief.auditing.interval import stratum_shares
 from oxibelief.auditing.survey import Survey
 
 CERTAINTY = 0.9
@@ -96,11 +97,12 @@ def curve_of(survey: Survey) -> Curve:
     least_true = np.where(unknown > 0, np.maximum.accumulate((size - false) * is_ranked), size - false)
     promised = least_true / np.maximum(size, 1)
 
-    weight = survey.weights[:, 1] * survey.is_checked * stands_for
-    seen = down_to(weight * is_error) / np.maximum(down_to(weight), _TINY)
-    true = size - np.clip(unchecked * seen - refuted, 0, unknown) - blanks * seen
-    recall = np.minimum(np.maximum.accumulate(true) / max(true[-1], _TINY), 1)
-    precision = true / np.maximum(size, 1)
+    # The estimate takes the true ones to be among those that go out, as far as there is room.
+    shares, is_open = stratum_shares(survey), is_unchecked | (survey.is_blank & survey.is_present)
+    unconfirmed = np.maximum.accumulate(np.maximum(down_to(is_open * (shares - (survey.verdict > 0))), 0))
+    true = confirmed + np.minimum(unconfirmed, unknown + blanks)
+    recall = true / max(confirmed + unconfirmed[-1], _TINY)
+    precision = np.maximum(true / np.maximum(size, 1), promised)
     curve = Curve(survey.confidence[ends], size, precision, promised, recall, checks, errors, unchecked)
     # With no check in it, a part has no estimate. And one that leaves out unchecked statements for want of
     # any in it would pass for sure.
