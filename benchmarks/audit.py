@@ -210,7 +210,7 @@ def main():
     table = pd.DataFrame({name: measure(*graph, arguments.draws) for name, graph in graphs.items()}).T
     plain, safe = table.loc[""], [f"safe {precision}" for precision in PRECISIONS]
     show(f"{arguments.draws} draws of {CHECKS} checks", plain)
-    show("Spoiled", table.drop("")[["covers", "to simple", *safe]].sort_index())
+    show("Spoiled", table.sort_index().drop("")[["covers", "to simple", *safe]])
     runs = itertools.product(folders, range(arguments.whole))
     show(
         "Through the store", pd.DataFrame({(run[0].name, run[1]): through_the_store(*run) for run in runs}).T
