@@ -8,6 +8,7 @@ The parts share one load of each data set. With --keep it stays, for later runs 
 
 import argparse
 import json
+import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,13 +21,23 @@ from benchmarks.speed import (
     proportions,
     querying,
     ranking,
+    recovery,
     stages,
     university,
 )
 from benchmarks.speed.timing import isolated, report, span
-from oxibelief import KnowledgeBase
 
-PARTS = ("closure", "inference", "loading", "ranking", "querying", "editing", "proportions", "interfaces")
+PARTS = (
+    "closure",
+    "inference",
+    "loading",
+    "ranking",
+    "querying",
+    "editing",
+    "proportions",
+    "recovery",
+    "interfaces",
+)
 SLOW_PARTS = ("rebuilding", "tenfold")  # run only when named
 DISK_BYTES_PER_TRIPLE = 4000
 
@@ -34,8 +45,8 @@ DISK_BYTES_PER_TRIPLE = 4000
 class Loads:
     """Each is made when it is first needed, and only copies of it are changed."""
 
-    def __init__(self, folder, scratch):
-        self._folder, self._scratch = folder, scratch
+    def __init__(self, folder):
+        self._folder = folder
 
     def simulated(self, size):
         """The files of the university data."""
@@ -61,15 +72,17 @@ class Loads:
         return self.store(size, self.simulated(size))
 
     def copy(self, size):
-        shutil.rmtree(copy := self._scratch / f"copy-{size}", ignore_errors=True)
-        with KnowledgeBase(self.university(size)[0]) as kb:
-            kb.backup(copy)
-        return copy
+        def link_or_copy(source, target):
+            never_changes = source.endswith((".sst", ".tables", ".lookup"))
+            (os.link if never_changes else shutil.copy)(source, target)
+
+        shutil.rmtree(copy := self._folder / f"copy-{size}", ignore_errors=True)
+        return shutil.copytree(self.university(size)[0], copy, copy_function=link_or_copy)
 
 
 def run(options, scratch):
     parts, size, repeats = options.only or PARTS, options.size, options.repeats
-    loads, ontologies = Loads(options.keep or scratch, scratch), options.data.resolve() / "data/ontologies"
+    loads, ontologies = Loads(options.keep or scratch), options.data.resolve() / "data/ontologies"
     name, files, tiny = f"{size:,} triples", loads.simulated(size), 10_000
     dbpedia = [ontologies / "dbo.ttl", ontologies / "dbpedia_inst.nt.gz", peers.settings_file(scratch)]
     print("| Work | Oxibelief | Beside | Outcome |\n|---|---|---|---|")
@@ -81,11 +94,15 @@ def run(options, scratch):
             stages.closure(label, triples, repeats)
     if "inference" in parts:
         stages.inference(files[1], repeats)
-    for label, inputs, workload in (("DBpedia", dbpedia, ranking.DBPEDIA), (size, files, ranking.UNIVERSITY)):
+    workloads = [("DBpedia", dbpedia, ranking.DBPEDIA), (size, files, ranking.UNIVERSITY)]
+    for label, inputs, workload in workloads[options.no_dbpedia :]:
         if {"loading", "ranking"} & set(parts):
             store, loaded, peak = loads.store(label, inputs)
         if "loading" in parts:
-            loading.compare(label, inputs, store, loaded, peak)
+            loading.compare(label, inputs, served := scratch / "served", loaded, peak)
+            if label == size:
+                recovery.after_a_load(served, files[0])
+            shutil.rmtree(served)
         if "ranking" in parts:
             ranking.compare(label, store, workload, repeats)
     if "querying" in parts:
@@ -96,10 +113,13 @@ def run(options, scratch):
         editing.compare(loads.copy(size), loads.copy(size // 10))
     if "proportions" in parts:
         proportions.compare(scratch, size / 1_000_000)
+    if "recovery" in parts:
+        recovery.after_edits(loads.copy(size), files[0])
     if "tenfold" in parts:
         loading.tenfold(loads.simulated(10 * size), scratch / "tenfold", loads.university(size)[1].complete)
     if "rebuilding" in parts:
         interfaces.whole_store(loads.copy(size))
+        recovery.refusal(loads.copy(size), files[0])
     if "interfaces" in parts:
         stores = {f"{each:,}": (loads.copy(each), loads.university(each)[0]) for each in (tiny, size)}
         interfaces.compare(stores, scratch)
@@ -110,8 +130,11 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", action="append", choices=(*PARTS, *SLOW_PARTS))
     parser.add_argument("--size", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=3, help="of all but the loads, which run once")
+    parser.add_argument(
+        "--repeats", type=int, default=1, help="of slow work after its warm-up; loads run once"
+    )
     parser.add_argument("--keep", type=lambda name: Path(name).resolve(), metavar="FOLDER")
+    parser.add_argument("--no-dbpedia", action="store_true", help="load and rank only the simulated data")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         needed = DISK_BYTES_PER_TRIPLE * options.size * (15 if "tenfold" in (options.only or ()) else 4)

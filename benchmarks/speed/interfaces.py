@@ -85,6 +85,11 @@ def measure(features):
     return {name: typical(action, 1)[0] for name, action in features.items()}
 
 
+def measure_once(features):
+    """A command starts afresh each time."""
+    return {name: timed(action)[0] for name, action in features.items()}
+
+
 def on_the_command_line(store, old, scratch):
     def run(name, *arguments, stdin="", folder=store):
         done = subprocess.run(
@@ -92,7 +97,7 @@ def on_the_command_line(store, old, scratch):
         )
         assert done.returncode == 0 or (name == "check" and done.stdout), done.stderr
 
-    return measure(
+    return measure_once(
         {
             "Ranked query": lambda: run("query", RANKED),
             "The top 100": lambda: run("query", TOP),
@@ -115,6 +120,8 @@ def on_the_command_line(store, old, scratch):
             "Users": lambda: run("users"),
             "Status": lambda: run("status"),
             "Check": lambda: run("check"),
+            "Draw a sample": lambda: run("sample", "--size=200"),
+            "Audit": lambda: run("audit"),
             "Evaluate": lambda: run("evaluate", truth(scratch)),
             "Export N-Quads": lambda: run("export", scratch / "out.nq"),
             "Export a table": lambda: run("export", scratch / "out.parquet"),
@@ -152,6 +159,8 @@ def in_python(store, old, scratch):
                 "Users": kb.users,
                 "Status": kb.status,
                 "Check": kb.check,
+                "Draw a sample": kb.sample,
+                "Audit": kb.audit,
                 "Evaluate": lambda: kb.evaluate(truth(scratch)),
                 "Export N-Quads": lambda: kb.export(scratch / "out.nq"),
                 "Export a table": lambda: kb.export(scratch / "out.parquet"),
@@ -210,6 +219,8 @@ def over_http(store, *_):
                 "Users": lambda: succeeds(client.get("/users")),
                 "Status": lambda: succeeds(client.get("/")),
                 "Check": lambda: succeeds(client.get("/findings")),
+                "Draw a sample": lambda: call("sample"),
+                "Audit": lambda: call("audit"),
             }
         )
 

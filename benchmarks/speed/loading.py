@@ -3,21 +3,20 @@
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from statistics import median
 from subprocess import DEVNULL
-from time import perf_counter, sleep
+from time import perf_counter
 from typing import NamedTuple
 
 from pyoxigraph import RdfFormat, Store
 
 from benchmarks.speed import glue, stages
-from benchmarks.speed.timing import faster, isolated, report, span, timed, within
+from benchmarks.speed.timing import faster, isolated, report, timed, within
 from oxibelief import KnowledgeBase
 from oxibelief.rdf.texts import raw_bytes
 from oxibelief.store.model import Model
 from oxibelief.store.publishing.pieces import quad_pieces
 from oxibelief.store.publishing.publisher import Publisher
-from tests.server.harness import COMMAND, Server, ballot
+from tests.server.harness import COMMAND, Server
 
 CHUNK_QUADS = 500_000
 FIRST_QUERY = "SELECT * { ?s ?p ?o BIND(ob:confidence(?s, ?p, ?o) AS ?c) } ORDER BY DESC(?c) LIMIT 100"
@@ -40,27 +39,14 @@ def our_load(files, folder):
 
 
 def served_load(files, folder):
-    """Seconds to a ranked answer, and those of each vote that then shows while the server catches up."""
+    """Seconds to a ranked answer. The server is then killed."""
     with Server(folder, stderr=DEVNULL) as server, server.client() as client:
         began = perf_counter()
         subprocess.run([*COMMAND, "load", folder, *files], check=True, capture_output=True)
-        rows = client.rows(FIRST_QUERY)
-        answered, votes = perf_counter() - began, []
-        assert len(rows) == 100
-        (fact,) = client.rows("SELECT ?s ?p ?o { ?s ?p ?o FILTER(isIRI(?s) && isIRI(?o)) } LIMIT 1")
-        count = f"SELECT (ob:votes(<{'>, <'.join(fact)}>) AS ?n) {{}}"
-
-        def vote():
-            before = client.rows(count)
-            client.vote(ballot(*fact, vote=True, by=f"early{len(votes)}")).json()
-            assert client.rows(count) != before
-
-        while not votes or client.ask("GRAPH ob:state { ?state ob:isBehind true }"):
-            sleep(1)  # a pause, in which it goes on
-            votes.append(timed(vote)[0])
+        assert len(client.rows(FIRST_QUERY)) == 100
+        answered = perf_counter() - began
         server.kill()
-    shutil.rmtree(folder)
-    return answered, votes
+    return answered
 
 
 def their_load(files, folder):
@@ -111,9 +97,8 @@ def writing_alone(files, scratch):
     return quads, seconds
 
 
-def compare(name, files, store, loaded, peak):
-    """`loaded` and `peak` are of `our_load`."""
-    scratch = store.with_name("scratch")
+def compare(name, files, scratch, loaded, peak):
+    """`loaded` and `peak` are of `our_load`. It leaves the store of `served_load` in `scratch`."""
     quads, writing = writing_alone(files, scratch)
     work = f"Files to a closed store of {quads:,} quads, {name}"
     within(work, loaded.complete, writing, "Two-thread bulk load", 1.3)
@@ -124,11 +109,7 @@ def compare(name, files, store, loaded, peak):
     assert 0 <= quads - their_quads - 9 * loaded.users < 100, f"{quads} quads here, {their_quads} there"
     notes = "", f", {their_peak:.1f} GB"
     faster("Files to a first ranked answer, in Python", loaded.answered, theirs, "Glued pipeline", 2, notes)
-    answered, votes = served_load(files, scratch)
-    faster("The same through the server", answered, theirs, "Glued pipeline", 2)
-    report(
-        f"{len(votes)} votes while it catches up", f"median {span(median(votes))}, worst {span(max(votes))}"
-    )
+    faster("The same through the server", served_load(files, scratch), theirs, "Glued pipeline", 2)
 
 
 def tenfold(files, store, usual):

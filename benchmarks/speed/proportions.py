@@ -11,6 +11,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.speed.timing import typical, within
 from oxibelief import KnowledgeBase
+from oxibelief import vocabulary as v
+from oxibelief.rdf.terms import to_graph
 
 REPEATS = 5
 
@@ -35,12 +37,15 @@ def votes(rows):
 
 
 def among_graphs(folder, size):
+    """Ours, and Oxigraph's with no graph hidden."""
     query = "SELECT * { ?s <x:p> <x:o> . GRAPH ?g { ?s <x:p> <x:o> } }"
     lines = (f"<x:g{n}> {{ <x:s{n}> <x:p> <x:{'o' if n % (size // 100) == 0 else n}> }}" for n in range(size))
     with loaded(folder, "a.trig", lines) as kb:
         seconds, rows = typical(lambda: list(kb.query(query)), REPEATS)
+        store, statements = kb.store, to_graph(v.STATEMENTS)
+        theirs = typical(lambda: list(store.query(query, default_graph=statements)), REPEATS)[0]
     assert len(rows) == 100
-    return seconds
+    return seconds, theirs
 
 
 def beside_a_prolific_voter(folder, size):
@@ -75,7 +80,6 @@ def beside_a_popular_statement(folder, size):
 
 
 CASES = {
-    "A join with `GRAPH ?g` that gives 100 rows, among {:,} graphs": (among_graphs, 20_000),
     "A vote beside a voter who has {:,}": (beside_a_prolific_voter, 200_000),
     "An insert among {:,} sources": (among_sources, 20_000),
     "An insert beside a statement with {:,} votes": (beside_a_popular_statement, 50_000),
@@ -83,6 +87,9 @@ CASES = {
 
 
 def compare(scratch, scale=1):
+    graphs = int(20_000 * scale)
+    work = f"A join with `GRAPH ?g` that gives 100 rows, among {graphs:,} graphs"
+    within(work, *among_graphs(scratch / "graphs", graphs), "pyoxigraph", 2)
     for name, (measure, size) in CASES.items():
         size = int(size * scale)
         large, small = (measure(scratch / f"{measure.__name__}{n}", n) for n in (size, size // 10))

@@ -26,7 +26,7 @@ def in_python(store, repeats):
     with KnowledgeBase(store) as kb:
         for name, query, runs in (
             ("A small query", f"SELECT ?p ?o {{ {iri('d0-student7')} ?p ?o }}", 2000),
-            ("A large query", f"SELECT ?s ?o {{ ?s {iri('advisor')} ?o }}", repeats),
+            ("A large query", f"SELECT ?s ?o {{ ?s {iri('advisor')} ?o }}", 5 * repeats),
         ):
             theirs, expected = typical(
                 lambda q=query: len(list(kb.store.query(q, default_graph=statements))), runs
@@ -51,7 +51,7 @@ def in_python(store, repeats):
 
 def on_the_command_line(store, rebuild, repeats):
     def command(*arguments):
-        return typical(lambda: subprocess.run(arguments, check=True, capture_output=True), 3 * repeats)[0]
+        return typical(lambda: subprocess.run(arguments, check=True, capture_output=True), 5 * repeats)[0]
 
     within(
         "`oxibelief --help`",

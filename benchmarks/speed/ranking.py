@@ -60,8 +60,8 @@ def answer(client, query, repeats):
         return found.text
 
     seconds, table = typical(ask, repeats)
-    if seconds < 0.1:
-        seconds, table = typical(ask, 10 * repeats)
+    if seconds < 0.5:
+        seconds, table = typical(ask, 15 * repeats)
     return seconds, [round(float(row["c"]), 6) for row in csv.DictReader(io.StringIO(table))]
 
 
