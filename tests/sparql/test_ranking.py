@@ -8,7 +8,7 @@ from pyoxigraph import QueryResultsFormat
 
 from oxibelief import KnowledgeBase
 from oxibelief.sparql import query
-from oxibelief.sparql.ranked import answering, listing
+from oxibelief.sparql.ranked import answering, joining, listing
 from oxibelief.store import model
 from oxibelief.store.publishing import publisher
 from tests.core.support import turtle
@@ -112,7 +112,8 @@ def paths(monkeypatch):
         return results
 
     monkeypatch.setattr(query, "ranked_results", counted)
-    monkeypatch.setattr(answering, "listed", lambda *given: listings.append(1) or listing.listed(*given))
+    for module in (answering, joining):
+        monkeypatch.setattr(module, "listed", lambda *given: listings.append(1) or listing.listed(*given))
     monkeypatch.setattr(listing, "_CHUNK_ROWS", 7)
     for name, value in {"FEWEST_LISTED": 0, "ROUND": 0, "FED_SHARE": 30, "SCANNED_SHARE": 100}.items():
         monkeypatch.setattr(answering, name, value)
@@ -164,7 +165,9 @@ def test_random_joins_of_arrays_agree_with_the_plain_path(kb, paths, monkeypatch
         return f"{subject} {pick([':p', ':q', ':r', 'a', '?p', ':fresh'])} {value} ."
 
     for step in range(300):
-        monkeypatch.setattr(answering, "MOST_JOINED", pick([60, 20_000, 20_000]))
+        monkeypatch.setattr(answering, "JOINED_PER_ROW", pick([5, 500, 500]))
+        monkeypatch.setattr(joining, "TRIED_SHARE", pick([0, 1, 4]))
+        monkeypatch.setattr(joining, "WHOLE_SHARE", pick([1, 32, 32]))
         if step % 75 == 74:
             edit(kb, chance)
         triple = "?s", pick([":p", ":q", "?p"]), pick(["?o", "?o", ":x1"])
@@ -173,8 +176,8 @@ def test_random_joins_of_arrays_agree_with_the_plain_path(kb, paths, monkeypatch
         head = f"SELECT {pick(['', '', 'DISTINCT'])} {pick(['*', '*', '?s ?c', '?c ?y ?s'])}"
         body = f"{ranked} {others} {pick(['', '', 'FILTER(?c > 0.4)'])}"
         text = f"{head} {{ {body} }} ORDER BY {pick(['?c', 'DESC(?c)'])}"
-        every, size = list(plainly(kb, text)), pick([7, 10_000])
-        if len(every) < 10 * size:
+        every, size = list(plainly(kb, text)), pick([2, 7, 10_000])
+        if len(every) < 15 * size:
             pages = (kb.query(f"{text} LIMIT {size} OFFSET {at}") for at in range(0, len(every) + 1, size))
             rows = [row for page in pages for row in page]
             assert [row["c"] for row in rows] == [row["c"] for row in every], text

@@ -4,10 +4,12 @@ The choice never depends on OFFSET, so all the pages of an answer break ties ali
 """
 
 from collections.abc import Sequence
+from functools import partial
 from math import inf
 from typing import Any, TypeAlias
 
 from oxibelief.sparql.ranked.feeding import Feeder
+from oxibelief.sparql.ranked.joining import joined
 from oxibelief.sparql.ranked.listing import from_tsv, listed
 from oxibelief.sparql.ranked.order import ANY_CONFIDENCE, Matches, Order, Statements
 from oxibelief.sparql.ranked.shape import Shape, is_same
@@ -19,7 +21,7 @@ from oxibelief.sparql.triples import Pattern
 FED_SHARE, SCANNED_SHARE, SIEVE_SHARE = 1 / 24, 4.0, 16
 ROUND = 25  # a round of feeding takes as long as this many more candidates
 FEWEST_LISTED = 50  # the function is as quick for fewer
-MOST_JOINED = 20_000  # rows of the other patterns, which take as long to join as a round of feeding
+JOINED_PER_ROW = 500  # other patterns are sorted at once if they have no more for each row that is wanted
 _GROWTH, _MARGIN = 4, 1.25
 _LONGEST_TERM = 2**20  # Oxigraph reads no line of results over 16 MB
 
@@ -48,32 +50,17 @@ def ranked_results(shape: Shape, order: Order, feeder: Feeder, *, sees_all: bool
     every = {pattern: order.matching(*terms, ANY_CONFIDENCE) for pattern, terms in constants.items()}
     rarest = min(each.most for each in every.values())
     others = [(pattern, each) for pattern, each in every.items() if pattern != ranked]
-    if sees_all and (results := _joined(shape, order, matches, others, rarest)) is not None:
-        return results
+    wanted = matches.most if limit is None else min(limit, matches.most)
+    most_joined = min(rarest * SIEVE_SHARE, (wanted + ROUND) * JOINED_PER_ROW)
+    if shape.columns and sees_all and sum(each.most for _, each in others) <= most_joined:
+        about = partial(order.about, *constants[ranked], shape.millionths)
+        sieve = Sieve(shape.triple, others, most_joined)
+        if sieve.is_whole and (results := joined(shape, order, matches, about, sieve, rarest)) is not None:
+            return results
     if shape.descending is None or limit is None:
         is_few = matches.most + ROUND <= rarest * FED_SHARE
         return feeder.results(matches.first(matches.most), offset) if is_few else None
     return _best(shape, limit, feeder, _Candidates(shape, matches, others, rarest))
-
-
-def _joined(shape: Shape, order: Order, matches: Matches, others: _Others, rarest: int) -> Any:
-    """A small join is made whole. Its best rows may lie far down the order of the ranked pattern."""
-    most = min(rarest * SIEVE_SHARE, MOST_JOINED)
-    if not shape.columns or sum(each.most for _, each in others) > most:
-        return None
-    sieve = Sieve(shape.triple, others, most)
-    if matches.most > rarest and (subjects := sieve.subjects()) is not None:
-        matches = order.about(subjects, *_constants(shape.triple, order), shape.millionths, most) or matches
-    if matches.most > most or not sieve.is_whole:
-        return None
-    found = matches.first(matches.most, descending=bool(shape.descending))
-    owners, terms, is_exact = sieve.join(found)
-    if not is_exact:
-        return None
-    _, _, limit, offset = shape.modifiers
-    page = slice(offset, None if limit is None else offset + limit)
-    terms = {name: column[page] for name, column in terms.items()}
-    return listed(order, shape.columns, terms, found.millionths[owners[page]])
 
 
 class _Candidates:

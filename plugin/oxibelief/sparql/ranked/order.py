@@ -45,6 +45,6 @@ class Order(Protocol):
 
     def matching(self, predicate: int | None, object_: int | None, millionths: range) -> Matches: ...
     def about(
-        self, subjects: Ids, predicate: int | None, object_: int | None, millionths: range, most: int
+        self, predicate: int | None, object_: int | None, millionths: range, subjects: Ids, most: int
     ) -> Matches | None:
         """The matches that have these distinct subjects. None if those have over `most` statements."""

@@ -42,7 +42,7 @@ class Sieve:
 
     def __call__(self, candidates: Statements) -> tuple[Statements, bool]:
         """Those that pass, and whether every pattern was tried."""
-        owners, _, is_exact = self.join(candidates)
+        owners, _, is_exact = self.join(candidates, self._most_rows)
         return candidates.take(distinct(owners)), is_exact
 
     def subjects(self) -> Ids | None:
@@ -51,12 +51,12 @@ class Sieve:
         columns = [step.column(name) for step in self._steps if name in dict(step.places)]
         return distinct(min(columns, key=len)) if columns else None
 
-    def join(self, candidates: Statements) -> Joined:
+    def join(self, candidates: Statements, most_rows: int) -> Joined:
         owners = np.arange(candidates.size, dtype=np.int32)
         bound = bindings(self._ranked, candidates)
         for (places, triples), keys in zip(self._steps, self._keys, strict=True):
             starts, ends = (keys.searchsorted(bound[places[0][0]], side) for side in ("left", "right"))
-            if (counts := ends - starts).sum() > self._most_rows:
+            if (counts := ends - starts).sum() > most_rows:
                 return Joined(owners, bound, is_exact=False)
             rows = np.arange(len(owners)).repeat(counts)
             found = triples.take(ranges(starts.astype(np.int32), counts.astype(np.int32)), axis=0)

@@ -140,7 +140,7 @@ class Ranking:
         return self._with_recent(older, self._recent_matches(predicate, object_), millionths)
 
     def about(
-        self, subjects: Ids, predicate: int | None, object_: int | None, millionths: range, most: int
+        self, predicate: int | None, object_: int | None, millionths: range, subjects: Ids, most: int
     ) -> "_Matches | None":
         base, rows = self._base, self._recent_matches(predicate, object_)
         if (older := base.about(subjects, most)) is None:
