@@ -15,7 +15,7 @@ from numba import njit
 
 OWN, EXCEPTION = 0, 1
 VERDICT = 40.0  # stands for an infinite weight
-WARM_UP, THINNING = 2_000, 5  # sweeps before the first kept sample, and from one to the next
+WARM_UP, THINNING = 2_000, 2  # sweeps before the first kept sample, and from one to the next
 WORD = 64  # kept samples are closed together, one to a bit
 
 # Without reference counts, which would cost more than the work. Such a function cannot allocate.
