@@ -22,7 +22,7 @@ from oxibelief.inference.program import Claims, GroundProgram
 from oxibelief.progress import Progress
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import TripleText, short
-from oxibelief.rdf.texts import Texts
+from oxibelief.rdf.texts import Texts, release_memory
 from oxibelief.settings import DERIVATIONS_PER_STATEMENT, Configuration, read_configuration
 from oxibelief.store.evidence.annotations import AnnotationCopies
 from oxibelief.store.evidence.dictionary import Terms
@@ -220,6 +220,8 @@ class Model:
 
     def _infer_afresh(self, options: ModelOptions) -> None:
         self.engine, self._engine_options = Engine(options), options
+        if len(self.statements) > SMALL_STORE:
+            release_memory()  # inference makes arrays too large to fit in what the closure has freed
         self.engine.run(self.program())
 
     def _close(self, edited: Ids, restated: Ids, limited: bool) -> ClosureChange:

@@ -8,7 +8,7 @@ After an edit in a large component, every kept world is a chain that is nearly r
 the edit are swept again, given all the others, and the neighbourhood follows any that drift.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ from oxibelief.inference.rules.lanes import WORDS
 from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.messages import FactorGraph
 from oxibelief.inference.rules.metropolis import Chains
-from oxibelief.inference.rules.mixing import mixing
+from oxibelief.inference.rules.mixing import Mixing, mixing
 from oxibelief.inference.rules.odds import VERDICT
 from oxibelief.inference.rules.planner import SMALL_COMPONENT, Plan
 from oxibelief.inference.rules.proof_graph import EXCEPTION, KINDS, OWN, TRUTH, ProofGraph
@@ -80,11 +80,6 @@ def _around(plan: Plan, atoms: Ids) -> Ids:
     return distinct(lineages.edges(lineages.resting_on(atoms))[1])
 
 
-def _above(plan: Plan, atoms: Ids) -> Ids:
-    """They and their conclusions, which hold them still until they find other reasons or exceptions."""
-    return distinct(atoms, plan.clusters.lineages.resting_on(atoms))
-
-
 class _Part:
     """Some factors as a circuit, in which the variables of the `free` atoms move, or else all of them."""
 
@@ -122,34 +117,28 @@ class _Part:
         sweeps, active = BURN_IN // 2, everything
         most = max(MOST_WORK, _MOST_BURN_INS * BURN_IN * self._work(everything))
         while True:
-            before = holds[self._rows]
-            self._sweep(sweeps, active)
-            drifts, lags, is_stuck = (
-                flags & active for flags in mixing(before, holds[self._rows], self._is_hub)
-            )
-            # Lag is mostly noise, and drift is error, so drift is worth more work. The sweeps double, and as
-            # many again are spent between the worlds that are kept: eight times these, all told.
-            choices = (
-                (self._nearby(slow, around), work)
-                for slow, around, work in (
-                    (drifts | lags, _around, MOST_WORK),
-                    (drifts | is_stuck, _around, most),
-                    (drifts | is_stuck, _above, most),
-                )
-            )
+            slow = Mixing(*(flags & active for flags in self._mix(sweeps, active)))
+            # The sweeps double, and as many again are spent between the worlds that are kept: eight times
+            # these, all told.
+            choices = self._worth_sweeping(slow, most)
             nearby = next(
                 (near for near, work in choices if near.any() and 8 * sweeps * self._work(near) <= work), None
             )
             if nearby is None:
                 break
             sweeps, active = 2 * sweeps, nearby
-        self._worlds.is_unsettled[self._worlds.find(self._moving[drifts | is_stuck])] = True
-        is_slow = sweeps > BURN_IN // 2
+        is_slow, doubted = sweeps > BURN_IN // 2, ids_where(slow.drifts | slow.is_stuck)
+        before = holds[self._rows[doubted]]
         self._sweep(LOCAL_SWEEPS * is_slow, everything)
         for batch in range(self._worlds.batches):
             self._sweep(2 * sweeps // self._worlds.batches * is_slow, active)
             self._sweep(1, everything)
             self._keep(batch)
+        # Neighbours that were left out may have held them. These last sweeps moved those too.
+        slow = mixing(before, holds[self._rows[doubted]], self._is_hub[doubted])
+        self._worlds.is_unsettled[self._worlds.find(self._moving[doubted[slow.drifts | slow.is_stuck]])] = (
+            True
+        )
         self._finish()
         return NO_IDS
 
@@ -181,9 +170,22 @@ class _Part:
         )
         self._draws += count
 
-    def _nearby(self, chosen: Flags, around: Callable[[Plan, Ids], Ids]) -> Flags:
-        atoms = self._moving // KINDS
-        return np.isin(atoms, around(self._setting.plan, distinct(atoms[chosen])))
+    def _mix(self, sweeps: int, active: Flags) -> Mixing:
+        before = self._holds[self._rows]
+        self._sweep(sweeps, active)
+        return mixing(before, self._holds[self._rows], self._is_hub)
+
+    def _worth_sweeping(self, slow: Mixing, most: int) -> Iterator[tuple[Flags, int]]:
+        """Variables to sweep further, the best choice first, and how much work each is worth.
+
+        Lag is mostly noise, and drift is error, so drift is worth more. What holds a variable still is mostly
+        its conclusions, until they find other reasons, or else a rival explanation, which lags too.
+        """
+        plan, atoms = self._setting.plan, self._moving // KINDS
+        yield np.isin(atoms, _around(plan, distinct(atoms[slow.drifts | slow.lags]))), MOST_WORK
+        if len(stuck := distinct(atoms[slow.drifts | slow.is_stuck])):
+            yield np.isin(atoms, _around(plan, stuck)), most
+            yield np.isin(atoms, plan.clusters.lineages.resting_on(stuck)) | slow.drifts | slow.lags, most
 
     def _work(self, active: Flags) -> int:
         return self._chains.work(active[self._is_open]) + _LEAST_WORK
@@ -192,7 +194,7 @@ class _Part:
         gates = self._wiring.schedule.gates
         hard = gates[np.abs(self._weight[gates]) > VERDICT / 2]
         self._unmet[hard] |= (self._holds[hard] != FULL * (self._weight[hard, None] > 0)).any(axis=1)
-        self._worlds.bits[self._slots, batch] = self._holds[self._kept_rows]
+        self._worlds.keep(self._slots, batch, self._holds, self._kept_rows)
 
     def _finish(self) -> None:
         self._worlds.note(self._setting.factors, self._slots, self._is_kept_free)

@@ -14,6 +14,7 @@ from oxibelief.inference.rules.proof_graph import KINDS
 
 MOST_KEPT, FEWEST_BATCHES = 1 << 20, 2  # batches over all variables, which is 128 MB; and for each
 STALE = 0.005  # how far new evidence may shift a probability before it is sampled again: about its noise
+_AT_ONCE = 1 << 12  # rows, since indexing copies them
 _STIRRED = 0.02  # and how far its messages may, which overstate a change where they form loops
 
 
@@ -60,9 +61,15 @@ class Worlds(Table):
         rows = self.of_atoms(atoms)[1]
         self.share[rows], self.is_unsettled[rows] = np.nan, False
 
+    def keep(self, rows: Ids, batch: int, holds: Bits, chosen: Ids) -> None:
+        """Give these rows the `chosen` rows of a batch."""
+        for some in _pieces(len(rows)):
+            self.bits[rows[some], batch] = holds[chosen[some]]
+
     def note(self, factors: FactorGraph, rows: Ids, is_moved: Flags) -> None:
         """Count these rows' new worlds, and remember under what evidence some were moved."""
-        self.share[rows] = count_worlds(self.bits[rows]).sum(axis=1) / self.count
+        for some in _pieces(len(rows)):
+            self.share[rows[some]] = count_worlds(self.bits[rows[some]]).sum(axis=1) / self.count
         rows = rows[is_moved]
         self.belief[rows], self.unary[rows] = _odds(factors, self.rows[rows, 0])
 
@@ -90,6 +97,10 @@ class Worlds(Table):
         )
         stands = (np.abs(by_messages - share) <= 2 * error) | is_hard
         return np.where(stands, by_messages, share.clip(0.5 / self.count, 1 - 0.5 / self.count))
+
+
+def _pieces(size: int) -> list[slice]:
+    return [slice(start, start + _AT_ONCE) for start in range(0, size, _AT_ONCE)]
 
 
 def _odds(factors: FactorGraph, variables: Ids) -> tuple[Floats, Floats]:
