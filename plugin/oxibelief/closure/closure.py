@@ -200,19 +200,23 @@ class Closure:
         return frozenset(text for text, used in zip(lexicon.ids, is_used[ids].tolist(), strict=True) if used)
 
     def _fire(self, number: int, start: int, delta: Delta, relations: Relations, most: int) -> None:
-        rule = self.rules[number]
+        """Recording takes far longer than joining, so it waits until all the matches are known to fit."""
+        rule, parts, count = self.rules[number], [], 0
         try:
             for matches in matches_from(rule, start, delta, relations):
-                if self.derivation_count + self.match_count + len(matches) > most:
-                    raise self._too_large(number, matches)
-                self._record(number, matches)
+                parts.append(matches)
+                count += len(matches)
+                if self.derivation_count + self.match_count + count > most:
+                    raise self._too_large(number, matches, count)
         except JoinTooLargeError as error:
             raise ClosureTooLargeError(rule, _premises(rule, error.matches)[-_EXAMPLES:].ravel()) from None
+        while parts:
+            self._record(number, parts.pop())
 
-    def _too_large(self, number: int, matches: Matches) -> ClosureTooLargeError:
+    def _too_large(self, number: int, matches: Matches, count: int) -> ClosureTooLargeError:
         table = self.derivations
         made = np.bincount(table.rule[table.alive], minlength=len(self.rules))
-        if made[number] + len(matches) >= made.max():
+        if made[number] + count >= made.max():
             return ClosureTooLargeError(
                 self.rules[number], _premises(self.rules[number], matches)[-_EXAMPLES:].ravel()
             )
