@@ -56,7 +56,7 @@ def test_every_command_and_setting_is_documented():
 def test_every_term_and_function_is_in_the_vocabulary():
     documented = {str(quad.subject) for quad in parse(path=ROOT / "ontologies/oxibelief.ttl")}
     terms = {text for text in vars(v).values() if re.fullmatch(rf"<{v.OB}\w+>", str(text))}
-    rules = owl.built_in("owl-sameas", dict.fromkeys(owl.ORDERED, (2,)))
+    rules = owl.built_in("owl-sameas", dict.fromkeys(owl.ORDERED, ((False, False),)))
     assert (
         terms - {v.HIDDEN}
         | {rule.term for rule in rules if rule.conclusion}

@@ -18,7 +18,9 @@ def tree(kb, triple):
 
 
 def test_every_rule_and_constraint_has_plain_words():
-    for rule in built_in("owl-sameas", {"<http://www.w3.org/2002/07/owl#propertyChainAxiom>": {2}}):
+    for rule in built_in(
+        "owl-sameas", {"<http://www.w3.org/2002/07/owl#propertyChainAxiom>": {(False, False)}}
+    ):
         words = wording.rule(rule.name) if rule.conclusion else wording.constraint(rule.name)
         assert not words.startswith(("the rule ", "the constraint "))
 

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import pytest
 
+from oxibelief.curation.trees import explanation_tree
 from tests.core.support import confidences
 from tests.owl.support import confidence, loaded
 from tests.rules.support import joint
@@ -124,3 +125,16 @@ def test_two_graphs_or_two_priors_are_two_reports(axiom, one, other):
 def test_an_uncertain_mapping_does_not_make_two_reports_one():
     kb = loaded(":Human owl:equivalentClass :Person {| ob:prior 0.5 |} . :ada a :Human, :Person .")
     assert confidence(kb, ":ada a :Human") == pytest.approx((0.8 + 0.96) / 2)
+
+
+def test_a_chain_may_run_against_a_property_without_naming_its_inverse():
+    kb = loaded(
+        ":coauthor owl:propertyChainAxiom (:wrote [owl:inverseOf :wrote]) ."
+        ":usedBy owl:propertyChainAxiom (:wrote :citedBy) . :citedBy owl:inverseOf :cites ."
+        + stating(":ada :wrote :notes", ":bob :wrote :notes", ":cy :cites :notes", ":di :citedBy :notes")
+    )
+    assert confidence(kb, ":ada :coauthor :bob") == pytest.approx(0.8**2)
+    assert confidence(kb, ":ada :usedBy :cy") == pytest.approx(0.8**2)
+    assert not kb.query("ASK { ?x :usedBy :di }")
+    proof = explanation_tree(kb.explain(":ada", ":coauthor", ":bob")).lines()
+    assert any(":bob :wrote :notes" in line for line in proof)

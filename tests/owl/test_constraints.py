@@ -160,6 +160,11 @@ CASES = {
         ":x a :A, :x :p 1, :x :q 2, :y a :A, :y :p 1, :y :q 2, :z a :A, :z :p 1",
         beyond(1, ":x a :A, :x :p 1, :x :q 2", ":y a :A, :y :p 1, :y :q 2", ":z a :A, :z :p 1"),
     ),
+    "key with unnamed inverses": Case(
+        ":A owl:hasKey ([owl:inverseOf :p] [owl:inverseOf :q]) . :u :p :y {| ob:prior 1 |} .",
+        ":x a :A, :u :p :x, :v :q :x, :y a :A, :v :q :y, :z a :A, :w :p :z, :v :q :z",
+        beyond(1, ":x a :A, :u :p :x, :v :q :x", ":y a :A, :v :q :y"),
+    ),
     **{
         f"at most {most}": Case(
             restricted(f'owl:maxCardinality "{most}"^^xsd:nonNegativeInteger'),

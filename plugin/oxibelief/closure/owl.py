@@ -10,7 +10,7 @@ from typing import Any
 
 from oxibelief import vocabulary as v
 from oxibelief.closure.facts import Kind
-from oxibelief.closure.lists import MEMBER, place
+from oxibelief.closure.lists import MEMBER, Shape, place
 from oxibelief.closure.rules import RDFS, Rule, Step, rule, transitivity
 
 _BLANK = "?i", Kind.BLANK
@@ -196,50 +196,60 @@ EQUALITY = (
 )
 
 
-@cache
-def _chain(length: int) -> Rule:
-    items = (f"?l {place(at, length)} ?p{at}" for at in range(length))
-    links = (f"?x{at} ?p{at} ?x{at + 1}" for at in range(length))
-    return rule(
-        "chainRule", " . ".join(["?q owl:propertyChainAxiom ?l", *items, *links]), f"?x0 ?q ?x{length}"
-    )
+def _properties(shape: Shape) -> list[str]:
+    """The patterns that bind ?p0, ?p1 and so on to a list's properties, or to those that they invert."""
+    items = [
+        f"?l {place(at, len(shape), is_inverse)} ?{'i' if is_inverse else 'p'}{at}"
+        for at, is_inverse in enumerate(shape)
+    ]
+    return items + [f"?i{at} owl:inverseOf ?p{at}" for at, is_inverse in enumerate(shape) if is_inverse]
+
+
+def _link(shape: Shape, at: int, start: str, end: str) -> str:
+    return f"{end} ?p{at} {start}" if shape[at] else f"{start} ?p{at} {end}"
 
 
 @cache
-def _intersection(length: int) -> Rule:
+def _chain(shape: Shape) -> Rule:
+    links = (_link(shape, at, f"?x{at}", f"?x{at + 1}") for at in range(len(shape)))
+    body = " . ".join(["?q owl:propertyChainAxiom ?l", *_properties(shape), *links])
+    return rule("chainRule", body, f"?x0 ?q ?x{len(shape)}")
+
+
+@cache
+def _intersection(shape: Shape) -> Rule:
+    length = len(shape)
     items = (f"?l {place(at, length)} ?d{at}" for at in range(length))
     types = (f"?x a ?d{at}" for at in range(length))
     return rule("intersectionRule", " . ".join(["?c owl:intersectionOf ?l", *items, *types]), "?x a ?c")
 
 
 @cache
-def _key(length: int) -> Rule:
-    items = (f"?l {place(at, length)} ?p{at}" for at in range(length))
-    values = (f"?x ?p{at} ?y{at}" for at in range(length))
-    body = " . ".join(["?c owl:hasKey ?l", *items, "?x a ?c", *values])
-    return rule("key", body, axioms=1, counted=(f"?y{length - 1}", "?x"), co_owners=length - 1)
+def _key(shape: Shape) -> Rule:
+    values, last = (_link(shape, at, "?x", f"?y{at}") for at in range(len(shape))), len(shape) - 1
+    body = " . ".join(["?c owl:hasKey ?l", *_properties(shape), "?x a ?c", *values])
+    return rule("key", body, axioms=1 + sum(shape), counted=(f"?y{last}", "?x"), co_owners=last)
 
 
-# The properties whose lists are read place by place, with the rule for a list of each length.
-_BY_LENGTH = {
+# The properties whose lists are read place by place, with the rule for a list of each shape.
+LISTS_CLASSES = f"<{v.OWL}intersectionOf>"  # the others list properties
+_BY_SHAPE = {
     f"<{v.OWL}propertyChainAxiom>": _chain,
-    f"<{v.OWL}intersectionOf>": _intersection,
+    LISTS_CLASSES: _intersection,
     f"<{v.OWL}hasKey>": _key,
 }
-ORDERED = tuple(_BY_LENGTH)
+ORDERED = tuple(_BY_SHAPE)
 
 
-def built_in(setting: str, lengths: Mapping[str, set[int]]) -> list[Rule]:
-    """The rules of a value of the setting `rules`, given how long each property's lists are."""
+def built_in(setting: str, shapes: Mapping[str, set[Shape]]) -> list[Rule]:
+    """The rules of a value of the setting `rules`, given the shapes of each property's lists."""
     if setting == "rdfs":
         return list(RDFS)
-    by_length = (
-        make(length) for name, make in _BY_LENGTH.items() for length in sorted(lengths.get(name, ()))
-    )
+    by_shape = (make(shape) for name, make in _BY_SHAPE.items() for shape in sorted(shapes.get(name, ())))
     return [
         *RDFS,
         *_RULES,
-        *by_length,
+        *by_shape,
         *_CONSTRAINTS,
         *(EQUALITY if setting == "owl-sameas" else [_REVERSED]),
     ]

@@ -35,7 +35,7 @@ class Rule(NamedTuple):
     counted: tuple[str, str] | None = (
         None  # for a cardinality, the variables of a value's owner and of itself
     )
-    co_owners: int = 0  # for a key, so many premises before the last give further owners, as their objects
+    co_owners: int = 0  # for a key, so many premises before the last link the value to further owners
     needs_step: bool = False
     step: Step = Step.ALWAYS
     kind: tuple[str, Kind] | None = None  # a variable, and the only kind of term that may fill it

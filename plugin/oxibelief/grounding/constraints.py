@@ -198,7 +198,8 @@ def _group_keys(setting: Setting, ids: Ids) -> Words:
     co_owners = np.array([rule.co_owners for rule in setting.closure.rules])[matches.rule[ids]]
     for back in range(1, co_owners.max(initial=0) + 1):
         at = ids_where(co_owners >= back)
-        owners = setting.closure.statements.rows[matches.last_premises(ids[at], back), 2]
+        subjects, _, objects = setting.closure.statements.rows[matches.last_premises(ids[at], back)].T
+        owners = np.where(subjects == matches.value[ids[at]], objects, subjects)
         keys[at] = mixed(keys[at], given.term_key[owners])
     return keys
 

@@ -8,8 +8,8 @@ import numpy as np
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids, ids_where
 from oxibelief.closure import owl
-from oxibelief.closure.facts import Lexicon
-from oxibelief.closure.lists import item_rows
+from oxibelief.closure.facts import Kind, Lexicon
+from oxibelief.closure.lists import Shape, item_rows
 from oxibelief.closure.rules import Rule, constants
 from oxibelief.rdf.texts import as_texts
 from oxibelief.settings import Configuration
@@ -29,7 +29,7 @@ class Revision(NamedTuple):
 class Rulebook:
     def __init__(self) -> None:
         self._setting: str | None = None
-        self._lengths: dict[str, set[int]] = {}
+        self._shapes: dict[str, set[Shape]] = {}
         self._users: list[Rule] = []
         self._ids: dict[str, int] = {}
 
@@ -43,24 +43,24 @@ class Rulebook:
         setting, items, before = (
             configuration.settings.rules,
             None,
-            (self._setting, self._lengths, self._users),
+            (self._setting, self._shapes, self._users),
         )
         is_new = setting != self._setting
         if is_new or may_change_lists(edited, quads, terms):
-            items, self._lengths = _read_lists(quads, terms, cells if setting != "rdfs" else cells[:0])
+            items, self._shapes = _read_lists(quads, terms, cells if setting != "rdfs" else cells[:0])
         if is_new or may_change_rules(edited, quads, terms):
             self._users = user_rules(quads, terms, configuration)
         self._setting = setting
-        if before == (setting, self._lengths, self._users):
+        if before == (setting, self._shapes, self._users):
             return Revision(items=items)
-        rules = [*owl.built_in(setting, self._lengths), *self._users]
+        rules = [*owl.built_in(setting, self._shapes), *self._users]
         texts = [v.SAME_AS, *constants(rules)]
         self._ids = dict(zip(texts, terms.add(as_texts(texts)).tolist(), strict=True))
         return Revision(rules, items)
 
 
-def _read_lists(quads: UserQuads, terms: Terms, cells: Ids) -> tuple[Ids, dict[str, set[int]]]:
-    """The rows of `closure.lists`, and the lengths of each ordered property's lists.
+def _read_lists(quads: UserQuads, terms: Terms, cells: Ids) -> tuple[Ids, dict[str, set[Shape]]]:
+    """The rows of `closure.lists`, and the shapes of each ordered property's lists.
 
     A list that forks, loops or does not end is no list.
     """
@@ -73,8 +73,8 @@ def _read_lists(quads: UserQuads, terms: Terms, cells: Ids) -> tuple[Ids, dict[s
         said[cell, predicate].add(value)
     axioms = quads.rows[ids_where(quads.alive & terms.in_owl[quads.rows[:, PREDICATE]])]
     lists: dict[int, list[int]] = {}
-    lengths: dict[str, set[int]] = {}
-    ordered: set[int] = set()
+    shapes: dict[str, set[Shape]] = {}
+    ordered: set[tuple[int, Shape]] = set()
     for _, predicate, head, _ in axioms[np.isin(axioms[:, 2], cells)].tolist():
         members, cell = list[int](), head
         while len(said[cell, first]) == len(said[cell, rest]) == 1 and len(members) < len(cells):
@@ -83,6 +83,7 @@ def _read_lists(quads: UserQuads, terms: Terms, cells: Ids) -> tuple[Ids, dict[s
         if cell == nil and members:
             lists[head] = members
             if (name := terms.text(predicate)) in owl.ORDERED:
-                ordered.add(head)
-                lengths.setdefault(name, set()).add(len(members))
-    return item_rows(lists, ordered), lengths
+                shape = tuple(((terms.kind[members] == Kind.BLANK) & (name != owl.LISTS_CLASSES)).tolist())
+                ordered.add((head, shape))
+                shapes.setdefault(name, set()).add(shape)
+    return item_rows(lists, ordered), shapes
