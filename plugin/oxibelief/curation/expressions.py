@@ -6,7 +6,8 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.closure.facts import Kind
-from oxibelief.curation.axioms import CONSTRUCTORS, owl_ids
+from oxibelief.curation.axioms import owl_ids
+from oxibelief.grounding.axiom_forms import CONSTRUCTORS
 from oxibelief.rdf.terms import to_term
 from oxibelief.store.tables import Tables
 

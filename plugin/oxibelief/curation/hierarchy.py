@@ -10,7 +10,8 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.graphs import components
 from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
 from oxibelief.closure.facts import Kind
-from oxibelief.curation.axioms import owl, using
+from oxibelief.curation.axioms import using
+from oxibelief.grounding.axiom_forms import owl
 from oxibelief.store.tables import Tables
 
 _SKOS = "http://www.w3.org/2004/02/skos/core#"

@@ -12,8 +12,8 @@ from pyoxigraph import Literal, NamedNode
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
-from oxibelief.curation.axioms import owl
 from oxibelief.curation.expressions import Expressions
+from oxibelief.grounding.axiom_forms import owl
 from oxibelief.rdf.terms import TripleText, short, to_term
 from oxibelief.store.tables import Tables
 

@@ -13,7 +13,7 @@ from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.closure.facts import Kind
 from oxibelief.curation.axioms import Axioms
-from oxibelief.curation.blame import Blame, Culprit
+from oxibelief.curation.blame import Blame
 from oxibelief.curation.clashes import open_clashes
 from oxibelief.curation.influence import Influence
 from oxibelief.curation.naming import Namer, Statement
@@ -22,6 +22,7 @@ from oxibelief.curation.rivalry import Rivalry
 from oxibelief.curation.standing import standing
 from oxibelief.curation.suspects import EVIDENCE, find_suspects
 from oxibelief.errors import InputError
+from oxibelief.grounding.culprits import Culprit
 from oxibelief.inference.program import Origin
 from oxibelief.inference.results import Convergence
 from oxibelief.store.evidence.description import is_among
@@ -104,17 +105,20 @@ def _values(tables: Tables) -> _Values:
 def _compute(tables: Tables) -> _Values:
     statements, summary = tables.statements, tables.summary
     confidence = np.where(tables.holds, tables.posteriors.confidence, 0.0)
-    presumed, is_schema = confidence.copy(), tables.inputs.origin == Origin.SCHEMA
-    trusted = ids_where(is_schema & (confidence > 1 - _SLIGHT_DOUBT) & (summary.verdict == 0))
+    presumed, is_schema = (
+        confidence.copy(),
+        np.isin(tables.inputs.origin, (Origin.SCHEMA, Origin.GENERALISATION)),
+    )
+    presumed[tables.inputs.origin == Origin.GENERALISATION] = 1  # a strength leaves open whether it is right
+    trusted = ids_where(is_schema & (presumed > 1 - _SLIGHT_DOUBT) & (summary.verdict == 0))
     presumed[trusted[Axioms(tables).is_axiom(trusted)]] = 1 - _SLIGHT_DOUBT
 
     # Exceptions leave an axiom's confidence alone, so it is their case against it that counts here. However
     # strong that is, the axiom stays an open question until someone answers it.
     suspects = find_suspects(tables)
     movable = is_schema[suspects.axioms]
-    axioms, suspicion, exceptions = (
-        column[movable] for column in (suspects.axioms, suspects.suspicion, suspects.exceptions)
-    )
+    axioms, exceptions = suspects.axioms[movable], suspects.exceptions[movable]
+    suspicion = suspects.suspicion[movable]
     backing = np.maximum(summary.true_votes[axioms] - summary.false_votes[axioms], 0)
     doubt = expit(np.minimum(logit(suspicion), 0) - EVIDENCE * backing)
     presumed[axioms] = np.minimum(presumed[axioms], 1 - doubt)
@@ -122,7 +126,7 @@ def _compute(tables: Tables) -> _Values:
     # Nor do clashes move an axiom's confidence by what their rate says against it.
     clashes, freed = {}, {}
     for culprit, held_down in _culprits(tables):
-        for place, axiom in enumerate((culprit.axiom, *culprit.others)):
+        for place, axiom in enumerate(each.axiom for each in (culprit, *culprit.others)):
             if axiom is not None and is_schema[axiom]:
                 presumed[axiom] = min(presumed[axiom], 1 - 0.5 ** (1 + place))
                 freed[axiom] = held_down

@@ -10,14 +10,16 @@ import numpy as np
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
 from oxibelief.curation import wording
 from oxibelief.curation.axioms import Axioms
-from oxibelief.curation.blame import Blame, Culprit, is_root_cause
-from oxibelief.curation.clashes import Clashes, open_clashes
+from oxibelief.curation.blame import Blame
+from oxibelief.curation.clashes import open_clashes
 from oxibelief.curation.hierarchy import Cycles, Unsatisfiable, UnsatisfiableClasses
 from oxibelief.curation.literals import ill_typed
 from oxibelief.curation.naming import Namer
 from oxibelief.curation.proofs import ProofSearch
 from oxibelief.curation.ranking import ranked
 from oxibelief.curation.standing import standing
+from oxibelief.grounding.culprits import Culprit, is_root_cause
+from oxibelief.grounding.open_clashes import OpenClashes
 from oxibelief.store.tables import Tables
 
 CLASH_KINDS = ("disjoint", "functional", "constraint")
@@ -40,7 +42,7 @@ class Causes(NamedTuple):
     listed: Iterator[Cause]  # worked out on demand, the worst first
 
 
-def _kinds(clashes: Clashes, blame: Blame) -> Ids:
+def _kinds(clashes: OpenClashes, blame: Blame) -> Ids:
     """Of each clash. An axiom reported under a specific kind is not repeated under the general one."""
     places = np.array([_PLACES.get(rule.name, _OTHER) for rule in clashes.matches.rules], np.int32)
     kinds: Ids = places[clashes.matches.table.rule[clashes.first]]
@@ -49,7 +51,7 @@ def _kinds(clashes: Clashes, blame: Blame) -> Ids:
     return kinds
 
 
-def _involving(clashes: Clashes, statements: Flags) -> Flags:
+def _involving(clashes: OpenClashes, statements: Flags) -> Flags:
     owners, premises = clashes.matches.table.premises_of(clashes.ids)
     return np.bincount(clashes.clash[owners[statements[premises]]], minlength=len(clashes.first)) > 0
 
@@ -60,11 +62,11 @@ class RootCauses:
         self._standing, self._confidence = standing(tables), tables.confidence
 
     @cached_property
-    def _open(self) -> list[Clashes]:
+    def _open(self) -> list[OpenClashes]:
         return open_clashes(self._tables, self._standing.stands)
 
     @cached_property
-    def blames(self) -> list[tuple[Clashes, Blame]]:
+    def blames(self) -> list[tuple[OpenClashes, Blame]]:
         found = self._open
         suspected = distinct(*(axioms for _, axioms in self._traced)) if found else NO_IDS
         return [(each, Blame(self._tables, self._standing, each, suspected)) for each in found]
@@ -140,7 +142,7 @@ class RootCauses:
         )
         return Causes(len(axioms) + len(malformed) + int(np.count_nonzero(~is_blamed)), listed)
 
-    def _of_culprit(self, clashes: Clashes, blame: Blame, chosen: Flags, culprit: Culprit) -> Cause:
+    def _of_culprit(self, clashes: OpenClashes, blame: Blame, chosen: Flags, culprit: Culprit) -> Cause:
         own = culprit.clashes[chosen[culprit.clashes]]
         example = own[self._tables.inputs.key_high[blame.weakest[own]].argmin()]
         rate = f"{culprit.failures:,} of its {wording.counted(culprit.cases, 'case')}"
@@ -148,14 +150,13 @@ class RootCauses:
         if culprit.rule:
             message = f"The rule {self._namer.rule(culprit.rule)} leads to a clash in {rate}"
         if culprit.others:
-            others = ", then ".join(
-                str(self._namer.statement(each)) for each in culprit.others[:_MOST_OTHERS]
-            )
+            axioms = [each.axiom for each in culprit.others[:_MOST_OTHERS] if each.axiom is not None]
+            others = ", then ".join(str(self._namer.statement(axiom)) for axiom in axioms)
             message += f". If it is right, suspect {others}"
         related = self._parties(clashes, example, culprit.axiom)
         return Cause(f"{message}. One such clash", culprit.axiom, related, len(own))
 
-    def _of_fact(self, clashes: Clashes, blame: Blame, left: Ids, root: int) -> Cause:
+    def _of_fact(self, clashes: OpenClashes, blame: Blame, left: Ids, root: int) -> Cause:
         own = left[blame.root[left] == root]
         example = own[np.argmax(blame.weakest[own] == root)]
         matches, match = clashes.matches, clashes.first[example]
@@ -175,7 +176,7 @@ class RootCauses:
             message += f". It is behind {wording.counted(len(own) - 1, 'other clash', 'other clashes')} too"
         return Cause(message, root, self._parties(clashes, example, root), len(own))
 
-    def _parties(self, clashes: Clashes, clash: int, beside: int | None) -> list[int]:
+    def _parties(self, clashes: OpenClashes, clash: int, beside: int | None) -> list[int]:
         """The most probable sides of a clash, and then its constraint."""
         matches, match = clashes.matches, int(clashes.first[clash])
         rivals = distinct(matches.rivals(clashes.ids[clashes.clash == clash])[1])

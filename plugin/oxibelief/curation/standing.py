@@ -36,13 +36,15 @@ def standing(tables: Tables) -> Standing:
     is_stated = np.isin(origin, (Origin.PRIOR, Origin.SCORE, Origin.GRAPH_PRIOR)) & (
         tables.inputs.given > 0.5
     )
-    is_stated |= (origin == Origin.SCHEMA) | (
+    is_stated |= np.isin(origin, (Origin.SCHEMA, Origin.GENERALISATION)) | (
         (origin == Origin.BASE_RATE) & (tables.posteriors.base_rate >= 0.5)
     )
     on_its_own = may_stand & (is_stated | (leaning > 0))
     stands = on_its_own | is_probable
     candidates = ids_where(derivations.alive & (may_stand & ~stands)[derivations.conclusion])
-    candidates, derivable = candidates[tables.firing[candidates] > 0.5], np.zeros(len(stands), np.bool_)
+    fires = tables.firing > 0.5
+    fires[tables.generalised] = True  # or the clashes that weakened an axiom would be hidden too
+    candidates, derivable = candidates[fires[candidates]], np.zeros(len(stands), np.bool_)
     derivable[derivations.conclusion[candidates]] = True
     derivations.extend(stands, candidates, derivable)
     return Standing(stands, on_its_own, leaning)

@@ -15,6 +15,7 @@ from oxibelief.arrays.types import Codes, Floats, Ids, distinct, ids_where
 from oxibelief.curation.axioms import Axioms
 from oxibelief.curation.standing import leanings
 from oxibelief.inference.priors import FALLIBILITY
+from oxibelief.inference.program import Origin
 from oxibelief.store.tables import Tables
 
 EVIDENCE = np.log(4)  # a wrong axiom's consequence is about four times as likely to be voted down
@@ -37,7 +38,7 @@ def find_suspects(tables: Tables) -> Suspects:
     is_believed = (tables.summary.verdict[blame[:, 0]] == 0) & (
         tables.posteriors.confidence[blame[:, 0]] >= 0.5
     )
-    blame = blame[is_believed]
+    blame = blame[is_believed | (tables.inputs.origin[blame[:, 0]] == Origin.GENERALISATION)]
     axioms = distinct(blame[:, 0])
     credit = _axioms_behind(tables, ids_where(leaning > 0), leaning) if len(axioms) else blame
     exceptions, confirmed = (

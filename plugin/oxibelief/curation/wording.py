@@ -14,6 +14,7 @@ _ORIGINS = {
     "graph_prior": "the ob:prior of its graph",
     "schema": "asserted as schema",
     "base_rate": "asserted, at the base rate",
+    "generalisation": "its strength, learned from the cases in which it failed",
     "restated": "asserted, but it only restates another statement",
 }
 _METHODS = {

@@ -14,7 +14,8 @@ class Given(NamedTuple):
     """What the evidence says. The arrays are by statement."""
 
     key: Words
-    strength: Floats  # its ob:strength, or NaN
+    strength: Floats  # its ob:strength or the one that is learned, or NaN
+    rule_strengths: Callable[[], Floats]  # by rule
     is_certain: Callable[[Ids], Flags]  # in its own right
     term_key: Words
     term_text: Callable[[int], str]

@@ -42,9 +42,7 @@ class Firings(Table):
         self.variable[old] = 0
 
         ids = distinct(change.added, stale[derivations.alive[stale]])
-        chance = np.array([1.0 if rule.strength is None else rule.strength for rule in closure.rules])[
-            derivations.rule[ids]
-        ]
+        chance = given.rule_strengths()[derivations.rule[ids]]
         if axioms.has_strengths:
             owners, premises = derivations.premises_of(ids)
             at = ids_where(axioms.strength[premises] < 1)

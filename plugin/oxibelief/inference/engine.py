@@ -16,7 +16,7 @@ from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
 from oxibelief.inference.fixed_point import solve
 from oxibelief.inference.learning.learner import Learner
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.priors import follows_consensus, is_learnable, stated_log_odds
+from oxibelief.inference.priors import applicability, follows_consensus, is_learnable, stated_log_odds
 from oxibelief.inference.program import GroundProgram, Hidden, Origin
 from oxibelief.inference.results import Breakdown, Convergence, Moved, Share
 from oxibelief.inference.rules import Reasoner
@@ -98,10 +98,18 @@ class Engine:
         return self._learner.teachers.one_sided()
 
     def all_hold(self, program: GroundProgram, ids: Ids) -> float:
-        return self._reasoner.all_hold(self._as_seen(program), self.unaries(program), ids)
+        found = self._reasoner.all_hold(self._as_seen(program), self.unaries(program), ids)
+        return found * float(applicability(program, distinct(ids)).prod())
 
     def any_holds(self, program: GroundProgram, ids: Ids) -> float:
-        return self._reasoner.any_holds(self._as_seen(program), self.unaries(program), ids)
+        general = distinct(ids[applicability(program, ids) < 1])
+        others = ids[~np.isin(ids, general)]
+        found = (
+            self._reasoner.any_holds(self._as_seen(program), self.unaries(program), others)
+            if len(others)
+            else 0
+        )
+        return found + (1 - found) * (1 - float((1 - self.confidence[general]).prod()))
 
     def contradictions(self, program: GroundProgram) -> Ids:
         """Statements whose hard evidence the rules cannot meet, or whose feedback opposes a certainty."""
@@ -109,7 +117,7 @@ class Engine:
         ids = ids_where(unaries.judged & (program.origin != Origin.ABSENT))
         own, belief, verdict = unaries.own[ids], program.belief[ids], program.verdict[ids]
         feedback = stated_log_odds(program, ids) + self._votes_weight[ids]
-        opposed = (own == 1) & (feedback < 0)
+        opposed = (own == 1) & (feedback < 0) & (program.origin[ids] != Origin.GENERALISATION)
         opposed |= (own == 0) & (feedback > 0) & (self.confidence[ids] < _IMPOSSIBLE)
         opposed |= np.isinf(belief) & (np.sign(belief) == -verdict)
         return distinct(ids[opposed], self._reasoner.contradictions(program, unaries))
@@ -127,6 +135,12 @@ class Engine:
                 own, forward, self._learner.consensus.shares(program, statement)
             )
             shares += of_sources
+        if (share := float(applicability(program, ids)[0])) < 1:  # which allows for the votes on it
+            own, forward, shares = (
+                own * share,
+                forward * share,
+                [each._replace(weight=0.0) for each in shares],
+            )
         verdict = bool(program.verdict[statement] > 0) if program.verdict[statement] else None
         shares.sort(key=lambda share: -abs(share.weight))
         belief = float(program.belief[statement])
@@ -184,7 +198,7 @@ class Engine:
         if len(wider) > len(ids):
             sweep = self._sweep(program, wider)
         was_converged = self.convergence.converged
-        moved = self._commit(sweep, region, solve(sweep, region, learns=False))
+        moved = self._commit(program, sweep, region, solve(sweep, region, learns=False))
         # A local update leaves whatever had not converged elsewhere as it was.
         self.convergence = self.convergence._replace(converged=was_converged and self.convergence.converged)
         return moved
@@ -199,7 +213,7 @@ class Engine:
         followers = ids_where(is_learnable(program.origin) & ~has_feedback) if whole_store else NO_IDS
         sweep = self._sweep(program, ids, followers)
         region = self._reasoner.focus(program, unaries, None if whole_store else ids)
-        moved = self._commit(sweep, region, self._learn(sweep, region))
+        moved = self._commit(program, sweep, region, self._learn(sweep, region))
         learner.mark_checked(NO_IDS if whole_store else ids_where(~has_feedback))
         return moved
 
@@ -213,12 +227,14 @@ class Engine:
             program, ids, self._voters.fit(program, ids), self.unaries(program), self._learner, followers
         )
 
-    def _commit(self, sweep: Sweep, region: Region, convergence: Convergence) -> Moved:
+    def _commit(
+        self, program: GroundProgram, sweep: Sweep, region: Region, convergence: Convergence
+    ) -> Moved:
         voters = self._voters.commit(sweep.fit)
         sweep.lesson.commit()
         self._votes_weight[sweep.ids] = sweep.votes_weight
         ids, confidences = region.finish(sweep.unaries)
-        self.confidence[ids] = confidences
+        self.confidence[ids] = confidences * applicability(program, ids)
         self.convergence = convergence._replace(converged=convergence.converged and region.converged)
         return Moved(ids, voters)
 

@@ -41,6 +41,12 @@ def softened(score: Floats) -> Floats:
     return np.asarray((score + score.clip(_SCORE_TAIL, 1 - _SCORE_TAIL)) / 2)
 
 
+def applicability(program: GroundProgram, ids: Ids) -> Floats:
+    """The probability that each holds of any one case, if it holds at all: 1, but for a generalisation."""
+    origin, given = program.origin[ids], program.given[ids]
+    return np.where((origin == Origin.GENERALISATION) | (origin == Origin.DERIVED) & (given > 0), given, 1)
+
+
 def is_learnable(origin: Codes) -> Flags:
     return np.asarray((origin == Origin.BASE_RATE) | (origin == Origin.SCORE))
 

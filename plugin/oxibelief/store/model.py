@@ -159,9 +159,7 @@ class Model:
         restated = self.evidence.reread(about, self.quads, limited=limited)
         del about
         closure = self._close(edited, restated, limited)
-        stages = Stages(
-            self.terms, self.quads, self.evidence.summary, self.closure, self.configuration.settings
-        )
+        stages = Stages(self.terms, self.quads, self.evidence, self.closure, self.configuration.settings)
         changed = distinct(restated, closure.statements, also)
         return Reasoned(
             self.grounding.update(stages, closure, changed, edited, self.rulebook.lexicon(self.terms)),

@@ -9,6 +9,7 @@ from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import Table, read_only
 from oxibelief.arrays.types import Flags, Floats, Ids
 from oxibelief.closure.rules import Rule
+from oxibelief.grounding.generalisations import Rates, applying
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.program import GroundProgram
 from oxibelief.inference.results import Breakdown
@@ -158,6 +159,16 @@ class Tables:
     @cached_property
     def inputs(self) -> Inputs:
         return self._model.inputs.read_only()
+
+    @property
+    def rates(self) -> Rates:
+        """Of the axioms and rules that have been tested."""
+        return self._model.grounding.strengths.rates
+
+    @cached_property
+    def generalised(self) -> Ids:
+        """The derivations whose strength is learned."""
+        return applying(self._model.closure, self.rates.general)
 
     # Inference
 

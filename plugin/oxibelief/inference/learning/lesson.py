@@ -81,7 +81,9 @@ class Lesson:
         parts = (
             learner.shared,
             learner.selection.coefficients,
-            learner.calibration.padded(calibration.COMMON_TERMS + len(program.coverage) * is_calibrated),
+            learner.calibration.padded(
+                calibration.COMMON_TERMS + len(program.coverage) * bool(is_calibrated)
+            ),
             learner.priors.padded(len(learner.terms.table)),
         )
         self.parameters = np.concatenate(parts)
@@ -99,7 +101,7 @@ class Lesson:
         self._effect[at] = self._design.times(self._coefficients)
         self._overlap[at] = self.shared.overlap(self._effect[at], self._counts[at])
         self._own: Floats = expit(self._start + self._effect - self._overlap)
-        return self._own
+        return np.asarray(self._own)
 
     def followers_own(self) -> Floats:
         return np.asarray(expit(self._followers_start + self._followers_design.times(self._coefficients)))

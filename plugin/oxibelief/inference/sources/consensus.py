@@ -75,7 +75,7 @@ class Consensus:
 
     def position(self, ids: Ids) -> Ids:
         self._position = grown(self._position, int(ids.max(initial=0)) + 1, _OUTSIDE)
-        return self._position.take(ids)
+        return np.asarray(self._position[ids])
 
     def is_compared(self, ids: Ids) -> Flags:
         """Whether more than one source speaks to each."""

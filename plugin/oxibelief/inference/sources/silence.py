@@ -38,7 +38,9 @@ def collectors_scopes(program: GroundProgram, answers: Answers) -> dict[Coverage
     """Those of ob:BothItems and ob:Everything, as far as any source has them."""
     scopes, firsts = {}, answers.statements[answers.first]
     triples, origin = program.claims.triples[firsts], program.origin[firsts]
-    in_doubt = (origin != Origin.SCHEMA) & ~(has_exact_prior(origin) & (program.given[firsts] == 1))
+    in_doubt = ~np.isin(origin, (Origin.SCHEMA, Origin.GENERALISATION)) & ~(
+        has_exact_prior(origin) & (program.given[firsts] == 1)
+    )
     for kind in Coverage.BOTH_ITEMS, Coverage.EVERYTHING:
         rows = ids_where(answers.coverage[answers.source] == kind)
         if not len(rows):

@@ -1,0 +1,99 @@
+"""How often the axioms that are to blame for clashes fail. Only firm facts count, and no votes on them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from oxibelief.arrays.table import grown
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, Words, distinct, ids_where
+from oxibelief.closure.closure import Closure, ClosureChange
+from oxibelief.grounding.axiom_forms import AxiomForms
+from oxibelief.grounding.cases import Feedback, own_rule_keys
+from oxibelief.grounding.culprits import Beliefs, Culprits, is_hedged
+from oxibelief.grounding.open_clashes import Matches, among
+from oxibelief.inference.program import Origin
+
+
+class Failures(NamedTuple):
+    key: Ids  # as in `Cases`
+    failures: Floats
+    cases: Floats
+    share: Floats  # of the blame, which axioms that explain the same clashes equally well divide
+
+
+NO_FAILURES = Failures(NO_IDS, *np.zeros((3, 0)))
+
+
+class ClashRates:
+    def __init__(self) -> None:
+        self.found = NO_FAILURES
+        self._behind: Flags = np.zeros(0, np.bool_)  # by statement: a clash with a derived side rests on it
+        self._has_firm_clashes = False
+
+    def is_stale(self, closure: Closure, change: ClosureChange, matches: Matches, revised: Ids) -> bool:
+        """The `revised` statements are asserted on other terms, or are axioms with other feedback."""
+        if self._has_firm_clashes and len(change.added) + len(change.dropped):
+            return True
+        self._behind = grown(self._behind, len(closure.statements))
+        if self._behind[revised].any() or self._behind[change.statements].any():
+            return True
+        return bool(len(change.matched) + len(change.unmatched) or len(matches.table.using(revised)))
+
+    def update(
+        self,
+        closure: Closure,
+        matches: Matches,
+        feedback: Feedback,
+        key: Words,
+        claimed: Ids,
+        forms: Callable[[], AxiomForms],
+    ) -> None:
+        derivations, origin, ids = closure.derivations, feedback.origin, matches.clashing()
+        self.found, self._has_firm_clashes = NO_FAILURES, False
+        sides = matches.rivals(ids)[1]
+        behind = self._behind = np.zeros(len(origin), np.bool_)
+        frontier = distinct(sides[origin[sides] == Origin.DERIVED])
+        if not len(frontier):
+            return
+        frontier, proofs = distinct(matches.table.premises_of(ids)[1]), [NO_IDS]
+        while len(frontier):
+            behind[frontier] = True
+            proofs.append(derivations.concluding(frontier))
+            frontier = distinct(derivations.premises_of(proofs[-1])[1])
+            frontier = frontier[~behind[frontier]]
+
+        axioms, at = forms(), ids_where(behind)
+        judged = at[axioms.is_schema(at)]
+        is_firm = (origin > Origin.DERIVED) & ~is_hedged(origin, feedback.given)
+        is_firm[claimed] = is_firm[judged[feedback.verdict[judged] < 0]] = False
+        is_confirmed = np.zeros(len(origin), np.bool_)
+        is_confirmed[judged] = feedback.judgment(judged) > 0
+        stands = np.where(behind, is_firm, origin > Origin.ABSENT)
+        derivations.extend(stands, np.concatenate(proofs), behind)
+        clashes = among(matches, stands, key)
+        self._has_firm_clashes = bool((origin[matches.rivals(clashes.ids)[1]] == Origin.DERIVED).any())
+        if self._has_firm_clashes:
+            beliefs = Beliefs(stands, is_firm, is_firm, is_confirmed, np.ones(len(origin)))
+            self.found = _failures(
+                closure, Culprits(derivations, closure.rules, axioms, beliefs, clashes, key)
+            )
+
+
+def _failures(closure: Closure, culprits: Culprits) -> Failures:
+    keys, rows = (
+        dict(zip((rule.name for rule in closure.rules), own_rule_keys(closure).tolist(), strict=True)),
+        [],
+    )
+    for first in culprits.blamed:
+        tied = [
+            each
+            for each in (first, *first.others)
+            if each.failures * first.cases == first.failures * each.cases and not each.is_constraint
+        ]
+        rows += [
+            (keys[each.rule] if each.rule else each.axiom, each.failures, each.cases, 1 / len(tied))
+            for each in tied
+        ]
+    key, *counts = np.array(rows, np.float64).reshape(-1, 4).T
+    return Failures(key.astype(np.int32), *counts)
