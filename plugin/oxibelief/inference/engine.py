@@ -187,6 +187,8 @@ class Engine:
     def _stale(self, program: GroundProgram) -> Ids | None:
         """The statements to solve next, or None for all that have feedback."""
         stale = None if self._learner.has_drifted() else self._voters.stale_statements(program)
+        if stale is not None and not len(stale):
+            stale = self._learner.reselect()
         if stale is None or len(stale):
             return stale
         return self._learner.lagging(program, self._unaries.own, self._unaries.judged)

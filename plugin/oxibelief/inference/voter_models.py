@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logit
 
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import NO_IDS, Floats, Ids
+from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct
 from oxibelief.inference.learning.calibration import COMMON_TERMS, calibrated_shares
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import is_known
@@ -59,7 +59,7 @@ class Voters:
         if not len(self._drift.voters):
             return NO_IDS
         rows = program.votes.match((1,), self._drift.voters)[1]
-        return np.asarray(program.votes.rows[:, 0][rows[self.model.counted.amount[rows] != 0]])
+        return distinct(program.votes.rows[:, 0][rows[self.model.counted.amount[rows] != 0]])
 
     def reliabilities(self, voters: Ids) -> Floats:
         beta, has_voted = np.ones((len(voters), 3, 2)), self.vote_totals(voters).any(axis=1)

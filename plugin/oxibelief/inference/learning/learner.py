@@ -26,6 +26,7 @@ _SHARED_DRIFT = 0.002
 # People look where they suspect errors, and held to the learned priors they would all seem biased to false.
 # So voters are assessed with an offset for the statements whose feedback teaches nothing.
 SELECTION_DEVIATION = np.array([0.8])
+_FEW_CHOSEN = 0.1  # of the judged statements. Several rounds over more cost as much as starting afresh
 NO_CELLS = np.empty((1, 0), np.int32)
 _HALF_OVERLAP = 2  # votes on a statement, at which they say half of what the votes on similar ones do
 
@@ -119,13 +120,20 @@ class Learner:
     def has_drifted(self) -> bool:
         """Whether an edit has moved what all votes share."""
         totals = Totals(*self.totals.total)
-        deviations = SELECTION_DEVIATION, totals.calibration_deviations(len(self.calibration.coefficients))
+        deviations = totals.calibration_deviations(len(self.calibration.coefficients))
         moves = [
-            each.implied(NO_CELLS, deviation, 0) - each.coefficients
-            for each, deviation in zip((self.selection, self.calibration), deviations, strict=True)
+            self.calibration.implied(NO_CELLS, deviations, 0) - self.calibration.coefficients,
+            np.subtract(totals.shared(self.options.prior), self.shared),
         ]
-        moves.append(np.subtract(totals.shared(self.options.prior), self.shared))
         return self.learns and bool(np.abs(np.concatenate(moves)).max() > _SHARED_DRIFT)
+
+    def reselect(self) -> Ids | None:
+        """Fit the offset for selection. If it moves, returns the statements that have it; None if many."""
+        offset = self.selection.implied(NO_CELLS, SELECTION_DEVIATION, 0)
+        if not self.learns or np.abs(offset - self.selection.coefficients).max() <= _SHARED_DRIFT:
+            return NO_IDS
+        self.selection.coefficients, chosen = offset, self.selection.observed()
+        return None if len(chosen) > _FEW_CHOSEN * Totals(*self.totals.total).learnable else chosen
 
     def lagging(self, program: GroundProgram, own: Floats, judged: Flags) -> Ids:
         """Fit the priors to the latest feedback. Returns statements whose prior is then out of date.

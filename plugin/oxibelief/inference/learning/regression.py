@@ -161,6 +161,9 @@ class Regression:
         if len(ids := ids[self._counted[ids, 0] != 0]):
             self.observe(ids, Design.dense(np.empty((0, len(ids)))), Parabolas(*np.zeros((2, len(ids)))))
 
+    def observed(self) -> Ids:
+        return ids_where(self._counted[:, 0] != 0)
+
     def information(self, ids: Ids) -> Floats:
         self._counted = grown(self._counted, int(ids.max(initial=0)) + 1)
         return np.asarray(self._counted[ids, 0], np.float64)
