@@ -86,7 +86,7 @@ def test_a_class_expression_is_shown_in_words_and_takes_no_lines_of_its_own(kb):
     )
     axiom, member = kb.explain(":margherita", "a", ":Cheesy").proofs[0].step.premises
     assert str(axiom.statement) == "(:hasTopping some :Cheese) rdfs:subClassOf :Cheesy"
-    assert member.statement.in_words == ":margherita is a (:hasTopping some cheese)"
+    assert member.statement.in_words == ":margherita is in the class (:hasTopping some cheese)"
     assert [str(each.statement) for each in member.step.premises] == [
         ":mozzarella a :Cheese",
         ":margherita :hasTopping :mozzarella",

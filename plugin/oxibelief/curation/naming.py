@@ -1,8 +1,10 @@
 """Terms and statements as people read them."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan
 from urllib.parse import unquote
@@ -55,16 +57,18 @@ _PHRASES = {
     v.FUNCTIONAL_PROPERTY: "functional property",
     v.TRANSITIVE_PROPERTY: "transitive property",
     owl("SymmetricProperty"): "symmetric property",
+    owl("AsymmetricProperty"): "asymmetric property",
+    owl("IrreflexiveProperty"): "irreflexive property",
+    owl("InverseFunctionalProperty"): "inverse functional property",
 }
 
 # "An agent, an hour, an MP3, an unknown", but "a unit, a European, a one-off, a URL".
 _VOWEL_SOUND = re.compile(
-    r"""[AEFHILMNORSX](?![a-z])  # a letter that is spelled out
+    r"""[AEFHILMNORSX](?![a-z]) | rdfs?: | xsd:  # letters that are spelled out
     | (?!U[A-Z]) (?i: hour | honou?r | honest | heir | un(?!i[^dmn])
                    | (?!eu | one\b | u[^aeiou][aeiou]) [aeiou] )""",
     re.VERBOSE,
 )
-_PREFIX = re.compile(r"^[\w.-]*:")
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,9 @@ class Statement:
     @property
     def words(self) -> tuple[str, str, str]:
         subject, predicate, object_ = (term.in_words for term in self.terms)
-        if self.predicate.text == v.TYPE and _VOWEL_SOUND.match(_PREFIX.sub("", object_)):
+        if self.predicate.text == v.TYPE and object_.startswith(("(", "{")):
+            predicate = "is in the class"
+        elif self.predicate.text == v.TYPE and _VOWEL_SOUND.match(object_.removeprefix(":")):
             predicate = "is an"
         return subject, predicate, object_
 
@@ -119,6 +125,22 @@ class Statement:
     def __str__(self) -> str:
         predicate = "a" if self.predicate.text == v.TYPE else self.predicate.name
         return f"{self.subject.name} {predicate} {self.object.name}"
+
+
+def told_apart(statements: Iterable[Statement]) -> list[Statement]:
+    """Where several would read the same, the terms in which they differ go by their names."""
+    listed, alike = list(statements), defaultdict(set)
+    for each in listed:
+        alike[each.words].add(tuple(term.name for term in each.terms))
+
+    def spelled(statement: Statement) -> Statement:
+        columns = zip(statement.terms, zip(*alike[statement.words], strict=True), strict=True)
+        subject, predicate, object_ = (
+            replace(term, label=term.name) if len(set(names)) > 1 else term for term, names in columns
+        )
+        return replace(statement, subject=subject, predicate=predicate, object=object_)
+
+    return list(map(spelled, listed))
 
 
 def _last_part(iri: NamedNode) -> str:

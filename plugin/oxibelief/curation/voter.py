@@ -9,7 +9,7 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.curation.comments import comments_on
 from oxibelief.curation.naming import Namer, Statement, Term
-from oxibelief.curation.users import UserReport
+from oxibelief.curation.users import Habit, UserReport
 from oxibelief.rdf.terms import TripleText
 from oxibelief.store.evidence.description import is_among
 from oxibelief.store.evidence.reports import AUTHOR, KIND, STATEMENT
@@ -20,6 +20,11 @@ Said: TypeAlias = dict[str, bool | float | str]
 
 # Where someone has given several, the last of these is what they hold.
 _KINDS = {"belief": v.BELIEF, "vote": v.VOTE, "verdict": v.VERDICT}
+_HABITS = {
+    Habit.SAYS_TRUE: "nearly always says true",
+    Habit.SAYS_FALSE: "nearly always says false",
+    Habit.SAYS_OPPOSITE: "says the opposite",
+}
 _NEAR_GUESSING = 0.15  # Youden's index: 0 for a coin, 1 for a voter who is always right
 _FEWEST_VOTES = 10
 _MOST_PREMISES = 50_000  # that are searched for feedback
@@ -88,7 +93,7 @@ def has_spoken(tables: Tables, user: str) -> bool:
 def warning(report: UserReport) -> str | None:
     """Why their votes say little, or the opposite of what they seem to."""
     if report.habit:
-        return f"says {report.habit}"
+        return _HABITS[report.habit]
     is_near = report.on_true.mean + report.on_false.mean - 1 < _NEAR_GUESSING
     return "close to guessing" if is_near and report.votes >= _FEWEST_VOTES else None
 

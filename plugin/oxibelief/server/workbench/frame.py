@@ -50,10 +50,12 @@ def required(name: str) -> str:
 
 def page(template: str, **content: Any) -> str:
     from oxibelief.curation import wording
+    from oxibelief.curation.naming import told_apart
 
     return render_template(
         template,
         wording=wording,
+        told_apart=told_apart,
         reference=reference,
         login=current_account().name,
         voter_name=voter_name(),

@@ -142,13 +142,13 @@ def editor() -> str:
 
 @blueprint.post("/names")
 def names() -> Response:
-    """For a list of IRIs, the prefixed name and the label of each, and the address of its page."""
+    """For each of a list of IRIs and blank nodes, its name, its label and the address of its page."""
     from oxibelief.curation.naming import Namer
 
-    iris = request.get_json()
-    if not isinstance(iris, list) or len(iris) > _MOST_NAMES or not all(isinstance(iri, str) for iri in iris):
-        raise InputError(f"Send a JSON list of at most {_MOST_NAMES:,} IRIs")
-    texts = [read_term(f"<{iri}>", {}) for iri in iris]
+    asked = request.get_json()
+    if not isinstance(asked, list) or len(asked) > _MOST_NAMES or not all(isinstance(e, str) for e in asked):
+        raise InputError(f"Send a JSON list of at most {_MOST_NAMES:,} terms")
+    texts = [read_term(each, {}, plain_text=False) for each in asked]
     with current_service().reading() as kb:
         terms = list(map(Namer(kb.tables).term, texts))
     return jsonify(

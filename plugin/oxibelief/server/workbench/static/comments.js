@@ -20,8 +20,10 @@ export function comment(element) {
 }
 
 field?.addEventListener("input", () => remember(({ drafts }) => (drafts[draftKey()] = field.value)));
-field?.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-  if (key === "Enter" && (ctrlKey || metaKey)) field.form.requestSubmit();
+field?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault(); // or the key goes on to press the button that gets the focus back
+  field.form.requestSubmit();
 });
 field?.form.addEventListener("submit", ({ submitter }) => {
   if (submitter?.value !== "cancel") give(subject, "comment", field.value.trim() || null);

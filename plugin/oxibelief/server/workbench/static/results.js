@@ -43,11 +43,13 @@ export function spreadsheet(variables, solutions) {
 }
 
 async function namesIn(solutions) {
-  const terms = solutions.flatMap(Object.values).filter((term) => term.type === "uri");
-  const iris = [...new Set(terms.map((term) => term.value))].slice(0, MOST_NAMES);
-  const names = JSON.parse((await request("names", { json: iris })).text);
-  return new Map(iris.map((iri, place) => [iri, names[place]]));
+  const nodes = [...new Set(solutions.flatMap(Object.values).map(node).filter(Boolean))].slice(0, MOST_NAMES);
+  const names = JSON.parse((await request("names", { json: nodes })).text);
+  return new Map(nodes.map((each, place) => [each, names[place]]));
 }
+
+/** An IRI or a blank node, as N-Triples. */
+const node = (term) => ({ uri: `<${term?.value}>`, bnode: `_:${term?.value}` })[term?.type];
 
 function bar(term) {
   const made = document.getElementById("bar").content.firstElementChild.cloneNode(true);
@@ -58,7 +60,7 @@ function bar(term) {
 }
 
 function cell(term, names) {
-  const known = term?.type === "uri" && names.get(term.value);
+  const known = names.get(node(term));
   if (known) return element("a", known.words, { href: known.href, title: known.name, className: "term" });
   const text = plain(term);
   const made = text.length > LONGEST_CELL ? element("details", text) : element("span", text);

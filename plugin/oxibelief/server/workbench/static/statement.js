@@ -29,9 +29,8 @@ onKeys({
   c: () => comment(document.getElementById("subject")),
 });
 
-// Where the derivation graph is wider than the screen, it opens at the statement itself.
+// Where the derivation graph is wider than the screen, it opens at the statement and its premises.
 const [drawing, focus] = [".drawing", ".drawing .focus"].map((selector) => document.querySelector(selector));
 if (drawing) {
-  const [outer, inner] = [drawing, focus].map((each) => each.getBoundingClientRect());
-  drawing.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
+  drawing.scrollLeft += focus.getBoundingClientRect().right - drawing.getBoundingClientRect().right + 3;
 }
