@@ -41,6 +41,8 @@ PAGES = {
     "An axiom with many consequences": statement(iri("Student"), v.SUBCLASS_OF, iri("Person")),
     "A misspelt triple": statement(iri("d2-studnet8"), TYPE, iri("Person")),
     "Voters": "/users",
+    "A voter": "/user?term=curator",
+    "A filtered list": "/statements?band=8&filter=student8",
     "Query editor": "/editor",
     "Review queue": "/review",
 }
@@ -54,7 +56,9 @@ def measure(client):
     for name, path in PAGES.items():
 
         def get(path=path, name=name):
-            answer = client.get(path, cookie="oxibelief-voter=curator")
+            # A queue's rows come when its script posts what the tab remembers.
+            request = ("POST", path, "{}", "application/json") if path == "/review" else ("GET", path)
+            answer = client.send(*request, cookie="oxibelief-voter=curator")
             assert answer.status == (404 if "misspelt" in name else 200), (name, answer.status)
 
         first, times = seconds(get), []

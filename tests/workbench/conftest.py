@@ -7,7 +7,7 @@ from oxibelief import KnowledgeBase
 from oxibelief.server.accounts import Accounts, Role
 from tests.core.support import turtle
 from tests.server.harness import Server
-from tests.workbench import chromium
+from tests.workbench import browsers
 
 ONTOLOGIES = Path(__file__).parents[2] / "ontologies"
 
@@ -26,6 +26,7 @@ ARCHIVE = f"""
 :Margherita rdfs:label "Margarida"@pt .
 :Margherita rdfs:subClassOf [ owl:onProperty :hasTopping ; owl:someValuesFrom :Cheese ] .
 :Cheese rdfs:label "Käse"@de, "cheese"@en .
+:city <http://a.example/near> :sea ; <http://b.example/near> :sea .
 :n1 rdfs:label "Sørensen" . :n2 rdfs:label "Straße" . :CurlewLight a :Light .
 :Hen rdfs:subClassOf :Egg . :Egg rdfs:subClassOf :Hen {{| ob:prior 0.7 |}} .
 """
@@ -33,9 +34,10 @@ ARCHIVE = f"""
 
 @pytest.fixture(scope="session")
 def browser():
-    if not chromium.PATH and not os.environ.get("CI"):
+    name = os.environ.get("OXIBELIEF_BROWSER", "chromium")
+    if not browsers.PATHS[name] and not os.environ.keys() & {"CI", "OXIBELIEF_BROWSER"}:
         pytest.skip("Chromium is not installed")
-    with chromium.chromium() as launched:
+    with browsers.launched(name) as launched:
         yield launched
 
 
@@ -82,7 +84,7 @@ def visit(browser):
 
     def open_page(url, **options):
         contexts.append(browser.new_context(base_url=url, **options))
-        contexts[-1].set_default_timeout(chromium.PATIENCE_MS)
+        contexts[-1].set_default_timeout(browsers.PATIENCE_MS)
         context = contexts[-1]
         context.on("weberror", lambda problem: problems.append(problem.error))
         context.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))

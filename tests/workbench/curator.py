@@ -13,6 +13,7 @@ BOUNCE_MS = 420  # after which a press is no longer taken for a slip of the hand
 
 
 def type_name(page, name="Åsa"):
+    page.bring_to_front()
     page.get_by_label("Your name").fill(name)
     page.keyboard.press("Enter")
 
@@ -76,6 +77,19 @@ def slow(page, pattern):
     is_slow = False
     for route in held:
         route.continue_()
+
+
+def lose_next_answer(page):
+    """The request reaches the server all the same."""
+    page.evaluate(
+        """() => {
+          const real = fetch;
+          window.fetch = (...asked) => {
+            window.fetch = real;
+            return real(...asked).then(() => Promise.reject(new TypeError("Failed to fetch")));
+          };
+        }"""
+    )
 
 
 @contextmanager

@@ -91,6 +91,8 @@ def test_text_is_shown_in_the_readers_language_with_its_tag_and_folded(reader, v
     reader.goto("/resource?term=:city")
     names = reader.locator(".statement", has_text="Paris").all_text_contents()
     assert sorted(names) == [":city :called “Paris”@de", ":city :called “Paris”@fr"]
+    near = reader.locator(".statement", has_text="near").all_text_contents()
+    assert sorted(near) == [f":city <http://{host}.example/near> :sea" for host in "ab"]
     follow(reader, "Ålesund")
     expect(reader.locator("#subject")).to_be_in_viewport(ratio=1)
     reader.get_by_role("heading", level=1).get_by_role("link").last.click()
@@ -104,6 +106,10 @@ def test_text_is_shown_in_the_readers_language_with_its_tag_and_folded(reader, v
     ]:
         page = visit(archive.url + "/resource?term=:Margherita", locale=locale)
         expect(page.locator(".statement", has_text="subclass")).to_have_text(words)
+    page.goto("/editor")
+    page.get_by_label("Query").fill("SELECT ?class { :Margherita rdfs:subClassOf ?class }")
+    press(page, "Run")
+    expect(page.locator("#results td")).to_have_text("(:hasTopping some cheese)")
 
 
 def test_search_forgives_letters_and_quotes(reader):
@@ -116,6 +122,7 @@ def test_on_a_phone_the_main_thing_is_in_view_and_stays_put(visit, example):
     page = visit(example.url + "/statement?s=:CurlewLight&p=:within&o=:NorthIsles", **PHONE)
     box = page.locator(".drawing .focus").bounding_box()
     assert 0 < box["x"] < 360 - box["width"]
+    assert len({link.bounding_box()["y"] for link in page.locator(".top nav a").all()}) == 1
     page.goto("/users")
     expect(page.locator("#voters tbody tr").first.locator(".figure").last).to_be_in_viewport(ratio=1)
 

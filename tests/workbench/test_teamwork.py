@@ -35,11 +35,13 @@ def test_a_comment_survives_a_failure_and_is_seen_by_others(page, visit, example
     press(page, "Comment")
     page.keyboard.press("Control+Enter")
     hears(page, "Your comment is saved")
+    expect(page.get_by_role("dialog")).to_be_hidden()
     assert said(example) == {}
 
     other = visit(example.url + PLOVER)
     expect(other.locator("#comments .prose")).to_have_text(text)
     other.locator("#comments").get_by_role("link", name="Åsa").click()
     expect(other.locator(".rows .prose")).to_have_text(text)
+    page.bring_to_front()
     page.keyboard.press("u")
     expect(page.locator("#comments")).to_have_count(0)

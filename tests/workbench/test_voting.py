@@ -14,6 +14,7 @@ from tests.workbench.curator import (
     failing,
     hears,
     keys,
+    lose_next_answer,
     press,
     review,
     said,
@@ -116,6 +117,7 @@ def test_each_tab_keeps_its_own_name(page, example):
     press(other, "False")
     hears(other, "Your vote is false")
 
+    page.bring_to_front()
     page.goto(PLOVER)
     expect(page.get_by_label("Your name")).to_have_value("Åsa")
     expect(page.locator("#vote-false")).to_have_attribute("aria-pressed", "false")
@@ -177,7 +179,7 @@ def test_failures_are_told_as_they_happened(page, example):
     assert said(example) == {}
 
     # The vote arrives, its receipt is lost, and then the page cannot be fetched.
-    page.route("**/actions", lambda route: (route.fetch(), route.abort()), times=1)
+    lose_next_answer(page)
     with failing(page, "**/statement?*"):
         press(page, "True")
         hears(page, "could not be brought up to date")
