@@ -20,7 +20,8 @@ def test_draw_a_sample_check_it_blind_and_download_the_top_part(visit, cli, tmp_
         type_name(page)
         page.get_by_role("link", name="Audit").click()
         expect(page.get_by_text("There is no sample yet")).to_be_visible()
-        page.get_by_label("Statements").fill("100")
+        page.get_by_label("Statements").press("Control+a")
+        page.keyboard.type("100")
         press(page, "Draw")
 
         expect(page.locator("#waiting")).to_have_text("100 to go.")

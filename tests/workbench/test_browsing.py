@@ -118,7 +118,7 @@ def test_search_forgives_letters_and_quotes(reader):
         expect(reader.locator(".hits a")).to_have_text([found])
 
 
-def test_on_a_phone_the_main_thing_is_in_view_and_stays_put(visit, example):
+def test_on_a_phone_the_main_thing_is_in_view_and_stays_put(visit, example, browser):
     page = visit(example.url + "/statement?s=:CurlewLight&p=:within&o=:NorthIsles", **PHONE)
     box = page.locator(".drawing .focus").bounding_box()
     assert 0 < box["x"] < 360 - box["width"]
@@ -129,7 +129,10 @@ def test_on_a_phone_the_main_thing_is_in_view_and_stays_put(visit, example):
     rows, _ = review(page)
     rows.nth(3).evaluate("row => row.scrollIntoView({block: 'end'})")
     places = [row.bounding_box() for row in rows.all()]
-    rows.nth(3).get_by_role("button", name="False").tap()
+    button = rows.nth(3).get_by_role("button", name="False").bounding_box()
+    # Playwright's taps do not reach Firefox.
+    touch = page.mouse.click if browser.browser_type.name == "firefox" else page.touchscreen.tap
+    touch(button["x"] + 10, button["y"] + 10)
     expect(rows.nth(3).locator(".was")).to_contain_text("was")
     assert [row.bounding_box() for row in rows.all()] == places
     expect(page.locator("#undo")).to_be_in_viewport()

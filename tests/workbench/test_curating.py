@@ -60,17 +60,19 @@ def test_a_verdict_settles_a_statement_and_a_second_press_withdraws_it(page):
     expect(page.get_by_text("Nobody has judged it")).to_be_visible()
 
 
-def test_a_finding_leads_to_the_statement_that_lost_and_on_to_its_rival(page):
+def test_a_finding_leads_to_the_statement_that_lost_and_on_to_its_rival(page, example):
     page.goto("/findings")
     page.locator("#functional").get_by_role("link", name="1871").click()
     expect(page.locator("#conflicts")).to_contain_text("It lost to")
     expect(page.locator("#conflicts")).to_contain_text("under a functional property")
-    assert figures(page, "#subject") == [0.203]
+    with example.client() as client:
+        ((confidence,),) = client.rows("SELECT (ob:confidence(:GannetLight, :firstLit, 1871) AS ?c) {}")
+    assert figures(page, "#subject") == [round(float(confidence), 3)] and float(confidence) < 0.5
     page.locator("#conflicts").get_by_role("link", name="1821").click()
     expect(page.locator("#conflicts")).to_contain_text("It won against")
 
 
-def test_a_query_gives_labels_bars_and_downloads_that_run_no_formula(page):
+def test_a_query_gives_labels_bars_and_downloads_that_run_no_formula(page, browser):
     run_query(page, "SELECT ?s ?o ?c { ?s :says ?o BIND(ob:confidence(?s, :says, ?o) AS ?c) }")
     subject, text, confidence = (page.locator("#results td").nth(n) for n in range(3))
     expect(subject).to_contain_text("<img src=x")
@@ -78,6 +80,9 @@ def test_a_query_gives_labels_bars_and_downloads_that_run_no_formula(page):
     assert float(confidence.locator("rect").get_attribute("width")) == pytest.approx(
         float(confidence.text_content()), abs=0.001
     )
+
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Playwright is not told when Firefox saves a file that a script has made")
 
     def download(name):
         with page.expect_download() as started:

@@ -1,3 +1,7 @@
+import codecs
+import csv
+import io
+
 from playwright.sync_api import expect
 
 from tests.workbench.curator import PLOVER, about, failing, hears, keys, press, review, said, type_name
@@ -7,6 +11,20 @@ def test_two_reviewers_at_once_get_different_statements(visit, example):
     first, second = (set(keys(review(visit(example.url), name)[0])) for name in ("Di", "Ed"))
     second_opinions = first & second
     assert len(first) == len(second) == 10 and len(second_opinions) <= 3
+
+
+def test_a_sheet_is_downloaded_filled_in_and_loaded(page, example, cli):
+    review(page)
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Download a sheet").click()
+    content = started.value.path().read_bytes()
+    assert content.startswith(codecs.BOM_UTF8)
+    rows, filled = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig")))), io.StringIO()
+    writer = csv.DictWriter(filled, [*rows[0], "time"])
+    writer.writeheader()
+    writer.writerows([rows[0] | {"vote": "yes", "time": "2020-01-01T00:00:00Z"}, *rows[1:]])
+    cli("load", example.folder, "-", "--format", "csv", stdin=filled.getvalue())
+    assert [(name, vote) for (name, _), vote in said(example).items()] == [("Åsa", "true")]
 
 
 def test_unsure_is_remembered_and_casts_no_vote(page, example):

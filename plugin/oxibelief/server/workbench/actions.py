@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from flask import Response, current_app, jsonify, request
 from werkzeug.exceptions import Conflict, Forbidden, HTTPException
 
-from oxibelief.errors import InputError
+from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.terms import TripleText, read_user, to_term
 from oxibelief.server.access import current_account, require
 from oxibelief.server.accounts import Role
@@ -68,7 +68,7 @@ def _receipt(action: dict[str, Any]) -> dict[str, Any]:
             done = log[author, action["id"]]
             message = _report(kb, done, is_blind=bool(action.get("isBlind")))
             return {"isDone": True, "message": message, "said": said_by(kb.tables, done.triple, author)}
-    except (InputError, HTTPException) as error:
+    except (InputError, LimitError, HTTPException) as error:
         return {"isDone": False, "message": str(getattr(error, "description", error))}
 
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from flask import Blueprint, Response, g, render_template, request
 from werkzeug.exceptions import BadRequest, NotFound
 
-from oxibelief.errors import InputError
+from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.terms import read_user
 from oxibelief.server.access import current_account, current_logins, may, read_only_reason
 from oxibelief.server.accounts import Role
@@ -89,6 +89,7 @@ def _secure(response: Response) -> Response:
 
 
 @blueprint.errorhandler(InputError)
+@blueprint.errorhandler(LimitError)
 @blueprint.errorhandler(BadRequest)
 @blueprint.errorhandler(NotFound)
 def _refusal(error: Exception) -> tuple[str, int]:
