@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 from pyoxigraph import parse
 
-from benchmarks.simulation import EX, crowd, n_triples
+from benchmarks.fusion import fused
+from benchmarks.simulation import EX, TRIPLE, crowd, n_triples
 from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
 from oxibelief.curation.scores import score
@@ -140,8 +141,8 @@ def curve(way, make_world, seed):
                 ballots.clear()
 
 
-def compare(name, make_world, seeds):
-    """Prints a row for each budget, and returns whether review met both targets with the whole one."""
+def compare(name, make_world, seeds, most_rounds):
+    """Prints a row for each budget, and returns whether review matches random in time, and beats entropy."""
     bits = {way: np.mean([curve(way, make_world, seed) for seed in range(seeds)], axis=0) for way in WAYS}
     batch = make_world(np.random.default_rng(0)).budget // ROUNDS
     for rounds in REPORTED:
@@ -150,14 +151,49 @@ def compare(name, make_world, seeds):
         share = f"{matched / rounds:.0%}" if matched <= ROUNDS else "not reached"
         scores = [f"{value:.3f}" for value in (bits["review"][0], *(bits[way][rounds] for way in WAYS))]
         print("|", " | ".join([name, f"{batch * rounds:,}", *scores, share]), "|", flush=True)
-    return matched <= ROUNDS / 2 and bits["review"][-1] < bits["entropy"][-1]
+    return matched <= most_rounds and bits["review"][-1] <= bits["entropy"][-1]
+
+
+def with_verdicts(folder, way, count, seed):
+    """The bits over all statements with a known answer, after verdicts on so many of them, ten at a time."""
+    kb, truth = fused(folder)
+    answers = {
+        tuple(f"<{term}>" for term in row[:3]): bool(row[3]) for row in truth[[*TRIPLE, "truth"]].to_numpy()
+    }
+    triples = list(answers)
+    if way == "random":
+        chosen = np.random.default_rng(seed).choice(len(triples), count, replace=False)
+        kb.vote_many([(*triples[n], answers[triples[n]], "judge", "verdict") for n in chosen])
+    for _ in range(count // 10 * (way == "review")):
+        offered = (
+            item.statement.triple for item in kb.review(10 if len(triples) == kb.status().asserted else 10**5)
+        )
+        kb.vote_many(
+            [
+                (*each, answers[each], "judge", "verdict")
+                for each in islice(filter(answers.__contains__, offered), 10)
+            ]
+        )
+    return kb.evaluate(truth).scores.bits
+
+
+def compare_on_fusion(folder, seeds):
+    print("| Data | Bits before | 100 verdicts that review chose | 150 at random |\n|---|---|---|---|")
+    rows = []
+    for each in sorted(path for path in folder.iterdir() if path.is_dir()):
+        at_random = np.mean([with_verdicts(each, "random", 150, seed) for seed in range(seeds)])
+        rows.append((with_verdicts(each, "random", 0, 0), with_verdicts(each, "review", 100, 0), at_random))
+        print(f"| `{each.name}` |", " | ".join(f"{bits:.3f}" for bits in rows[-1]), "|", flush=True)
+    _, chosen, at_random = means = np.mean(rows, axis=0)
+    print("| Mean |", " | ".join(f"{bits:.3f}" for bits in means), "|")
+    return chosen <= at_random
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=4, help="how many runs to average")
-    parser.add_argument("--only", choices=("hierarchies", "crowds"))
+    parser.add_argument("--only", choices=("hierarchies", "crowds", "fusion"))
     parser.add_argument("--replace", action="store_true", help="let each wrong link replace a real one")
     options = parser.parse_args()
     data = options.data / "data"
@@ -169,13 +205,17 @@ def main():
     columns = ["Data", "Votes", "Bits before", *WAYS, "Votes that review needs to match random"]
     print("|", " | ".join(columns), f"|\n{'|---' * len(columns)}|")
     missed = []
-    if options.only != "crowds":
-        missed = [name for name, make in hierarchies.items() if not compare(name, make, options.seeds)]
-    if options.only != "hierarchies":
-        for name in CROWDS:
-            compare(f"Crowd `{name}`", partial(Replay, data / "crowds" / name), options.seeds)
+    if options.only in (None, "hierarchies"):
+        missed += [
+            name for name, make in hierarchies.items() if not compare(name, make, options.seeds, ROUNDS / 2)
+        ]
+    if options.only in (None, "crowds"):
+        crowds = {f"Crowd `{name}`": partial(Replay, data / "crowds" / name) for name in CROWDS}
+        missed += [name for name, make in crowds.items() if not compare(name, make, options.seeds, ROUNDS)]
+    if options.only in (None, "fusion") and not compare_on_fusion(data / "fusion", options.seeds):
+        missed.append("the extractors")
     if missed:
-        raise SystemExit(f"Missed on {', '.join(missed)}: match random with half the votes, and beat entropy")
+        raise SystemExit(f"Missed on {', '.join(missed)}")
 
 
 if __name__ == "__main__":

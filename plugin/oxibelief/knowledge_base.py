@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from oxibelief.auditing.report import Audit
     from oxibelief.auditing.sampling import Sample
     from oxibelief.curation.difference import Difference
-    from oxibelief.curation.display import ExplanationOutline, FindingsOutline, Queue, Users
+    from oxibelief.curation.display import ExplanationOutline, FindingsOutline, Queue, Rates, Users
     from oxibelief.curation.evaluation import Evaluation
     from oxibelief.rdf.change import Change
     from oxibelief.store.disk.holds import Holds
@@ -235,6 +235,14 @@ class KnowledgeBase:
 
         with self.lock:
             return Users(user_reports(self.tables))
+
+    def rates(self) -> Rates:
+        """How often each source, band of scores, graph, property, class, axiom and rule is right."""
+        from oxibelief.curation.display import Rates
+        from oxibelief.curation.learned import learned_rates
+
+        with self.lock:
+            return Rates(learned_rates(self.tables))
 
     def evaluate(self, truth: Any, **options: Any) -> Evaluation:
         """Score the confidences against a table of known answers, which is never used as evidence."""

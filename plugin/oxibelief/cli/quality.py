@@ -49,27 +49,37 @@ def plot_option(what: str, default_name: str) -> Callable[[Any], Any]:
 @store_argument
 @_format_option
 @plot_option("everyone's two reliabilities", "users.png")
-def users(store: Path, format_: str, plot: Path | None) -> None:
-    """List each user's and source's votes and reliabilities.
+@click.option("--rates", "only_rates", is_flag=True, help="List only the rates, also as CSV or JSON.")
+def users(store: Path, format_: str, plot: Path | None, only_rates: bool) -> None:
+    """List each user's and source's reliabilities, and the rates that have been learned.
 
     A reliability is the chance of voting rightly, shown with its 90% credible interval. The last column
     marks those who nearly always say true, nearly always say false, or say the opposite of the truth.
+
+    A rate is the share that is true of a source's claims, of a band of its scores, of a graph's, property's
+    or class's statements, or of an axiom's or rule's conclusions.
     """
+    from oxibelief.curation.frames import flat
+
     with opened_or_served(store) as kb:
-        reports = kb.users()
+        reports, rates = kb.users(), kb.rates() if only_rates or format_ == "table" else None
     if plot:
         from oxibelief.curation import plots
 
         plots.save(plots.users_figure(reports), plot)
         note(f"Drew {plot}")
-    if not reports:
-        note(reports.when_empty)
+    listed: Any = rates if only_rates else reports
+    if not listed:
+        note(listed.when_empty)
     if format_ == "json":
-        print_json(reports)
+        print_json(listed)
     elif format_ == "csv":
-        _print_csv([report.record() for report in reports])
+        _print_csv([flat(listed.item, row) if only_rates else row.record() for row in listed])
     else:
-        print_table(reports.header, map(reports.cells, reports))
+        print_table(listed.header, map(listed.cells, listed))
+        if rates and not only_rates:
+            click.echo()
+            print_table(rates.header, map(rates.cells, rates))
 
 
 @click.command(params=[option for option in load.params if option.name in _READING_OPTIONS])

@@ -9,6 +9,7 @@ from oxibelief.curation import wording
 from oxibelief.curation.explanation import Explanation, Feedback
 from oxibelief.curation.findings import Findings
 from oxibelief.curation.frames import to_frame
+from oxibelief.curation.learned import Rate
 from oxibelief.curation.naming import Statement
 from oxibelief.curation.sharing import QueueItem
 from oxibelief.curation.trees import Node, explanation_tree, section_tree
@@ -66,16 +67,35 @@ class Users(Listing[UserReport]):
 
     @staticmethod
     def cells(item: UserReport) -> Sequence[str]:
-        def interval(estimate: Estimate) -> str:
-            return f"{estimate.mean:.2f} ({estimate.low:.2f}-{estimate.high:.2f})"
-
         return [
             item.name,
             item.kind,
             *(f"{votes:,.1f}".removesuffix(".0") for votes in (item.true_votes, item.false_votes)),
-            *map(interval, (item.reliability, item.on_true, item.on_false)),
+            *map(_interval, (item.reliability, item.on_true, item.on_false)),
             item.habit or "",
         ]
+
+
+class Rates(Listing[Rate]):
+    item = Rate
+    header = ("kind", "name", "scores", "statements", "judged", "true")
+    when_empty = "Nothing has been learned yet."
+
+    @staticmethod
+    def cells(item: Rate) -> Sequence[str]:
+        scores = "-".join(
+            f"{score:.2f}"
+            for score in dict.fromkeys((item.lowest_score, item.highest_score))
+            if score is not None
+        )
+        return (
+            item.kind,
+            item.name,
+            scores,
+            f"{item.statements:,}",
+            f"{item.judged:,.0f}",
+            _interval(item.rate),
+        )
 
 
 class Outline:
@@ -121,6 +141,10 @@ class FindingsOutline(Outline, Findings):
             for each in section.findings
         )
         return to_frame(rows, _FindingRow)
+
+
+def _interval(estimate: Estimate) -> str:
+    return f"{estimate.mean:.2f} ({estimate.low:.2f}-{estimate.high:.2f})"
 
 
 def _framed(html: str) -> str:

@@ -1,5 +1,6 @@
 """Why a statement has its confidence."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,31 +25,50 @@ from oxibelief.store.tables import Tables
 _PROOFS = 3
 _CONSEQUENCES = 8
 _NEAR_MATCHES = 5
+_WITH_TERM = ("property", "graph", "score")
+_SHOWN_AS = {"compared_cell": "cell", "compared": "level"}
 _KINDS = {v.VOTE: "vote", v.BELIEF: "belief", v.VERDICT: "verdict"}
 
 
 @dataclass(frozen=True)
 class Feedback:
     kind: str  # "vote", "belief", "verdict"; for a source, "claim" or "silence"
-    by: Term | None  # None for all the silent sources that cover everything
+    by: Term | None  # None for all the silent sources, where they are many
     value: bool | float | None  # None where the author is unsure, or their latest reports disagree
     weight: float | None  # log-odds; None for certainty, and outside the closure
-    amount: float = 1.0  # the share of a claim that falls on this statement, or the number of silent sources
+    amount: float = 1.0  # the number of silent sources
     at: str | None = None
     is_unsure: bool = False
+    score: float | None = None  # of a claim
+
+
+@dataclass(frozen=True)
+class PriorPart:
+    """What was learned from the judged statements that have something in common with this one."""
+
+    kind: str  # what that is: "property", "graph", "score" and so on
+    about: Term | None  # the property, class, graph or source; None also for the default graph
+    weight: float  # log-odds
 
 
 @dataclass(frozen=True)
 class Account:
     """The log-odds of `with_proofs`, plus `from_feedback` and `from_consequences`, are the confidence's."""
 
-    origin: str  # "derived", "prior", "score", "graph_prior", "schema", "base_rate" or "restated"
+    origin: str  # an `Origin` in lower case, such as "derived", "score", "schema" or "base_rate"
     prior: float  # the chance of holding in its own right
     with_proofs: float  # the chance once its proofs are added
     from_feedback: float  # the sum of the weights
     from_consequences: float  # and from the constraints on it and on them
     exception: float  # the probability that its proofs do not make it hold
     known: bool | None  # a verdict, or a belief of 0 or 1, which overrides the rest
+    prior_parts: tuple[PriorPart, ...] = ()  # the weightiest first
+    is_pooled: bool = False  # its several scores and claims count as feedback, and not in its prior
+
+    @property
+    def unlearned(self) -> float:
+        """The prior without its parts."""
+        return float(expit(logit(self.prior) - sum(part.weight for part in self.prior_parts)))
 
     @property
     def with_feedback(self) -> float:
@@ -104,7 +124,7 @@ def explain(tables: Tables, triple: TripleText) -> Explanation:
     restated, strength = _restated(tables, statement, below), float(tables.summary.strength[statement])
     return Explanation(
         namer.statement(statement),
-        _account(tables, statement, breakdown, feedback, hears_back),
+        _account(tables, namer, statement, breakdown, feedback, hears_back),
         tuple(map(namer.term_with_id, _asserting_graphs(tables, statement))),
         feedback,
         tuple(map(search.proof, search.strongest(statement, _PROOFS))),
@@ -122,7 +142,12 @@ def explain(tables: Tables, triple: TripleText) -> Explanation:
 
 
 def _account(
-    tables: Tables, statement: int, breakdown: Breakdown, feedback: tuple[Feedback, ...], hears_back: bool
+    tables: Tables,
+    namer: Namer,
+    statement: int,
+    breakdown: Breakdown,
+    feedback: tuple[Feedback, ...],
+    hears_back: bool,
 ) -> Account:
     known = breakdown.verdict
     if known is None and np.isinf(breakdown.belief):
@@ -142,14 +167,26 @@ def _account(
         from_consequences if known is None else 0.0,
         breakdown.exception,
         known,
+        _prior_parts(tables, namer, breakdown),
+        sum(each.kind == "claim" for each in feedback) > 1,
     )
+
+
+def _prior_parts(tables: Tables, namer: Namer, breakdown: Breakdown) -> tuple[PriorPart, ...]:
+    weights: defaultdict[tuple[str, int], float] = defaultdict(float)
+    for kind, number, weight in breakdown.terms:
+        weights[_SHOWN_AS.get(kind, kind), number if kind in _WITH_TERM else -1] += weight
+    parts = (
+        PriorPart(kind, namer.term_with_id(term) if term >= 0 and tables.terms.text(term) else None, weight)
+        for (kind, term), weight in weights.items()
+    )
+    return tuple(sorted(parts, key=lambda part: (-abs(part.weight), part.kind)))
 
 
 def _has_evidence_below(tables: Tables, statement: int, below: Flags) -> bool:
     ids = ids_where(below)
     ids = ids[ids != statement]
-    sources_may_vote = len(tables.claims) and tables.summary.asserted[ids].any()
-    return bool(sources_may_vote or _has_feedback(tables, ids).any())
+    return bool(_has_feedback(tables, ids).any())
 
 
 def _restated(tables: Tables, statement: int, below: Flags) -> int | None:
@@ -183,6 +220,7 @@ def _feedback(
             share.says_true,
             share.weight,
             share.amount,
+            score=share.score,
         )
         for share in shares
         if share.is_implicit

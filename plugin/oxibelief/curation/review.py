@@ -49,6 +49,7 @@ class _Values(NamedTuple):
     run: Convergence  # the engine makes a new one whenever it works, so its identity dates these
     bits: Floats
     reach: Floats
+    taught: Floats  # the part of the reach that is through similar statements
     exceptions: dict[int, int]
     clashes: dict[int, int]
     influence: Influence
@@ -73,7 +74,8 @@ def review(tables: Tables, limit: int, by: str | None, discount: Floats | None =
     # Equal values are ordered by content, so that the order of loading does not show.
     merit = values.bits[ids] * (1 + 1e-7 * tables.inputs.key_high[ids] / 2.0**64)
     if discount is not None:
-        merit *= discount[ids]
+        # A second opinion teaches nothing more about similar statements.
+        merit *= discount[ids] * (1 - (discount[ids] < 1) * values.taught[ids] / values.reach[ids])
     ids = values.rivalry.one_of_each(ids[np.argsort(-merit)], len(is_open))
     return [
         ReviewItem(
@@ -142,11 +144,19 @@ def _compute(tables: Tables) -> _Values:
 
     bits, uncertain = np.zeros(len(statements)), ids_where((presumed > 0) & (presumed < 1))
     says_true = tables.posteriors.next_vote(uncertain)
-    bits[uncertain] = _information(presumed[uncertain], says_true) * reach[uncertain]
+    bits[uncertain] = _information(presumed[uncertain], says_true)
+    # What a statement teaches about others like it counts as so many more statements, each as open as itself.
+    entropy = np.maximum(_entropy(presumed), _SLIGHT_DOUBT)
+    teachers, taught = tables.posteriors.prospects(bits * reach, bits / entropy)
+    similar = np.zeros(len(reach))
+    similar[teachers] = taught / entropy[teachers]
+    reach += similar
+    bits *= reach
     return _Values(
         tables.posteriors.convergence,
         bits,
         reach,
+        similar,
         dict(zip(axioms.tolist(), exceptions.tolist(), strict=True)),
         clashes,
         influence,

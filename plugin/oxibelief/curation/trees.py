@@ -13,6 +13,7 @@ from oxibelief.curation.wording import chance, counted
 
 _MOST_FEEDBACK = 12
 _MOST_GRAPHS = 3
+_LEAST_PART = 0.05  # log-odds
 
 
 class Node(NamedTuple):
@@ -36,7 +37,7 @@ def explanation_tree(explanation: Explanation) -> Node:
         return Node(heading, [part for part in parts if part.children])
     strength = "" if explanation.strength is None else f", with a strength of {explanation.strength:g}"
     prior = f"Prior {chance(account.prior)}: {wording.origin(account)}{strength}{_graphs(explanation.graphs)}"
-    parts = [Node(prior, [_statement(explanation.restates)] if explanation.restates else [])]
+    parts = [Node(prior, [_statement(explanation.restates)] if explanation.restates else _learned(account))]
     if explanation.derivation_count:
         parts.append(_proofs(explanation, account))
     if explanation.feedback:
@@ -93,6 +94,14 @@ def _graphs(graphs: Sequence[Term]) -> str:
     names = ", ".join(graph.name for graph in graphs[:_MOST_GRAPHS])
     rest = f" and {len(graphs) - _MOST_GRAPHS:,} more" if len(graphs) > _MOST_GRAPHS else ""
     return f"; in {names}{rest}" if graphs else ""
+
+
+def _learned(account: Account) -> list[Node]:
+    shown = [part for part in account.prior_parts if abs(part.weight) >= _LEAST_PART]
+    nodes = [Node(f"{part.weight:+.2f}  {wording.prior_part(part)}") for part in shown]
+    if abs(rest := sum(part.weight for part in account.prior_parts[len(shown) :])) >= 0.005:
+        nodes.append(Node(f"{rest:+.2f}  smaller terms"))
+    return [Node(f"{chance(account.unlearned)} before what was learned from", nodes)] if nodes else []
 
 
 def _feedback(feedback: Sequence[Feedback]) -> list[Node]:

@@ -5,14 +5,12 @@ from math import hypot
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
 
 from oxibelief.arrays.types import ids_where
 from oxibelief.inference.program import Coverage
 from oxibelief.rdf.terms import short
+from oxibelief.store.rates import intervals
 from oxibelief.store.tables import Tables
-
-CREDIBILITY = 0.9
 
 _NEARLY_ALWAYS = 0.85
 _SELDOM = 1 / 3
@@ -27,7 +25,7 @@ class Habit(StrEnum):
 
 
 class Estimate(NamedTuple):
-    """A posterior mean, and the central interval that holds `CREDIBILITY` of the posterior."""
+    """A posterior mean, and the central interval that holds 90% of the posterior."""
 
     mean: float
     low: float
@@ -38,7 +36,7 @@ class UserReport(NamedTuple):
     user: str  # as N-Triples
     name: str  # for people to read
     kind: str  # "person" or "source"
-    true_votes: float  # a source's are implicit, and can be shared between statements
+    true_votes: float  # for a source, its claims; and its silences count as false
     false_votes: float
     reliability: Estimate
     on_true: Estimate
@@ -91,8 +89,7 @@ def user_reports(tables: Tables) -> list[UserReport]:
     is_source = tables.graphs.coverage[tables.graphs.of(terms)] != Coverage.NEVER
 
     alpha, beta = np.moveaxis(tables.posteriors.reliabilities(voters), 2, 0)
-    tail = (1 - CREDIBILITY) / 2
-    estimates = np.dstack([alpha / (alpha + beta), *(betaincinv(alpha, beta, p) for p in (tail, 1 - tail))])
+    estimates = intervals(alpha, beta)
     reports = [
         UserReport(user, short(user, prefixes), kind, true, false, *(Estimate(*row) for row in rows))
         for user, kind, (true, false), rows in zip(

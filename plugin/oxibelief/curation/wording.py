@@ -1,7 +1,7 @@
 """The phrases that the terminal and the workbench share."""
 
 from oxibelief.curation.conflicts import Conflict
-from oxibelief.curation.explanation import Account, Explanation, Feedback
+from oxibelief.curation.explanation import Account, Explanation, Feedback, PriorPart
 from oxibelief.curation.proofs import Step
 from oxibelief.curation.review import ReviewItem
 from oxibelief.curation.voter import Said
@@ -13,9 +13,24 @@ _ORIGINS = {
     "score": "from its ob:score",
     "graph_prior": "the ob:prior of its graph",
     "schema": "asserted as schema",
-    "base_rate": "asserted, at the base rate",
+    "base_rate": "asserted",
     "generalisation": "its strength, learned from the cases in which it failed",
     "restated": "asserted, but it only restates another statement",
+}
+_PRIOR_PARTS = {
+    "level": "judged statements in general",
+    "property": "other statements with {}",
+    "namespace": "others in that namespace",
+    "object": "others with that kind of object",
+    "entailed": "others that further statements entail",
+    "graph": "other statements from {}",
+    "cell": "others that are like it in every way",
+    "chosen": "others that someone chose to judge",
+    "score": "how the scores from {} have held up",
+    "scores": "how scores have held up",
+    "consensus": "how the sources' consensus has held up",
+    "claims": "others with as many claims",
+    "overlap": "less what its own votes already say",
 }
 _METHODS = {
     "exact": "Worked out exactly",
@@ -88,7 +103,14 @@ def answers(said: Said) -> str:
 def origin(account: Account) -> str:
     if account.origin == "derived" and account.prior > 0:
         return "not asserted, but votes support it"
+    if account.origin == "score" and account.is_pooled:
+        return "asserted, before its scores are pooled"
     return _ORIGINS[account.origin]
+
+
+def prior_part(part: PriorPart) -> str:
+    """What it was learned from."""
+    return _PRIOR_PARTS[part.kind].format(part.about.name if part.about else "the default graph")
 
 
 def method(explanation: Explanation) -> str:
@@ -139,13 +161,14 @@ def said(feedback: Feedback) -> str:
     if feedback.value is None:
         return f"gave {feedback.kind}s that disagree, so none counts"
     truth = "true" if feedback.value else "false"
-    share = f" (as {feedback.amount:.2f} of a vote)" if feedback.by and feedback.amount != 1 else ""
     return {
         "vote": f"voted {truth}",
         "verdict": f"gave the verdict {truth}",
         "belief": f"believes it at {feedback.value:g}",
-        "claim": f"claims it, or something that entails it{share}",
-        "silence": f"left it out{share}",
+        "claim": "claims it, or something that entails it"
+        if feedback.score is None
+        else f"scores it {feedback.score:g}",
+        "silence": "left it out",
     }[feedback.kind]
 
 

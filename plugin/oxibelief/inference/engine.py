@@ -15,6 +15,7 @@ from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
 from oxibelief.inference.fixed_point import solve
 from oxibelief.inference.learning.learner import Learner
+from oxibelief.inference.learning.prospects import nats_taught
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import applicability, follows_consensus, is_learnable, stated_log_odds
 from oxibelief.inference.program import GroundProgram, Hidden, Origin
@@ -89,9 +90,12 @@ class Engine:
         found[at] += of_sources
         return found
 
-    def information(self, ids: Ids) -> Floats:
-        """What each statement's feedback tells of the priors of others like it: its Fisher information."""
-        return self._learner.priors.information(ids)
+    def teaching(self, program: GroundProgram, ids: Ids) -> Floats:
+        """How many verdicts each statement's feedback is worth to the priors of others like it."""
+        return self._learner.teaching(program, ids)
+
+    def prospects(self, program: GroundProgram, worth: Floats, rate: Floats) -> tuple[Ids, Floats]:
+        return nats_taught(self._learner, program, self.confidence, worth, rate)
 
     def one_sided(self) -> Ids:
         """The voters who nearly always say one thing of asserted statements, and so teach nothing."""

@@ -61,6 +61,7 @@ OPERATIONS = {
         Operation("review", Role.READER, result_in="curation.display"),
         Operation("check", Role.READER, result_in="curation.display"),
         Operation("users", Role.READER, result_in="curation.display"),
+        Operation("rates", Role.READER, result_in="curation.display"),
         Operation("audit", Role.READER, result_in="auditing.report"),
         Operation("pending_sample", Role.READER, result_in="auditing.sampling"),
         Operation("sample", Role.EDITOR, Effect.WRITES, "auditing.sampling"),

@@ -11,7 +11,7 @@ from oxibelief.arrays.types import Flags, Floats, Ids
 from oxibelief.closure.rules import Rule
 from oxibelief.grounding.generalisations import Rates, applying
 from oxibelief.inference.engine import Engine
-from oxibelief.inference.program import GroundProgram
+from oxibelief.inference.program import GroundProgram, Said
 from oxibelief.inference.results import Breakdown
 from oxibelief.store.evidence.dictionary import Terms
 from oxibelief.store.evidence.graph_marks import GraphMarks
@@ -43,6 +43,12 @@ class InferenceResults:
 
     def contradictions(self) -> Ids:
         return self._engine.contradictions(self.program)
+
+    def prospects(self, worth: Floats, rate: Floats) -> tuple[Ids, Floats]:
+        return self._engine.prospects(self.program, worth, rate)
+
+    def teaching(self, statements: Ids) -> Floats:
+        return self._engine.teaching(self.program, statements)
 
     def next_vote(self, statements: Ids) -> Floats:
         return self._engine.next_vote(self.program, statements)
@@ -102,6 +108,10 @@ class Tables:
     def claims(self) -> Ids:
         """Rows of a statement and a source that asserts it."""
         return read_only(self._model.evidence.claims)
+
+    @cached_property
+    def said(self) -> Said:
+        return self._model.evidence.said.read_only()
 
     @cached_property
     def is_annotation(self) -> Flags:

@@ -8,4 +8,5 @@ In reading order:
     calibration    what verdicts show about votes
     learner        what is kept between edits
     lesson         one fit, to some statements, in step with the voters and the rules
+    prospects      what one more verdict would teach
 """

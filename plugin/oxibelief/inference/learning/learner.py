@@ -28,6 +28,9 @@ _SHARED_DRIFT = 0.002
 SELECTION_DEVIATION = np.array([0.8])
 _FEW_CHOSEN = 0.1  # of the judged statements. Several rounds over more cost as much as starting afresh
 NO_CELLS = np.empty((1, 0), np.int32)
+# Of a statement that has only votes. Its truth rests on the voters' model, whose errors do not average out.
+# Chosen on DBpedia, where anything from 0.1 to 0.5 is within 0.01 bits on the unjudged statements.
+VOTED_WEIGHT = 0.15
 _HALF_OVERLAP = 2  # votes on a statement, at which they say half of what the votes on similar ones do
 
 
@@ -116,6 +119,12 @@ class Learner:
 
     def design(self, program: GroundProgram, ids: Ids, start: Floats) -> Design:
         return self.terms.design(program, self.consensus, ids, start, self.options.prior)
+
+    def teaching(self, program: GroundProgram, ids: Ids) -> Floats:
+        if not self.learns:
+            return np.zeros(len(ids))
+        weight = self.teachers.weights((program.votes, program.verdicts), ids, program.is_sampled)
+        return np.asarray(weight * np.where(program.verdict[ids], 1, VOTED_WEIGHT))
 
     def has_drifted(self) -> bool:
         """Whether an edit has moved what all votes share."""

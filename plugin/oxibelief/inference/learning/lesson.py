@@ -11,16 +11,13 @@ from scipy.special import expit
 
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 from oxibelief.inference.learning import calibration
-from oxibelief.inference.learning.learner import SELECTION_DEVIATION, Learner, Shared, Totals
+from oxibelief.inference.learning.learner import SELECTION_DEVIATION, VOTED_WEIGHT, Learner, Shared, Totals
 from oxibelief.inference.learning.regression import Design, Parabolas, fitted
 from oxibelief.inference.priors import is_learnable
 from oxibelief.inference.program import GroundProgram
 from oxibelief.inference.voters.votes import Block
 
 _CERTAIN = 25.0  # log-odds at which a statement is settled without its feedback
-# Of a statement that has only votes. Its truth rests on the voters' model, whose errors do not average out.
-# Chosen on DBpedia, where anything from 0.1 to 0.5 is within 0.01 bits on the unjudged statements.
-VOTED_WEIGHT = 0.15
 
 
 class Sums(NamedTuple):

@@ -164,16 +164,15 @@ class Regression:
     def observed(self) -> Ids:
         return ids_where(self._counted[:, 0] != 0)
 
-    def information(self, ids: Ids) -> Floats:
-        self._counted = grown(self._counted, int(ids.max(initial=0)) + 1)
-        return np.asarray(self._counted[ids, 0], np.float64)
+    def summed(self, shared: Ids) -> tuple[Design, Parabolas]:
+        """`shared` are the terms of each cell."""
+        rows, entries = self._rows, self._entries
+        design = Design(rows.rows[:, 0], shared, entries.rows[:, 0], entries.rows[:, 1], entries.value)
+        return design, Parabolas(rows.information.clip(0), rows.response)
 
     def implied(self, shared: Ids, deviation: Floats, slack: float) -> Floats:
         """The coefficients that the parabolas call for."""
-        rows, entries = self._rows, self._entries
-        design = Design(rows.rows[:, 0], shared, entries.rows[:, 0], entries.rows[:, 1], entries.value)
-        parabolas = Parabolas(rows.information.clip(0), rows.response)
-        return fitted(design, parabolas, deviation, self.padded(len(deviation)), slack)
+        return fitted(*self.summed(shared), deviation, self.padded(len(deviation)), slack)
 
     def padded(self, terms: int) -> Floats:
         """The coefficients, with 0 for terms that are new."""

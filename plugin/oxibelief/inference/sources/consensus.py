@@ -75,7 +75,8 @@ class Consensus:
 
     def position(self, ids: Ids) -> Ids:
         self._position = grown(self._position, int(ids.max(initial=0)) + 1, _OUTSIDE)
-        return np.asarray(self._position[ids])
+        found: Ids = self._position[ids]
+        return found
 
     def is_compared(self, ids: Ids) -> Flags:
         """Whether more than one source speaks to each."""
@@ -128,7 +129,10 @@ class Consensus:
         if (PLAIN in said and len(said) > 1) or silent:
             start += said.pop(PLAIN, (0.0,))[0]
         rest = whole - start - sum(weight for weight, _ in said.values())
-        to_claims = rest * (not silent or rest > 0) * (PLAIN not in said and len(said) > 0)
+        to_claims = rest * (PLAIN not in said and len(said) > 0)
+        if silent and rest < 0:  # all who spoke share it, but silence takes what the claims cannot bear
+            borne = max(sum(weight for weight, _ in said.values()), 0)
+            to_claims = max(to_claims * len(said) / (len(said) + len(silent)), -borne)
         shares = [
             Share(voter, True, 1.0, weight + to_claims / len(said), True, None if np.isnan(score) else score)
             for voter, (weight, score) in said.items()
