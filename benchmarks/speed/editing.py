@@ -62,10 +62,10 @@ def sweeping(server):
     with server.client() as client:
 
         def vote():
-            client.vote(ballot(*axiom, belief=0.1, by="editor")).json()
+            client.vote(ballot(*axiom, vote=False, by="editor")).json()
             return client.rows(best)
 
-        client.update(f"INSERT DATA {{ {' '.join(axiom)} }}")
+        client.update(f"INSERT DATA {{ {' '.join(axiom)} {{| ob:prior 0.9 |}} }}")
         ((moved,),) = client.rows(f"SELECT (COUNT(*) AS ?n) {{ ?s {iri('attends')} ?o }}")
         before = client.rows(best)
         client.ask("GRAPH ob:beliefs { ?s ?p ?o }")  # which waits for them
