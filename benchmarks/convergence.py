@@ -1,6 +1,6 @@
 """Inference on real ontologies under 10,000 simulated votes, against an independent sampler and after edits.
 
-python -m benchmarks.convergence DATA [--quick] [--only FILE] [--rules SETTING] [--keep FOLDER]
+python -m benchmarks.convergence DATA [--quick] [--only FILE] [--rules SETTING] [--samples N] [--keep FOLDER]
 
 The sampler is given the probabilities and weights that the engine ends with, so it checks inference through
 the rules, and not what is learned of the voters.
@@ -86,19 +86,21 @@ def is_close(name, problem, found, expected, within=CLOSE):
     return share >= SHARE_CLOSE
 
 
-def reference(program, folder):
+def reference(program, most, folder):
     """The sampler's two chains, which take minutes, so they are kept under a hash of what they were given."""
-    path = folder / f"{hashlib.sha256(b''.join(part.tobytes() for part in program)).hexdigest()}.npy"
+    path = folder / f"{hashlib.sha256(b''.join(part.tobytes() for part in program)).hexdigest()}-{most}.npy"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        np.save(path, two_chains(program, within=CHAINS_CLOSE))
+        np.save(path, two_chains(program, within=CHAINS_CLOSE, most=most))
     return np.load(path)
 
 
-def agrees_with_sampler(engine, problem, folder):
+def agrees_with_sampler(engine, problem, most, folder):
     chances = engine.unaries(problem)
     chains = reference(
-        Program(chances.own, chances.exception, chances.evidence(slice(None)), *clauses(problem)), folder
+        Program(chances.own, chances.exception, chances.evidence(slice(None)), *clauses(problem)),
+        most,
+        folder,
     )
     is_settled = is_close("the sampler's two chains", problem, *chains, CHAINS_CLOSE)
     return is_close("engine and sampler", problem, engine.confidence, chains.mean(axis=0)) and is_settled
@@ -204,7 +206,9 @@ def is_met(paths, is_large, arguments):
         )
         met = [
             status.converged,
-            agrees_with_sampler(kb.model.engine, kb.model.program(), arguments.keep or Path(folder)),
+            agrees_with_sampler(
+                kb.model.engine, kb.model.program(), arguments.samples, arguments.keep or Path(folder)
+            ),
             takes_edits(kb),
             not is_large or scales(kb.model.engine.options, kb.model.program(), writing),
         ]
@@ -218,6 +222,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="leave out WordNet and DBpedia")
     parser.add_argument("--only", metavar="FILE", help="only the group that has this file, such as po.nt")
     parser.add_argument("--rules", default="owl", metavar="SETTING", help="the store's setting `rules`")
+    parser.add_argument("--samples", type=int, default=65_536, help="the most that each chain keeps")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to keep the sampler's runs")
     arguments = parser.parse_args()
     folder, met = arguments.data / "data" / "ontologies", []
