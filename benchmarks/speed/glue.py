@@ -64,7 +64,8 @@ def queries(database, has_votes):
         )
 
 
-def build(files, folder):
+def tables(files, folder):
+    """A database of the closure, its derivations and the votes' posteriors; and whether there are votes."""
     import duckdb
     from nmo_python import NemoOutputManager
 
@@ -84,8 +85,8 @@ def build(files, folder):
     database.execute("CREATE TABLE holds AS SELECT triple(a, b, c) AS t FROM t")
     database.execute("CREATE TABLE asserted AS SELECT triple(a, b, c) AS t FROM given")
     database.execute("CREATE TABLE posterior (t VARCHAR, p DOUBLE)")
-    tables = [file for file in files if file.suffix == ".csv"]
-    for table in tables:
+    sheets = [file for file in files if file.suffix == ".csv"]
+    for table in sheets:
         frame, votes = peers.crowd(table)
         database.register("votes", votes.assign(p=peers.dawid_skene(frame)[frame["task"]].to_numpy()))
         database.execute(
@@ -93,7 +94,12 @@ def build(files, folder):
             "SELECT *, triple(term(subject), term(predicate), term(object)) AS t FROM votes"
         )
         database.execute("INSERT INTO posterior SELECT DISTINCT t, p FROM voted")
-    everything = " UNION ALL ".join(queries(database, bool(tables)))
+    return database, bool(sheets)
+
+
+def build(files, folder):
+    database, has_votes = tables(files, folder)
+    everything = " UNION ALL ".join(queries(database, has_votes))
     database.execute(
         f"COPY ({everything}) TO '{folder}/all.nq' (HEADER false, QUOTE '', ESCAPE '', DELIMITER '\x01')"
     )

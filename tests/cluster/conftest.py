@@ -1,3 +1,4 @@
+import pyarrow.parquet as pq
 import pytest
 
 from oxibelief import KnowledgeBase, batch
@@ -37,10 +38,19 @@ def compare(run, tmp_path):
             kb.configure(**settings or {})
             kb.load(*files, **options or {})
             expected = twin.exported(kb, tmp_path)
+            reliabilities = {
+                user.user.strip("<>"): user.reliability.mean for user in kb.users() if user.votes
+            }
             derivations = int(kb.tables.derivations.alive.sum())
         report = run(*files, **options or {}, settings=settings or {}, **own)
         assert (report.statements, report.derivations) == (len(expected), derivations)
         assert twin.differences(expected, tmp_path / "out").max(initial=0) < 0.001
+        learned = {
+            row[kind].strip("<>"): row["reliability"]
+            for kind in ("user", "source")
+            for row in pq.read_table(tmp_path / f"out/learned/{kind}s.parquet").to_pylist()
+        }
+        assert learned == pytest.approx(reliabilities, abs=0.001)
         return report
 
     return compare

@@ -35,3 +35,24 @@ def annotated(seed, axioms=8, facts=16):
         triple = " ".join(map(random.choice, (INDIVIDUALS, PROPERTIES, INDIVIDUALS)))
         lines.append(f"<< {triple} >> {feedback().replace('verdict', 'vote')} .")
     return HEADER + RULES + "\n".join(lines)
+
+
+def failing_axioms(seed):
+    """Axioms and a rule whose conclusions are judged false, flagged or clash, beside many that are not."""
+    random, lines = Random(seed), []
+    for n in range(40):
+        lines += [f":b{n} a :Bird {{| ob:verdict true ; ob:by :ana |}} ."]
+        lines += [f"<< :b{n} a :Flier >> ob:vote {str(random.random() < 0.3).lower()} ; ob:by :u{n % 2} ."]
+        lines += [f":p{n} :likes :q{n} {{| ob:prior 1 |}} ."]
+        lines += [f"<< :q{n} :likes2 :p{n} >> ob:verdict false ; ob:by :critic ."] * (n < 14)
+        lines += [f":f{n} a :Fish {{| ob:prior 1 |}} ."]
+        lines += [f"<< :f{n} a :Swimmer >> ob:verdict false ; ob:by :critic ."] * (n < 12)
+        lines += [f":x{n} :built :h{n} ; :owns :g{n} ."]
+        lines += [f":h{n} a :House {'{| ob:score 0.6 |}' * (n < 2)} ."] * (n < 34)
+        lines += [f":g{n} a :House ."] * (n < 15) + [f":m{n} a :House . :n{n} a :Person ."]
+    schema = """
+    :Bird rdfs:subClassOf :Flier . :Fish owl:equivalentClass :Swimmer . :Person owl:disjointWith :House .
+    :built rdfs:range :Person . :owns rdfs:range :Person .
+    :mutual ob:construct "CONSTRUCT { ?b :likes2 ?a } { ?a :likes ?b }" .
+    """
+    return HEADER + schema + "\n".join(lines)

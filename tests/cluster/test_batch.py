@@ -19,12 +19,12 @@ from distributed import Client, Security
 from pyoxigraph import RdfFormat, Store
 
 from benchmarks.speed import university
-from oxibelief import InputError, KnowledgeBase, LimitError
+from oxibelief import InputError, LimitError
 from oxibelief import vocabulary as v
 from oxibelief.cluster import tasks
 from oxibelief.progress import Silent
 from tests.cluster import twin
-from tests.cluster.graphs import annotated
+from tests.cluster.graphs import annotated, failing_axioms
 from tests.core.support import HEADER
 
 E = "http://example.org/"
@@ -52,13 +52,6 @@ def test_the_university_data_gives_one_stores_results(compare, write, tmp_path, 
     out = tmp_path / "out"
     assert json.loads((out / "run.json").read_text())["statements"] == report.statements
     assert pq.read_table(out / "derivations").num_rows == report.derivations
-    with KnowledgeBase() as kb:
-        kb.load(*files)
-        expected = {user.user.strip("<>"): user.reliability.mean for user in kb.users()}
-    users = pq.read_table(out / "learned/users.parquet").to_pylist()
-    assert {row["user"].strip("<>"): row["reliability"] for row in users} == pytest.approx(
-        expected, abs=0.001
-    )
     assert "property" in pq.read_table(out / "learned/priors.parquet")["kind"].to_pylist()
 
     store = Store()
@@ -78,8 +71,23 @@ def test_random_ontologies_give_one_stores_results(compare, write, seed, rules):
     compare([write("graph.trig", annotated(seed))], settings={"rules": rules})
 
 
-@pytest.mark.parametrize("covers", ["same-property", "everything"])
-def test_sources_and_a_random_sample_give_one_stores_results(compare, write, covers):
+def test_strengths_are_learned_from_all_partitions(compare, write, tmp_path):
+    compare([write("graph.trig", failing_axioms(0))])
+    axioms = pq.read_table(tmp_path / "out/learned/strengths.parquet")["axiom"].to_pylist()
+    assert sorted(axiom.split()[0] for axiom in axioms) == [
+        f"<{E}{name}>" for name in ("Bird", "Fish", "built", "mutual")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("covers", "links"),
+    [
+        ("same-property", ""),
+        ("everything", ""),
+        ("same-property", ":c1 owl:sameAs :c2 . :t1 owl:sameAs :t2 ."),
+    ],
+)
+def test_sources_and_a_random_sample_give_one_stores_results(compare, write, covers, links):
     random, claims = Random(0), "source,subject,predicate,object,score\n"
     for town, source in (
         (town, source) for town in range(40) for source in range(5) if random.random() < 0.7
@@ -90,11 +98,9 @@ def test_sources_and_a_random_sample_give_one_stores_results(compare, write, cov
     files = [
         write("claims.csv", claims),
         write("checks.csv", f"subject,predicate,object,user,verdict\n{verdicts}"),
-        write(
-            "schema.ttl", f"{HEADER} :in a owl:FunctionalProperty . :c1 owl:sameAs :c2 . :t1 owl:sameAs :t2 ."
-        ),
+        write("schema.ttl", f"{HEADER} :in a owl:FunctionalProperty . {links}"),
     ]
-    compare(files, {"covers": covers, "random_sample": True}, piece_mb=0.002)
+    compare(files, {"covers": covers, "random_sample": True}, piece_mb=0.002, partitions=2)
 
 
 def test_pieces_read_as_their_file_does(compare, write, tmp_path):

@@ -2,13 +2,17 @@
 
 A statement belongs to the partition that its subject hashes to. In reading order:
 
-    job                     the stages in order, and the way in
+    job, stages             the way in, and the stages in order
     tasks, connection       pure tasks and the exchange of their messages; the cluster that runs them
-    pieces, reading         files cut into pieces, and a piece as quads
+    intake, pieces, reading files cut into pieces, and a piece as quads
     placing                 which partition gets each quad, and which quads all get
+    assessing               a partition's quads as evidence
     parcels, partition      statements in transit, and the model that receives them
     routes, closing         where statements must meet for the rules, and the closure in rounds
+    settling                a partition with all its proofs
     halos                   what each partition must see of the others to get one store's confidences
+    strengths               the axioms that often fail
+    sources, lockstep       the consensus of sources, which stops for each sum
     learning                the fixed point, with sums over all partitions
     results, folder         the tables that are written, and how they appear all at once
 """

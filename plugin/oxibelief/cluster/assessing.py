@@ -10,7 +10,6 @@ from oxibelief.cluster.parcels import pack
 from oxibelief.cluster.partition import Common, Partition
 from oxibelief.cluster.placing import LISTED
 from oxibelief.cluster.tasks import Result, frozen, opened, thawed
-from oxibelief.inference.learning.teachers import Teachers
 from oxibelief.store import checks
 from oxibelief.store.evidence.features import features
 from oxibelief.store.samples import population
@@ -21,7 +20,6 @@ class Assessment(NamedTuple):
     judged: int  # statements with votes or a verdict
     voters: list[str]  # and sources, and authors of scores
     votes: NDArray[np.int64]  # the true and the false ones of each
-    said: NDArray[np.int64]  # what `Teachers` counts
     features: list[str]  # of the judged statements
     claimed: list[str]  # the properties that sources use
     has_strengths: bool
@@ -51,8 +49,7 @@ def assess(common: Common, number: int, kept: bytes, *inboxes: list[bytes] | Non
     def texts(ids: Ids) -> list[str]:
         return list(terms.texts.take(ids).to_pylist())
 
-    judged, voters, teachers = own[summary.voted_on(own)], evidence.voters.rows[:, 0], Teachers()
-    teachers.follow((evidence.votes, evidence.verdicts), len(voters), own, summary.asserted[own])
+    judged, voters = own[summary.voted_on(own)], evidence.voters.rows[:, 0]
     votes, is_own = evidence.votes, model.owners() == number
     counted = (2 * votes.rows[:, 1] + (votes.value < 0))[(votes.value != 0) & is_own[votes.rows[:, 0]]]
     topic, _, _, graph = features(terms, model.statements, summary, judged)
@@ -61,7 +58,6 @@ def assess(common: Common, number: int, kept: bytes, *inboxes: list[bytes] | Non
         len(judged),
         texts(voters),
         np.bincount(counted, minlength=2 * len(voters)).reshape(-1, 2),
-        teachers.said[: len(voters)],
         texts(distinct(topic, graph[graph >= 0])),
         texts(distinct(model.statements.rows[evidence.claims[:, 0], 1])),
         bool((summary.strength < 1).any()),

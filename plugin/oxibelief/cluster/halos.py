@@ -6,10 +6,11 @@ is closed under two moves: down from a statement to its premises, and up from a 
 it. Certain statements have no variable, which is why axioms do not join everything into one.
 
 The search runs on keys, in rounds. First the factors mark what lies beneath them, and then each halo grows.
-A partition has two: that of all its statements, and a smaller one of those with votes, for learning.
+A partition has a halo for all its statements, one for those with votes, and one for those that sources speak
+to. The one for learning strengths has the axioms and the clashes, with their proofs and nothing else.
 """
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import NO_IDS, Ids, distinct, ids_where
 from oxibelief.cluster.parcels import pack
-from oxibelief.cluster.partition import Common, Partition
+from oxibelief.cluster.partition import Partition
+from oxibelief.cluster.strengths import GivenStrengths
 from oxibelief.cluster.tasks import EVERYONE, Result, by_receiver, frozen, opened, thawed
 from oxibelief.grounding.constraints import NO_CLASH
 from oxibelief.inference.priors import has_exact_prior
@@ -26,25 +28,23 @@ from oxibelief.inference.program import Origin
 
 # A message is a statement's key, a move, and a halo; or, for MARK, the partition that sends it.
 MARK, DOWN, UP = range(3)
+# Of n partitions, p has the halo n × kind + p of each kind.
+KINDS = WHOLE, FOR_LEARNING, FOR_SOURCES, FOR_STRENGTHS = range(4)
 _MOVES_EACH = 8  # for each statement that a halo may have, in one partition and round
 
 
-class Settled(NamedTuple):
-    statements: int
-    derivations: int
-    premises: int
-    has_rivals: bool
-
-
 class Seeds(NamedTuple):
-    claimed: Collection[str]  # the properties that sources use. Sources are compared on all their statements
+    claimed: Sequence[str]  # the properties that sources use
+    is_central: bool  # sources are compared in the first partition
     has_rivals: bool  # so that it matters which values owl:sameAs joins
     learns: bool
+    learns_strengths: bool
+    blames: bool  # a derived statement may be in a clash
     most: int  # statements in a halo
 
 
 class Searched(NamedTuple):
-    sizes: Ids  # what this partition has added to each other's halo; last, to that of all
+    sizes: Ids  # what it has added to the halos of other partitions, and last to those of all
     is_overrun: bool = False
 
 
@@ -63,6 +63,7 @@ class Links:
         has_variable = (summary.asserted | is_judged) & ~is_certain
         is_derived = np.bincount(derived.conclusion, minlength=size) > 0
         self.has_votes = summary.voted_on(model.everything)
+        self.is_schema = model.forms().is_schema(model.everything)
         self.predicate = model.statements.rows[:, 1].copy()
         self.is_asserted, self.holds = summary.asserted.copy(), closure.facts.holds.copy()
         self.properties = {model.terms.text(term): term for term in distinct(self.predicate).tolist()}
@@ -79,7 +80,7 @@ class Links:
 
         self.clash = np.full(len(closure.matches), NO_CLASH, np.int32)  # each match's node
         if len(closure.matches):
-            model.ground()
+            model.ground(GivenStrengths(model))
             atom = model.grounding.grounder.clashes.atom
             self.clash[atom != NO_CLASH] = size + np.unique(atom[atom != NO_CLASH], return_inverse=True)[1]
         clashes = int(self.clash.max(initial=size - 1)) + 1 - size
@@ -111,14 +112,18 @@ class Links:
         return self._messages(self.owner[nodes], nodes, MARK, np.full(len(nodes), self.number))
 
     def seed(self, seeds: Seeds) -> Ids:
-        """The first moves. Halo p is that of partition p, and halo p + partitions its halo for learning."""
+        """The first moves."""
+        is_clash = np.arange(len(self.owner)) >= self.statements
         is_own = self.owner[: self.statements] == self.number
         claimed = [self.properties[text] for text in seeds.claimed if text in self.properties]
         is_link = (self.predicate == self.properties.get(v.SAME_AS, -1)) & self.holds
+        count, compared = self.partitions, is_own & self.is_asserted & np.isin(self.predicate, claimed)
         starts = (
             (is_own, DOWN, self.number),
-            (is_own & self.has_votes & seeds.learns, DOWN, self.partitions + self.number),
-            (is_own & self.is_asserted & np.isin(self.predicate, claimed), UP, EVERYONE),
+            (is_own & self.has_votes & seeds.learns, DOWN, count * FOR_LEARNING + self.number),
+            (compared, UP, count * FOR_SOURCES + (0 if seeds.is_central else self.number)),
+            (is_own & self.is_schema & seeds.learns_strengths, DOWN, count * FOR_STRENGTHS),
+            (is_clash & seeds.blames, DOWN, count * FOR_STRENGTHS),
             (is_own & is_link & (seeds.has_rivals or len(seeds.claimed) > 0), DOWN, EVERYONE),
         )
         return np.concatenate([_rows(ids_where(chosen), move, halo) for chosen, move, halo in starts])
@@ -137,13 +142,15 @@ class Links:
             sent.append(self._messages(self.owner[node[asked]], node[asked], DOWN, halo[asked]))
             watched, watcher, of = self._follow(self._watchers, 0, node[goes_up], halo[goes_up], most)
             sent.append(self._messages(watcher, watched, UP, of))
-            _, tied, of = self._follow(self._ties, 0, node[goes_down], halo[goes_down], most)
+            may_tie = goes_down & (halo != self.partitions * FOR_STRENGTHS)
+            _, tied, of = self._follow(self._ties, 0, node[may_tie], halo[may_tie], most)
             sent.append(self._messages(self.owner[tied], tied, UP, of))
 
             _, premise, below = self._follow(self._edges, 0, node[goes_down], halo[goes_down], most)
             _, user, above = self._follow(self._edges, 1, node[goes_up], halo[goes_up], most)
             is_open = self._is_marked[user] & ~self._is_certain[user]
             turns = goes_down & self._has_variable[node] & self._is_marked[node] & is_own
+            turns &= halo != self.partitions * FOR_STRENGTHS
             found = [
                 _rows(premise, DOWN, below),
                 _rows(user[is_open], UP, above[is_open]),
@@ -180,25 +187,6 @@ class Links:
         return np.column_stack(columns).astype(np.int32)
 
 
-def settle(common: Common, number: int, evidence: bytes, proofs: list[bytes] | None) -> Result:
-    """The state is the partition with all its statements' derivations."""
-    model = Partition(common, number)
-    model.receive(opened([evidence, *(proofs or ())]), may_repeat=True)
-    closure = model.closure
-    is_counted = np.array([rule.counted is not None for rule in closure.rules])
-    holding = int((closure.facts.holds & (model.owners() == number)).sum())
-    return Result(
-        frozen(model),
-        {},
-        Settled(
-            holding,
-            len(closure.derivations),
-            len(closure.derivations.premises),
-            bool(is_counted[closure.matches.rule].any()),
-        ),
-    )
-
-
 def begin_marking(has_strengths: bool, _number: int, settled: bytes) -> Result:
     links = Links(thawed(settled), has_strengths)
     return _posted(links, links.mark(None), None)
@@ -212,14 +200,14 @@ def continue_marking(state: bytes, inbox: list[bytes]) -> Result:
 def grow_halos(seeds: Seeds, state: bytes, inbox: list[bytes] | None) -> Result:
     links: Links = thawed(state)
     moves = links.seed(seeds) if inbox is None else links.moves(np.concatenate(list(opened(inbox))))
+    halos = len(KINDS) * links.partitions
     try:
         messages = links.grow(moves, seeds.most)
     except TooManyMatchesError:
-        return Result(frozen(links), {}, Searched(np.zeros(links.partitions + 1, np.int32), is_overrun=True))
-    halo = links.members()[1]
-    halo = halo[(halo != links.number) & (halo < links.partitions)]
-    sizes = np.bincount(halo % (links.partitions + 1), minlength=links.partitions + 1)
-    return _posted(links, messages, Searched(sizes.astype(np.int32)))
+        return Result(frozen(links), {}, Searched(np.zeros(halos + 1, np.int32), is_overrun=True))
+    sizes = np.bincount(links.members()[1] % (halos + 1), minlength=halos + 1).astype(np.int32)
+    sizes[links.number : halos : links.partitions] = 0
+    return _posted(links, messages, Searched(sizes))
 
 
 def name_busiest(_shared: None, _number: int, settled: bytes, state: bytes) -> Result:
@@ -227,22 +215,20 @@ def name_busiest(_shared: None, _number: int, settled: bytes, state: bytes) -> R
     return Result(report=(count, thawed(settled).show(statement) if count else ""))
 
 
-def post_halos(for_learning: bool, _number: int, settled: bytes, state: bytes) -> Result:
+def post_halos(kind: int, _number: int, settled: bytes, state: bytes) -> Result:
     model: Partition = thawed(settled)
     links: Links = thawed(state)
     nodes, halo = links.members()
-    chosen = (halo == EVERYONE) | ((halo >= links.partitions) == for_learning)
-    nodes, receivers = (
-        nodes[chosen],
-        np.where(halo >= links.partitions, halo - links.partitions, halo)[chosen],
-    )
+    chosen = (halo == EVERYONE) | (halo // links.partitions == kind)
+    nodes, receivers = nodes[chosen], np.where(halo == EVERYONE, halo, halo % links.partitions)[chosen]
     clashes, outbox = Table(width=1), {}
     clashes.append(links.clash[:, None])
     for receiver, at in by_receiver(receivers):
         ids = nodes[at][nodes[at] < links.statements]
         matches = clashes.match((0,), nodes[at][nodes[at] >= links.statements])[1]
         derivations = model.closure.derivations.concluding(ids)
-        outbox[receiver] = frozen(pack(model, described=ids, derivations=derivations, matches=matches))
+        parcel = pack(model, described=ids, derivations=derivations, matches=matches)
+        outbox[receiver] = frozen(parcel._replace(consensus=model.consensus.of(ids)))
     return Result(outbox=outbox)
 
 

@@ -12,19 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.table import Table, grown
-from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids
+from oxibelief.arrays.table import Table
+from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 from oxibelief.cluster.partition import Common, Partition
-from oxibelief.cluster.tasks import Future, Result, Tasks, frozen, opened, thawed
+from oxibelief.cluster.strengths import GivenStrengths, Keyed, SettledTeachers
+from oxibelief.cluster.tasks import Future, Result, Round, Tasks, frozen, opened, thawed
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.fixed_point import iterate
 from oxibelief.inference.learning.lesson import Sums
 from oxibelief.inference.learning.regression import Design, Parabolas
-from oxibelief.inference.learning.teachers import Teachers
 from oxibelief.inference.options import ModelOptions
-from oxibelief.inference.program import GroundProgram, Part, Votes
+from oxibelief.inference.program import GroundProgram, Part
 from oxibelief.inference.results import Convergence, Moved
 from oxibelief.inference.rules import Region
+from oxibelief.inference.sources.consensus import Agreed, Consensus
 from oxibelief.inference.sweep import Sweep
 
 
@@ -33,8 +34,10 @@ class Whole:
     """What inference in a partition must know of the whole graph."""
 
     common: Common
-    said: NDArray[np.int64]  # by voter, what `Teachers` counts
+    said: NDArray[np.int64]  # as in `Settled`
     premises: int
+    strengths: Keyed | None = None  # that are learned
+    scores: Floats | None = None  # how each source spreads them
 
 
 class Learned(NamedTuple):
@@ -56,28 +59,33 @@ class Learned(NamedTuple):
         return np.concatenate(places).astype(np.int32)
 
 
-class _SettledTeachers(Teachers):
-    """Their habits were counted beforehand, over all partitions."""
+class _GivenConsensus(Consensus):
+    def __init__(self, options: ModelOptions, agreed: Agreed | None) -> None:
+        super().__init__(options)
+        self._agreed = agreed
 
-    def __init__(self, said: NDArray[np.int64]) -> None:
-        super().__init__()
-        self.said = grown(self.said, len(said))
-        self.said[: len(said)] = said
-
-    def follow(self, tables: tuple[Votes, Votes], authors: int, changed: Ids, counts: Flags) -> Ids:
-        return super().follow(tables, authors, NO_IDS, counts[:0])
+    def follow(self, program: GroundProgram, changed: Ids) -> bool:
+        if self._agreed:
+            self.adopt(program, self._agreed)
+        return self._agreed is not None
 
 
 class PartEngine(Engine):
     """An engine that takes its parameters from the client."""
 
-    def __init__(self, options: ModelOptions, whole: Whole, learned: Learned | None = None) -> None:
-        self._said, self._learned = whole.said, learned
-        super().__init__(options)
+    def __init__(self, model: Partition, whole: Whole, learned: Learned | None = None) -> None:
+        self._said, self._learned, self._agreed = whole.said[0], learned, None
+        if whole.scores is not None:
+            ids = ids_where(~np.isnan(model.consensus.log_odds))
+            self._agreed = Agreed(
+                ids, model.consensus.log_odds[ids], model.consensus.speakers[ids], whole.scores
+            )
+        super().__init__(model.configuration.settings.model_options)
 
     def _forget(self) -> None:
         super()._forget()
-        self._learner.teachers = _SettledTeachers(self._said)
+        self._learner.teachers = SettledTeachers(self._said)
+        self._learner.consensus = _GivenConsensus(self.options, self._agreed)
 
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:
         if self._learned:
@@ -102,7 +110,9 @@ class _Sweeper(PartEngine):
         )
         return Convergence(converged=False, iterations=0, residual=1.0)
 
-    def _commit(self, sweep: Sweep, region: Region, convergence: Convergence) -> Moved:
+    def _commit(
+        self, program: GroundProgram, sweep: Sweep, region: Region, convergence: Convergence
+    ) -> Moved:
         return Moved(NO_IDS, NO_IDS)
 
     def step(self, guesses: Sequence[Learned]) -> "_Sums":
@@ -165,18 +175,15 @@ class Coordinator(PartEngine):
     """The client's engine."""
 
     def __init__(self, whole: Whole, voters: Ids) -> None:
-        self._model, self._program = gathered(whole, 0, None)
-        super().__init__(self._model.configuration.settings.model_options, whole)
-        self._whole, self._has_voted = whole, voters
+        self._model, self._program = gathered(whole, 0, None)[:2]
+        super().__init__(self._model, whole)
+        self._has_voted = voters
         self._terms = self._learner.terms.keys()
         self.learned: Learned | None = None
 
-    def learn(self, tasks: Tasks, halos: Sequence[Future | None]) -> None:
-        present = [(number, halo) for number, halo in enumerate(halos) if halo is not None]
-        whole = tasks.share(self._whole)
-        prepared = tasks.run("Preparing to learn", prepare, ((whole, *each) for each in present))
+    def learn(self, tasks: Tasks, prepared: Round) -> None:
         self._tasks, self._sweepers = tasks, prepared.states
-        self._terms = np.unique(np.concatenate(prepared.reports), axis=0)
+        self._terms = np.unique(np.concatenate([terms for terms, _ in prepared.reports]), axis=0)
         self.run(self._program)
         del self._tasks, self._sweepers
 
@@ -217,19 +224,23 @@ class Coordinator(PartEngine):
         return iterate(sweep, step)
 
 
-def gathered(whole: Whole, number: int, halo: list[bytes] | None) -> tuple[Partition, GroundProgram]:
+def gathered(
+    whole: Whole, number: int, halo: list[bytes] | None, *, counts_cases: bool = False
+) -> tuple[Partition, GroundProgram, Keyed]:
+    """Also the judged cases of axioms among its own statements, if it is to count them."""
     model = Partition(whole.common, number)
     model.receive(opened(halo))
-    model.ground()
-    return model, replace(model.program(), part=Part(model.owners() != number, whole.premises))
+    model.ground(strengths := GivenStrengths(model, whole.strengths, whole.said[1] if counts_cases else None))
+    program = replace(model.program(), part=Part(model.owners() != number, whole.premises))
+    return model, program, strengths.counted()
 
 
-def prepare(whole: Whole, number: int, halo: list[bytes]) -> Result:
-    model, program = gathered(whole, number, halo)
+def prepare(whole: Whole, number: int, halo: list[bytes] | None) -> Result:
+    model, program, cases = gathered(whole, number, halo, counts_cases=True)
     claims = replace(program.claims, identify=_Dropped(program.claims.identify))
-    sweeper = _Sweeper(model.configuration.settings.model_options, whole)
+    sweeper = _Sweeper(model, whole)
     sweeper.run(replace(program, claims=claims, features=_Dropped(program.features)))
-    return Result(_Kept(frozen(sweeper, keeps_views=True)), report=sweeper.terms)
+    return Result(_Kept(frozen(sweeper, keeps_views=True)), report=(sweeper.terms, cases))
 
 
 def take_step(kept: _Kept, *guesses: Learned) -> _Sums:

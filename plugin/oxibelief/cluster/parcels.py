@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import Table
-from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct
 from oxibelief.rdf.texts import Texts
 from oxibelief.store.evidence.summary import SEVERAL
 from oxibelief.store.model import Model
@@ -49,6 +49,7 @@ class Parcel(NamedTuple):
     summary: Columns
     graphs: Ids  # rows of a statement and a graph that has it
     said: list[tuple[Ids, Columns]]  # votes, verdicts and claims: rows of a statement and an author
+    consensus: Floats | None = None  # as in `Compared`
 
 
 class Unpacked(NamedTuple):

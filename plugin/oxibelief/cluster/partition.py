@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from oxibelief.arrays.table import Table
-from oxibelief.arrays.types import NO_IDS, Flags, Ids, Words, ids_where
+from oxibelief.arrays.table import Column, Table
+from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, Words, ids_where
 from oxibelief.closure.closure import ClosureChange
 from oxibelief.closure.rules import Rule
 from oxibelief.cluster.parcels import Clauses, Parcel, unpack
 from oxibelief.cluster.placing import owners
+from oxibelief.grounding.axiom_forms import AxiomForms
 from oxibelief.grounding.hidden import mixed
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.texts import as_texts
 from oxibelief.store.grounding_stage import Stages
 from oxibelief.store.model import Model
+from oxibelief.store.strength_stage import LearnedStrengths
 from oxibelief.store.tables import Tables
 
 
@@ -29,10 +31,29 @@ class Common:
     features: Sequence[str] = field(default=())  # terms that have the same id everywhere, as the voters do
 
 
+class Compared(Table):
+    """By statement, the result of the sources' consensus. It has no rows where there is none."""
+
+    log_odds = Column(np.float64, np.nan)
+    speakers = Column(np.float64)
+
+    def __init__(self) -> None:
+        super().__init__(width=0)
+
+    def of(self, ids: Ids) -> Floats | None:
+        return np.array([self.log_odds[ids], self.speakers[ids]]) if self.size else None
+
+    def take(self, ids: Ids, columns: Floats | Sequence[Floats] | None, size: int) -> None:
+        if columns is not None:
+            self.size = size
+            self.log_odds[ids], self.speakers[ids] = columns
+
+
 class Partition(Model):
     def __init__(self, common: Common, number: int, own: Iterable[Quads] = ()) -> None:
         super().__init__()
         self.partitions, self.number = common.partitions, number
+        self.consensus = Compared()
         self.evidence.voters.intern(self.terms.add(as_texts(common.voters)))
         self.terms.add(as_texts(common.features))
         self.added = self.quads.resolve([common.quads, *own], (), self.terms)
@@ -73,6 +94,7 @@ class Partition(Model):
         self.read_rules()
         for parcel in parcels:
             statements, derivations, matches = unpack(self, parcel)
+            self.consensus.take(statements[parcel.described], parcel.consensus, len(self.statements))
             closure.facts.holds[statements[parcel.holds]] = True
             if may_repeat:
                 derivations, matches = map(_unseen, (derivations, matches), seen)
@@ -83,20 +105,33 @@ class Partition(Model):
         closure.facts.asserted[:] = self.evidence.summary.asserted
         self.evidence.claims = self.evidence.said.rows[self.evidence.said.is_asserted]
 
-    def ground(self) -> None:
+    def ground(self, strengths: LearnedStrengths) -> None:
+        self.grounding.strengths = strengths
         closure, everything = self.closure, self.everything
         derivations, matches = (ids_where(table.alive) for table in (closure.derivations, closure.matches))
         self.grounding.update(
-            Stages(self.terms, self.quads, self.evidence.summary, closure, self.configuration.settings),
+            Stages(self.terms, self.quads, self.evidence, closure, self.configuration.settings),
             ClosureChange(everything, derivations, NO_IDS, matches, NO_IDS),
             everything,
             NO_IDS,
             self.rulebook.lexicon(self.terms),
         )
 
+    def forms(self) -> AxiomForms:
+        return AxiomForms(
+            self.statements.rows, self.closure.facts.asserted, self.terms.kind, self.terms.id_of
+        )
+
     def has_feedback(self) -> Flags:
         summary = self.evidence.summary
         return np.asarray(summary.voted_on(self.everything) | (summary.belief != 0))
+
+
+def positions(wanted: Words, keys: Words) -> Ids:
+    """Of the wanted among the keys, or -1."""
+    table = Table(width=2)
+    table.append(keys.view(np.int32).reshape(-1, 2))
+    return table.find(wanted.view(np.int32))
 
 
 def _unseen(clauses: Clauses, seen: Table) -> Clauses:

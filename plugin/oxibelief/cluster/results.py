@@ -6,16 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oxibelief.arrays.types import Floats, Ids, ids_where
+from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 from oxibelief.cluster.folder import created
 from oxibelief.cluster.learning import Learned, PartEngine, Whole, gathered
 from oxibelief.cluster.partition import Partition
-from oxibelief.cluster.tasks import Result
+from oxibelief.cluster.strengths import Strengths
+from oxibelief.cluster.tasks import Result, frozen
 from oxibelief.formats.columns import TRIPLE
 from oxibelief.formats.outputs import as_cells, write_table
 from oxibelief.formats.syntax import TableFormat
+from oxibelief.grounding.generalisations import Rates
 from oxibelief.inference.learning.terms import Kind
 from oxibelief.inference.program import Coverage
+from oxibelief.inference.sources.tallies import Record
 from oxibelief.rdf.texts import TEXT, as_texts, joined, raw_bytes
 from oxibelief.store.publishing import layout
 from oxibelief.store.tables import Tables
@@ -30,6 +33,7 @@ class Output(NamedTuple):
     learned: Learned | None
     folder: str
     nquads: bool
+    is_central: bool  # the sources were compared in the first partition
 
 
 class Written(NamedTuple):
@@ -38,9 +42,9 @@ class Written(NamedTuple):
 
 
 def solve(output: Output, number: int, halo: list[bytes] | None) -> Result:
-    model, program = gathered(output.whole, number, halo)
+    model, program, _ = gathered(output.whole, number, halo)
     settings, folder, name = model.configuration.settings, output.folder, f"part-{number:05}"
-    model.engine = engine = PartEngine(settings.model_options, output.whole, output.learned)
+    model.engine = engine = PartEngine(model, output.whole, output.learned)
     engine.run(program)
     holds, is_own = model.closure.facts.holds, model.owners() == number
     tables = Tables(model, confidence := layout.rounded(engine.confidence[: len(holds)]))
@@ -57,12 +61,12 @@ def solve(output: Output, number: int, halo: list[bytes] | None) -> Result:
                 triples, reifiers = tables.triple_texts(chunk), layout.reifier_triples(tables, chunk)
                 confidences = layout.confidence_lines(tables, chunk, confidence[chunk]).triples
                 file.write(raw_bytes(joined(triples, " .\n", reifiers, " .\n", confidences, " .\n")))
-    if number == 0:  # every partition has all that the sources claim
-        sources = ids_where(program.coverage != Coverage.NEVER)
-        counts = dict(zip(("claims", "silences"), engine.vote_totals(sources).T, strict=True))
-        names = [output.whole.common.voters[source] for source in sources.tolist()]
-        write_reliabilities(folder, "source", names, engine.reliabilities(sources), counts)
-    return Result(report=Written(engine.convergence.converged, int((holds & ~is_own).sum())))
+    outbox = {}
+    if len(compared := ids_where(~np.isnan(model.consensus.log_odds) & is_own[: len(model.consensus)])):
+        outbox[0 if output.is_central else number] = frozen(
+            (model.keys()[compared], engine.confidence[compared])
+        )
+    return Result(None, outbox, Written(engine.convergence.converged, int((holds & ~is_own).sum())))
 
 
 def write(folder: str, name: str, batches: Iterator[Any]) -> None:
@@ -76,6 +80,14 @@ def write_reliabilities(
     means = dict(zip(_RELIABILITIES, (beta[..., 0] / beta.sum(axis=2)).T, strict=True))
     batch = pa.record_batch({kind: as_cells(as_texts(names)), **means, **counts})
     write(folder, f"learned/{kind}s.parquet", iter([batch]))
+
+
+def write_sources(folder: str, record: Record | None, voters: Sequence[str]) -> None:
+    record = record or Record(NO_IDS, np.empty(0, np.int8), *np.empty((2, 2, 0)))
+    sources = ids_where(record.coverage != Coverage.NEVER)
+    counts = dict(zip(("claims", "silences"), record.totals()[sources].T, strict=True))
+    names = [voters[source] for source in record.voters[sources].tolist()]
+    write_reliabilities(folder, "source", names, record.reliabilities()[sources], counts)
 
 
 def write_priors(folder: str, keys: Ids, weights: Floats, model: Partition) -> None:
@@ -92,6 +104,13 @@ def write_priors(folder: str, keys: Ids, weights: Floats, model: Partition) -> N
         "term": as_cells(pa.array(terms, TEXT)),
     }
     write(folder, "learned/priors.parquet", iter([pa.record_batch(columns | {"log_odds": weights})]))
+
+
+def write_strengths(folder: str, found: Strengths | None) -> None:
+    """Of the axioms and rules that often fail."""
+    names, columns = (found.names, found.rates.columns) if found else ([], np.empty((3, 0)))
+    batch = pa.record_batch({"axiom": as_texts(names), **dict(zip(Rates._fields[1:], columns, strict=True))})
+    write(folder, "learned/strengths.parquet", iter([batch]))
 
 
 def _derivations(tables: Tables, ids: Ids) -> Iterator[Any]:

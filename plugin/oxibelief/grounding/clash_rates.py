@@ -12,6 +12,7 @@ from oxibelief.grounding.axiom_forms import AxiomForms
 from oxibelief.grounding.cases import Feedback, own_rule_keys
 from oxibelief.grounding.culprits import Beliefs, Culprits, is_hedged
 from oxibelief.grounding.open_clashes import Matches, among
+from oxibelief.grounding.outside import Outside
 from oxibelief.inference.program import Origin
 
 
@@ -48,6 +49,7 @@ class ClashRates:
         key: Words,
         claimed: Ids,
         forms: Callable[[], AxiomForms],
+        outside: Outside,
     ) -> None:
         derivations, origin, ids = closure.derivations, feedback.origin, matches.clashing()
         self.found, self._has_firm_clashes = NO_FAILURES, False
@@ -76,7 +78,7 @@ class ClashRates:
         if self._has_firm_clashes:
             beliefs = Beliefs(stands, is_firm, is_firm, is_confirmed, np.ones(len(origin)))
             self.found = _failures(
-                closure, Culprits(derivations, closure.rules, axioms, beliefs, clashes, key)
+                closure, Culprits(derivations, closure.rules, axioms, beliefs, clashes, key, outside=outside)
             )
 
 

@@ -17,6 +17,7 @@ from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words, dis
 from oxibelief.closure.rules import Rule
 from oxibelief.grounding.axiom_forms import AxiomForms
 from oxibelief.grounding.open_clashes import OpenClashes
+from oxibelief.grounding.outside import Outside
 from oxibelief.inference.program import Origin
 
 # These two define the finding, and are not tuned. The rate is short of 1 because a wrong conclusion clashes
@@ -73,11 +74,12 @@ class Culprits:
         clashes: OpenClashes,
         key: Words,
         suspected: Ids = NO_IDS,
+        outside: Outside | None = None,
     ) -> None:
         """Axioms that are `suspected` on other grounds need only one case."""
         self._derivations, self._axioms, self._beliefs = derivations, axioms, beliefs
         self._clashes, self._key, self._suspected = clashes, key, suspected
-        self._rules = rules
+        self._rules, self._outside = rules, (outside or Outside()).unclashing(beliefs.stands)
         self._stands, self._open = beliefs.stands.copy(), np.ones(len(clashes.first), np.bool_)
         self._by_clash, self._place = Table(width=1), np.full(len(clashes.matches.table), -1, np.int32)
         self._by_clash.append(clashes.clash[:, None])
@@ -150,7 +152,7 @@ class Culprits:
                 failed, tried = (
                     len(distinct(derivations.conclusion[ids])) for ids in (own[self.fires[own]], own)
                 )
-                yield _Candidate(None, name, failed, tried, own)
+                yield _Candidate(None, name, failed, tried + self._outside.of_rule.get(name, 0), own)
 
         # An axiom may be applied in other words, as an equivalence is by the subclass axioms that it entails.
         applied = ids_where(self.behind)
@@ -161,7 +163,7 @@ class Culprits:
         is_case &= ~(self.behind & self._beliefs.on_its_own)[derivations.conclusion[uses]]
         conclusions = Table(width=2)
         case = conclusions.intern(np.column_stack([owners, derivations.conclusion[uses]])[is_case])
-        cases = np.bincount(conclusions.rows[:, 0], minlength=len(applied))
+        cases = np.bincount(conclusions.rows[:, 0], minlength=len(applied)) + self._outside.of_axiom[applied]
         failures = np.bincount(
             conclusions.rows[distinct(case[self.fires[uses[is_case]]]), 0], minlength=len(applied)
         )
@@ -224,7 +226,9 @@ class Culprits:
         for each in common.tolist():
             own = distinct(by_axiom.match((0,), [each])[1])
             facts = distinct(matches.rivals(clashes.ids[self._by_clash.match((0,), own)[1]])[1])
-            kinds, clashing = np.unique(kind[facts], return_counts=True)
+            kinds, first, clashing = np.unique(kind[facts], return_index=True, return_counts=True)
             if len(kinds) <= 2:
-                cases = len(own) + int((population[kinds] - clashing).min())
+                cases = len(own) + int(
+                    (population[kinds] + self._outside.of_topic[facts[first]] - clashing).min()
+                )
                 yield Culprit(each, None, len(own), cases, own, is_constraint=True)

@@ -14,6 +14,7 @@ from oxibelief.closure.closure import Closure
 from oxibelief.grounding.cases import Counts, own_rule_keys
 from oxibelief.grounding.clash_rates import Failures
 from oxibelief.grounding.culprits import LEAST_RATE
+from oxibelief.grounding.outside import Outside
 from oxibelief.inference.priors import FALLIBILITY
 from oxibelief.inference.ramp import ramp
 
@@ -60,15 +61,16 @@ class Tally(NamedTuple):
     cases: Floats  # all its conclusions, where enough are flagged for that to matter
 
 
-def tally(closure: Closure, totals: Counts, is_doubted: Flags) -> Tally:
+def tally(closure: Closure, totals: Counts, is_doubted: Flags, outside: Outside) -> Tally:
     """`is_doubted` tells, for each of `totals`, whether people have voted against the axiom itself."""
     applied = totals.rows[:, 0]
     key, at = np.unique(sources(closure, applied), return_inverse=True)
     sums = [np.bincount(at, getattr(totals, name), len(key)).astype(np.float64) for name in Counts.columns]
     matters = (sums[3] > _FAILURES[0]) | (np.bincount(at, is_doubted & (totals.doubted > 0), len(key)) > 0)
     cases = np.zeros(len(key))
+    cases[matters] = outside.conclusions(key[matters])
     for place in ids_where(matters):
-        cases[place] = len(distinct(closure.derivations.conclusion[applying(closure, key[[place]])]))
+        cases[place] += len(distinct(closure.derivations.conclusion[applying(closure, key[[place]])]))
     return Tally._make((key, *sums, cases))
 
 

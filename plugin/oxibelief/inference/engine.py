@@ -5,12 +5,9 @@ drift demands: to the other statements of voters who have moved, to those whose 
 every judged statement once something that all votes share has.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import expit, logit
 
-from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, distinct, ids_where
 from oxibelief.inference.fixed_point import solve
@@ -18,7 +15,7 @@ from oxibelief.inference.learning.learner import Learner
 from oxibelief.inference.learning.prospects import nats_taught
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import applicability, follows_consensus, is_learnable, stated_log_odds
-from oxibelief.inference.program import GroundProgram, Hidden, Origin
+from oxibelief.inference.program import GroundProgram, Origin
 from oxibelief.inference.results import Breakdown, Convergence, Moved, Share
 from oxibelief.inference.rules import Reasoner
 from oxibelief.inference.rules.reasoner import Region
@@ -174,11 +171,7 @@ class Engine:
         self._reasoner = Reasoner(self.options)
 
     def _as_seen(self, program: GroundProgram) -> GroundProgram:
-        return (
-            program
-            if self.options.uses_rules
-            else replace(program, derivations=Derivations(), hidden=Hidden())
-        )
+        return program.seen_by(self.options)
 
     def _reset_priors(self, program: GroundProgram, ids: Ids) -> None:
         """Give these statements the priors that they have without votes."""

@@ -1,7 +1,7 @@
 """The ground program, which is all that inference is given: atoms, clauses and feedback, by integer id."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ import numpy as np
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.arrays.table import Column, Table
 from oxibelief.arrays.types import NO_IDS, Codes, Flags, Floats, Ids, Words
+from oxibelief.inference.options import ModelOptions
+from oxibelief.inference.peers import Peers
 
 
 class Origin(IntEnum):
@@ -118,6 +120,10 @@ class GroundProgram:
     features: Callable[[Ids], Features]
     hidden: Hidden = field(default_factory=Hidden)
     part: Part | None = None
+    peers: Peers = field(default_factory=Peers)
+
+    def seen_by(self, options: ModelOptions) -> "GroundProgram":
+        return self if options.uses_rules else replace(self, derivations=Derivations(), hidden=Hidden())
 
     def is_copy(self, ids: Ids) -> Flags:
         return self.part.is_copy[ids] if self.part else np.zeros(len(ids), np.bool_)

@@ -10,13 +10,16 @@ from oxibelief.grounding import generalisations
 from oxibelief.grounding.axiom_forms import AxiomForms
 from oxibelief.grounding.cases import Cases, Feedback
 from oxibelief.grounding.clash_rates import ClashRates
-from oxibelief.grounding.generalisations import NO_RATES
+from oxibelief.grounding.generalisations import NO_RATES, Rates
 from oxibelief.grounding.open_clashes import Matches
+from oxibelief.grounding.outside import Outside
 from oxibelief.inference.program import Origin
 from oxibelief.store.evidence.reading import Evidence
 
 
 class LearnedStrengths:
+    outside = Outside()
+
     def __init__(self) -> None:
         self.cases, self.clashes = Cases(), ClashRates()
         self.rates = NO_RATES
@@ -40,7 +43,7 @@ class LearnedStrengths:
         if len(matches.table) and self.clashes.is_stale(
             closure, change, matches, distinct(axioms, reasserted)
         ):
-            self.clashes.update(closure, matches, feedback, key, claimed, forms)
+            self.clashes.update(closure, matches, feedback, key, claimed, forms, self.outside)
 
     def learn(self, closure: Closure, evidence: Evidence, *, learns: bool) -> Ids:
         """Returns the keys whose strength has changed, and the wordings that go with them."""
@@ -48,11 +51,13 @@ class LearnedStrengths:
         if not len(totals) and not len(clashing.key) and not len(before.key):
             return NO_IDS
         is_doubted = _against(evidence, generalisations.sources(closure, totals.rows[:, 0])) < 0
-        judged = generalisations.tally(closure, totals, is_doubted)
+        judged = generalisations.tally(closure, totals, is_doubted, self.outside)
         keys = distinct(judged.key[judged.tested + judged.doubted > 0], clashing.key)
         keys = keys[_is_open(closure, evidence, keys) & learns]
-        rates = self.rates = generalisations.learned(judged, clashing, keys, _against(evidence, keys))
+        return self.adopt(closure, generalisations.learned(judged, clashing, keys, _against(evidence, keys)))
 
+    def adopt(self, closure: Closure, rates: Rates) -> Ids:
+        before, self.rates = self.rates, rates
         keys = distinct(before.general, rates.general)
         revised = keys[np.nan_to_num(before.of(keys)) != np.nan_to_num(rates.of(keys))]
         earlier, self.wordings = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from oxibelief.arrays.graphs import components
 from oxibelief.arrays.table import Table
-from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
+from oxibelief.arrays.types import Floats, Ids, ids_where
 from oxibelief.inference.program import Coverage, GroundProgram, Origin
 from oxibelief.inference.sources.generality import generalisations
 from oxibelief.inference.sources.reports import PLAIN, Reports
@@ -61,7 +61,7 @@ class Answers:
 
     def _support(self, program: GroundProgram, reports: Reports) -> None:
         """Rows of `answer` and `source`, each with the source's highest report on it or on anything below."""
-        voters = distinct(reports.voter)
+        voters = program.peers.union(reports.voter)
         voters = voters[voters != PLAIN]
         self.voters = np.append(voters[np.argsort(program.voter_seed[voters])], np.int32(PLAIN))
         self.coverage = np.append(program.coverage, np.int8(Coverage.NEVER))[self.voters]

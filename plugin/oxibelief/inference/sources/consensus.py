@@ -4,12 +4,15 @@ Scores are pooled statement by statement. Sources are judged against one another
 them works out all their statements again.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit, logit
 
 from oxibelief.arrays.table import grown
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.inference.options import ModelOptions
+from oxibelief.inference.peers import Peers
 from oxibelief.inference.priors import softened
 from oxibelief.inference.program import Coverage, GroundProgram, Origin
 from oxibelief.inference.results import Share
@@ -26,6 +29,15 @@ _SUREST = 12.0  # log-odds, so that feedback can always overturn the sources
 _LEAST_SPREAD = 0.03  # of a source's scores, so that noise in equal ones is not magnified
 _FARTHEST_SCORE = 3.0  # in standard deviations
 _MOST_NAMED = 20  # silent sources in an explanation
+
+
+class Agreed(NamedTuple):
+    """All that learning reads of a consensus."""
+
+    statements: Ids
+    log_odds: Floats
+    speakers: Floats
+    scores: Floats  # by voter
 
 
 class Consensus:
@@ -49,17 +61,24 @@ class Consensus:
             return False
         claimed = table.rows[table.is_asserted, 0]
         predicate, origin = program.claims.triples[:, 1], program.origin
-        self._properties = distinct(predicate[claimed])
+        self._properties = program.peers.union(predicate[claimed])
         is_reached = (origin > Origin.DERIVED) & np.isin(predicate, self._properties)
         ids = ids_where(is_reached)
-        self.statements = ids = ids[np.argsort(program.seed[ids])]
-        self._position = np.full(len(origin), _OUTSIDE, np.int32)
-        self._position[ids] = np.arange(len(ids))
+        ids = ids[~program.is_copy(ids)]
+        self._cover(program, ids := ids[np.argsort(program.seed[ids])])
         reports = reports_on(program, ids, self._prior)
         self._fingerprint, self._marks = np.zeros(len(origin)), _marks(program)
         self._fingerprint[ids] = _fingerprint(program, ids, reports)
         self.tallies = self._agree(program, reports) if len(ids) else None
         return True
+
+    def agreed(self) -> Agreed:
+        return Agreed(self.statements, self._log_odds, self._speakers, self._scores)
+
+    def adopt(self, program: GroundProgram, agreed: Agreed) -> None:
+        """Take what was worked out elsewhere."""
+        statements, self._log_odds, self._speakers, self._scores = agreed
+        self._cover(program, statements)
 
     def log_odds(self, program: GroundProgram, ids: Ids) -> Floats:
         """Of each one's holding in its own right. They mean nothing for an exact prior or for schema."""
@@ -107,7 +126,7 @@ class Consensus:
         position[self.tallies.voters[sources]] = sources
         at = ids_where(position[voters] != _OUTSIDE)
         found = position[voters[at]]
-        return at, self.tallies.totals()[found], self.tallies.reliabilities()[found]
+        return at, self.tallies.record.totals()[found], self.tallies.record.reliabilities()[found]
 
     def shares(self, program: GroundProgram, statement: int) -> list[Share]:
         """The parts that claims, scores and silence have in its log-odds, beyond a lone report's."""
@@ -144,6 +163,10 @@ class Consensus:
             shares += [Share(voter, False, 1.0, (rest - to_claims) / len(silent), True) for voter in silent]
         return shares
 
+    def _cover(self, program: GroundProgram, ids: Ids) -> None:
+        self.statements, self._position = ids, np.full(len(program.origin), _OUTSIDE, np.int32)
+        self._position[ids] = np.arange(len(ids))
+
     def _sides(self, statement: int) -> tuple[list[int], list[int]]:
         """The sources that support a statement, and those that leave it out."""
         at, tallies = self.position(np.array([statement], np.int32))[0], self.tallies
@@ -162,13 +185,13 @@ class Consensus:
 
     def _agree(self, program: GroundProgram, reports: Reports) -> Tallies:
         answers = Answers(program, self.statements, reports)
-        self._measure_scores(reports, len(program.coverage))
+        self._measure_scores(reports, len(program.coverage), program.peers)
         rivals, scopes = Rivals(program, answers), collectors_scopes(program, answers)
         rivals.fit()
         log_odds = rivals.log_odds()
         if scopes:
-            support = Support(answers, list(scopes.values()))
-            if (weight := support.weight()).any():
+            support = Support(answers, list(scopes.values()), program.peers)
+            if program.peers.any(weight := support.weight()):
                 scores = self.standardised(answers.voters[answers.source], answers.score)
                 pool = pooled(summed(answers.answer, pool_terms(rivals.reports()), answers.size))
                 log_odds += weight * (support.log_odds(scores) - pool)
@@ -186,17 +209,17 @@ class Consensus:
         self._answer, self._log_odds, self._speakers = answers.of, logit(own), (claims + silences)[answers.of]
         return Tallies(answers, scopes)
 
-    def _measure_scores(self, reports: Reports, voters: int) -> None:
+    def _measure_scores(self, reports: Reports, voters: int, peers: Peers) -> None:
         is_scored = ~np.isnan(reports.score)
         voter, score = reports.voter[is_scored], reports.score[is_scored]
-        count = np.maximum(np.bincount(voter, minlength=voters), 1)
-        mean = np.bincount(voter, score, voters) / count
-        variance = np.bincount(voter, (score - mean[voter]) ** 2, voters) / count
+        count = np.maximum(peers.total(np.bincount(voter, minlength=voters)), 1)
+        mean = peers.total(np.bincount(voter, score, voters)) / count
+        variance = peers.total(np.bincount(voter, (score - mean[voter]) ** 2, voters)) / count
         self._scores = np.column_stack([mean, np.sqrt(variance + _LEAST_SPREAD**2)])
 
     def _is_stale(self, program: GroundProgram, changed: Ids) -> bool:
         marks, predicate = _marks(program), program.claims.triples[:, 1]
-        if marks[2:] != self._marks[2:]:
+        if not self._marks or marks[2:] != self._marks[2:]:
             return True
         self._fingerprint = grown(self._fingerprint, len(program.origin))
         table = program.claims.table

@@ -25,6 +25,7 @@ _MOST_RIVAL_ODDS = 5.0
 class Rivals:
     def __init__(self, program: GroundProgram, answers: Answers) -> None:
         self._answers, firsts = answers, answers.statements[answers.first]
+        self._peers = program.peers
         self._rows = ids_where(answers.coverage[answers.source] == Coverage.SAME_PROPERTY)
         covering = Table(width=2)
         group = answers.group[answers.answer[self._rows]]
@@ -44,13 +45,15 @@ class Rivals:
         answer, source = answers.answer[rows], answers.source[rows]
         group, sources = answers.group[answer], len(answers.voters)
         claims = np.bincount(group)[group]
-        precision = _TYPICAL_VARIANCE * np.bincount(source, minlength=sources) + SOURCE_DEVIATION**-2
-        for _ in range(_ROUNDS if self._is_disputed[answer].any() else 0):
+        total = self._peers.total
+        answered = total(np.bincount(source, minlength=sources))
+        precision = _TYPICAL_VARIANCE * answered + SOURCE_DEVIATION**-2
+        for _ in range(_ROUNDS if self._peers.any(self._is_disputed[answer]) else 0):
             odds, against = self._odds()
             right = (odds / (1 + odds + against))[answer]
             # Easy questions earn some credit too, or a source that keeps clear of disputes would earn none.
-            expected = (np.bincount(group, right)[group] / claims + right.mean()) / 2
-            self._offsets[rows] = (np.bincount(source, right - expected, sources) / precision)[source]
+            expected = (np.bincount(group, right)[group] / claims + total(right.sum()) / answered.sum()) / 2
+            self._offsets[rows] = (total(np.bincount(source, right - expected, sources)) / precision)[source]
 
     def reports(self) -> Floats:
         """The log-odds of each row of support, once its source's record is allowed for."""
@@ -94,12 +97,12 @@ class Rivals:
 
     def _omission_weights(self, program: GroundProgram) -> Floats:
         answers = self._answers
-        if not self._is_disputed.any():
+        if not self._peers.any(self._is_disputed):
             return np.zeros(answers.size)
         firsts = answers.statements[answers.first]
         predicate = program.claims.triples[firsts, 1]
         rows = distinct(self._rows, ids_where(answers.coverage[answers.source] == Coverage.NEVER))
         answer = answers.answer[rows]
         lists = np.column_stack([answers.group[answer], predicate[answer], answers.source[rows]])
-        properties, weight = completeness(lists, program.seed[firsts[answer]])
+        properties, weight = completeness(lists, program.seed[firsts[answer]], self._peers)
         return np.asarray(np.append(weight, 0)[properties.find(predicate)])

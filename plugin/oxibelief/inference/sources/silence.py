@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oxibelief.arrays.table import Table, TooManyMatchesError
-from oxibelief.arrays.types import Flags, Floats, Ids, distinct, ids_where
+from oxibelief.arrays.types import Flags, Floats, Ids, ids_where
 from oxibelief.errors import LimitError
 from oxibelief.inference.priors import has_exact_prior
 from oxibelief.inference.program import Coverage, GroundProgram, Origin
@@ -43,12 +43,14 @@ def collectors_scopes(program: GroundProgram, answers: Answers) -> dict[Coverage
     )
     for kind in Coverage.BOTH_ITEMS, Coverage.EVERYTHING:
         rows = ids_where(answers.coverage[answers.source] == kind)
-        if not len(rows):
+        if not program.peers.any(len(rows)):
             continue
         # Silence says nothing of properties that no such source uses, or of what is known anyway.
-        reached = in_doubt & np.isin(triples[:, _PREDICATE], distinct(triples[answers.answer[rows], 1]))
+        reached = in_doubt & np.isin(
+            triples[:, _PREDICATE], program.peers.union(triples[answers.answer[rows], 1])
+        )
         if kind == Coverage.EVERYTHING:
-            sources = distinct(answers.source[rows])
+            sources = program.peers.union(answers.source[rows])
             group, covering = np.zeros(answers.size, np.int32), np.column_stack([0 * sources, sources])
         else:
             group = np.arange(answers.size, dtype=np.int32)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from oxibelief.arrays.types import Floats, ids_where
+from oxibelief.inference.peers import Peers
 from oxibelief.inference.program import Coverage
 from oxibelief.inference.ramp import ramp
 from oxibelief.inference.sources.answers import Answers
@@ -33,7 +34,8 @@ _SUREST = 12.0
 
 
 class Support:
-    def __init__(self, answers: Answers, scopes: list[Scope]) -> None:
+    def __init__(self, answers: Answers, scopes: list[Scope], peers: Peers) -> None:
+        self._peers, self._total = peers, peers.total
         self._scopes, self._sources = scopes, len(answers.voters)
         self._is_covered = np.asarray(sum(scope.weight for scope in scopes)) > 0
         rows = ids_where(self._is_covered[answers.answer])
@@ -45,23 +47,25 @@ class Support:
 
     def weight(self) -> Floats:
         """How far each answer's log-odds come from here, and not from its reports as they stand."""
-        silence = 1 - self._claims.sum() / max(self._speakers.sum(), 1)
+        claims, speakers = self._total([self._claims.sum(), self._speakers.sum()])
+        silence = 1 - claims / max(speakers, 1)
         return np.asarray(ramp(silence, *_SILENCE) * (1 - np.maximum(self._speakers, 1) ** -2))
 
     def log_odds(self, standard_scores: Floats) -> Floats:
         size, claims = len(self._claims), np.maximum(self._claims, 1)
         scores = np.bincount(self._answer, standard_scores[self._rows], size) / np.sqrt(claims)
-        claimed = self._by_source(np.ones(size))
-        truth = self._claims / claims.max()
+        claimed = self._by_source(np.ones(size))[0]
+        truth = self._claims / self._peers.union(claims.astype(np.int32))[-1]
         for _ in range(_ROUNDS):
-            right = self._by_source(truth) + 1
-            recall, quality = right / (self._by_speaker(truth) + 2), (right / (claimed + 2)) ** 2
+            right, chances = self._by_source(truth)
+            recall, quality = (right + 1) / (chances + 2), ((right + 1) / (claimed + 2)) ** 2
             quality *= (recall @ (claimed > 0)) / ((quality * recall) @ (claimed > 0))
             even = EVEN_SHARE * self._over_speakers(quality * recall)
             found = SLOPE * (np.sqrt(self._over_claims(quality)) - np.sqrt(even)) + SCORE_WEIGHT * scores
             truth = expit(found := found + RATE_WEIGHT * logit(self._share(truth)))
 
-        independence = ramp(self._claims @ truth / (truth @ self._is_covered), *_CLAIMS_IF_TRUE)
+        if_true, true = self._total([self._claims @ truth, truth @ self._is_covered])
+        independence = ramp(if_true / true, *_CLAIMS_IF_TRUE)
         if independence:
             exact, dispersion = self._latent_classes(truth)
             found += independence * ramp(dispersion, *_DISPERSION) * (exact - found)
@@ -76,20 +80,21 @@ class Support:
             found += self._over_speakers(np.log1p(-true) - np.log1p(-false))
             truth = expit(found)
         dispersions = (
-            (each @ (self._claims - self._over_speakers(rate)) ** 2)
-            / (each @ self._over_speakers(rate * (1 - rate)) + 1)
+            self._total(each @ (self._claims - self._over_speakers(rate)) ** 2)
+            / (self._total(each @ self._over_speakers(rate * (1 - rate))) + 1)
             for each, rate in zip(classes, rates, strict=True)
         )
         return found.clip(-_SUREST, _SUREST), float(max(dispersions))
 
     def _claim_rates(self, members: Floats) -> Floats:
-        claims, chances = self._by_source(members), self._by_speaker(members)
+        claims, chances = self._by_source(members)
         typical = (claims.sum() + 1) / (chances.sum() + 2)
         pseudo_count = _PSEUDO_CLAIMS / typical
         return np.asarray((claims + _PSEUDO_CLAIMS) / (np.maximum(chances, claims) + pseudo_count))
 
     def _share(self, truth: Floats) -> float:
-        return float((truth @ self._is_covered + 1) / (self._is_covered.sum() + 2))
+        true, covered = self._total([truth @ self._is_covered, self._is_covered.sum()])
+        return float((true + 1) / (covered + 2))
 
     def _over_claims(self, by_source: Floats) -> Floats:
         return np.asarray(np.bincount(self._answer, by_source[self._source], len(self._is_covered)), float)
@@ -100,9 +105,9 @@ class Support:
         return np.asarray(guests + sum(scope.over_sources(by_source) for scope in self._scopes))
 
     def _by_source(self, by_answer: Floats) -> Floats:
-        return np.asarray(np.bincount(self._source, by_answer[self._answer], self._sources), float)
-
-    def _by_speaker(self, by_answer: Floats) -> Floats:
+        """For each source, the sum over the answers that it claims, and over all that it speaks to."""
+        claimed = np.bincount(self._source, by_answer[self._answer], self._sources)
         answer, source = self._answer[self._is_guest], self._source[self._is_guest]
         guests = np.bincount(source, by_answer[answer], self._sources)
-        return np.asarray(guests + sum(each.over_answers(by_answer, self._sources) for each in self._scopes))
+        covered = sum(each.over_answers(by_answer, self._sources) for each in self._scopes)
+        return self._total(np.array([claimed, guests + covered], np.float64))

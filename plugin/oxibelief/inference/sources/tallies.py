@@ -1,14 +1,36 @@
 """Each source's record: how much of what it said, and of what it left out, is now thought to be true."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from oxibelief.arrays.table import Table
-from oxibelief.arrays.types import Floats, Ids
+from oxibelief.arrays.types import Codes, Floats, Ids
 from oxibelief.inference.program import Coverage
 from oxibelief.inference.sources.answers import Answers
 from oxibelief.inference.sources.silence import Scope
 
 _PSEUDO_COUNT = 3.0  # of answers at the community's rates, in a published reliability
+
+
+class Record(NamedTuple):
+    """Sums by [claimed or left out, source]. Those of several partitions add up."""
+
+    voters: Ids
+    coverage: Codes
+    every: Floats
+    true: Floats
+
+    def totals(self) -> Floats:
+        """By source, its claims and its silences."""
+        return self.every.T.round(9)
+
+    def reliabilities(self) -> Floats:
+        """Beta parameters, by [source, (overall, on true statements, on false ones), (right, wrong)]."""
+        on_true, on_false = self.true.T, (self.every - self.true).T[:, ::-1]
+        counts = np.stack([on_true + on_false, on_true, on_false], axis=1).clip(0)
+        community = counts[self.coverage != Coverage.NEVER].sum(axis=0) + 1
+        return np.asarray(counts + _PSEUDO_COUNT * community / community.sum(axis=1, keepdims=True))
 
 
 class Tallies:
@@ -29,16 +51,9 @@ class Tallies:
         self._counted[answers] += change
         self._true += self._sums(answers, change)
 
-    def totals(self) -> Floats:
-        """By source, its claims and its silences."""
-        return self._totals.T.round(9)
-
-    def reliabilities(self) -> Floats:
-        """Beta parameters, by [source, (overall, on true statements, on false ones), (right, wrong)]."""
-        on_true, on_false = self._true.T, (self._totals - self._true).T[:, ::-1]
-        counts = np.stack([on_true + on_false, on_true, on_false], axis=1).clip(0)
-        community = counts[self.coverage != Coverage.NEVER].sum(axis=0) + 1
-        return np.asarray(counts + _PSEUDO_COUNT * community / community.sum(axis=1, keepdims=True))
+    @property
+    def record(self) -> Record:
+        return Record(self.voters, self.coverage, self._totals, self._true)
 
     def _sums(self, answers: Ids, values: Floats) -> Floats:
         """Of these answers' values, by source: over those that it supports, and those that it leaves out."""
