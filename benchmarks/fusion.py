@@ -33,7 +33,7 @@ GRIDS = {
     "support": (
         ("conference", "anatomy", "indra"),
         {
-            (support, "SLOPE"): (2.0, 2.6),
+            (support, "SLOPE"): (2.0, 2.3, 2.6),
             (support, "EVEN_SHARE"): (0.35, 0.4, 0.45),
             (support, "RATE_WEIGHT"): (0.15, 0.3),
             (support, "SCORE_WEIGHT"): (0.0, 0.15),
@@ -50,9 +50,9 @@ GRIDS = {
     "verdicts": (
         ("conference", "anatomy", "indra", "flights", "population"),
         {
+            (terms, "RIVAL_CLAIM"): (1.0, 1.5),
             (terms, Kind.COMPARED): (0.4, 0.8),
             (terms, Kind.CONSENSUS): (0.15, 0.3),
-            (terms, Kind.CLAIMS): (0.3, 0.6),
             (terms, Kind.SCORES): (0.2, 0.4),
         },
     ),
@@ -169,7 +169,7 @@ def fit(data, groups):
             with ExitStack() as stack:
                 for (home, name), value in zip(grid, values, strict=True):
                     stack.enter_context(
-                        patch.dict(terms.DEVIATIONS if home is terms else vars(home), {name: value})
+                        patch.dict(terms.DEVIATIONS if isinstance(name, Kind) else vars(home), {name: value})
                     )
                 results.append(
                     [np.mean([each.scores(seed) for seed in seeds], axis=0) for each in problems.values()]

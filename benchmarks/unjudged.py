@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.crowds import as_triples
-from benchmarks.fusion import DRAWS, measured
+from benchmarks.fusion import measured
 from benchmarks.simulation import TRIPLE, n_triples
 from oxibelief import KnowledgeBase
+
+DRAWS = 20  # of verdicts. The mean of five varies by 0.02 bits
 
 
 def dbpedia(folder):

@@ -23,7 +23,7 @@ def test_messages_to_the_truth_and_to_a_voter_match_quadrature(seed):
         ItemResponseModel(PEOPLE, 0.0),
     )
     block = model.gather(problem.votes, np.zeros(1, np.int32), np.ones(1, bool), problem.voter_seed)
-    fit = model.fit(block, from_scratch=True)
+    fit = model.fit(block, is_whole=True)
     fit.parameters[2:] = voters[block.voters].ravel()
 
     to_truth = fit.to_truth(0.0)[0]

@@ -24,7 +24,7 @@ def one_vote(priors, says, chance):
     """The message to the truth, and the beliefs about the reliabilities, after a single vote."""
     problem, model = problem_of(1, 1, [(0, 0, says)]), IndependentVoters(*priors)
     block = model.gather(problem.votes, np.zeros(1, np.int32), np.zeros(1, bool), problem.voter_seed)
-    fit = model.fit(block, from_scratch=True)
+    fit = model.fit(block, is_whole=True)
     fit.to_voters(np.array([logit(chance)]))
     fit.commit()
     return fit.to_truth(0.0)[0], model.belief[0]

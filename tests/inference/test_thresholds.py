@@ -122,5 +122,5 @@ def test_the_weight_of_split_votes_is_right_whether_or_not_the_quadrature_resolv
     curve = expit(people.discrimination * trait)
     likelihood = (curve**3 * (1 - curve)) ** (voters / 4)
     if_false, if_true = (norm.pdf(trait, mean, people.trait_deviation) @ likelihood for mean in (-1, 1))
-    found = expit(model.fit(block, from_scratch=True).to_truth(0.0)[0])
+    found = expit(model.fit(block, is_whole=True).to_truth(0.0)[0])
     assert found == pytest.approx(if_true / (if_true + if_false), abs=0.03)

@@ -201,9 +201,7 @@ class Coordinator(PartEngine):
         model = self._voters.model
         block = model.gather(program.votes, NO_IDS, np.zeros(0, np.bool_), program.voter_seed)
         fit = (
-            model.fit(block._replace(voters=self._has_voted), from_scratch=True)
-            if len(self._has_voted)
-            else None
+            model.fit(block._replace(voters=self._has_voted), is_whole=True) if len(self._has_voted) else None
         )
         return Sweep(program, NO_IDS, fit, self.unaries(program), self._learner)
 

@@ -14,6 +14,7 @@ _RIDGE = 1e-6  # keeps the least-squares problem regular when residuals repeat
 # The growth of the squared residual that discards the history. Without this restart, or without the one
 # below, one more of 400 random small problems fails to converge.
 _MOST_GROWTH = 4
+_LONGEST = 8.0  # of a correction, in log-odds. Residuals that hardly change would point arbitrarily far
 
 
 class Anderson:
@@ -43,4 +44,4 @@ class Anderson:
             # Going against the plain step leads to fixed points that repel it.
             self._results, self._residuals = [], []
             return result
-        return np.asarray(result + correction)
+        return np.asarray(result + correction / max(1, np.abs(correction).max() / _LONGEST))

@@ -203,14 +203,14 @@ class Engine:
         return moved
 
     def _solve_all_judged(self, program: GroundProgram, *, whole_store: bool) -> Moved:
-        """Learn everything from scratch. Other statements follow at once only in the whole store."""
+        """Learn all together, from where it stands. The unjudged follow at once only in the whole store."""
         unaries, learner = self.unaries(program), self._learner
         has_feedback = unaries.judged.copy()
         has_feedback[program.votes.rows[:, 0]] = True
-        self._voters, ids = Voters(self.options), ids_where(has_feedback)
-        learner.restart()
+        ids = ids_where(has_feedback)
+        learner.clear_sums()
         followers = ids_where(is_learnable(program.origin) & ~has_feedback) if whole_store else NO_IDS
-        sweep = self._sweep(program, ids, followers)
+        sweep = self._sweep(program, ids, followers, is_whole=True)
         region = self._reasoner.focus(program, unaries, None if whole_store else ids)
         moved = self._commit(program, sweep, region, self._learn(sweep, region))
         learner.mark_checked(NO_IDS if whole_store else ids_where(~has_feedback))
@@ -220,10 +220,17 @@ class Engine:
         """A partition learns together with the others instead."""
         return solve(sweep, region, learns=self._learner.learns)
 
-    def _sweep(self, program: GroundProgram, ids: Ids, followers: Ids = NO_IDS) -> Sweep:
+    def _sweep(
+        self, program: GroundProgram, ids: Ids, followers: Ids = NO_IDS, *, is_whole: bool = False
+    ) -> Sweep:
         ids = ids[np.argsort(program.seed[ids])]
         return Sweep(
-            program, ids, self._voters.fit(program, ids), self.unaries(program), self._learner, followers
+            program,
+            ids,
+            self._voters.fit(program, ids, is_whole=is_whole),
+            self.unaries(program),
+            self._learner,
+            followers,
         )
 
     def _commit(

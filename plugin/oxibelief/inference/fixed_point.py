@@ -10,7 +10,7 @@ from oxibelief.inference.rules.reasoner import Region
 from oxibelief.inference.sweep import Sweep
 
 TOLERANCE = 2e-4  # of a confidence or a parameter; more sweeps move no tested confidence by 0.001
-_MOST_SWEEPS = 300  # the benchmarks' crowds and sources take at most 60
+_MOST_SWEEPS = 300  # the benchmarks' crowds take at most 60
 
 
 def solve(sweep: Sweep, region: Region, *, learns: bool) -> Convergence:

@@ -32,15 +32,13 @@ def _new_model(options: ModelOptions) -> VoterModel:
 class Voters:
     def __init__(self, options: ModelOptions) -> None:
         self.model, self._drift = _new_model(options), Drift()
-        self._is_new = True  # so its next fit is from scratch
 
-    def fit(self, program: GroundProgram, ids: Ids) -> Fit | None:
+    def fit(self, program: GroundProgram, ids: Ids, *, is_whole: bool) -> Fit | None:
         block = self._block(program, ids)
-        return self.model.fit(block, from_scratch=self._is_new) if len(block.rows) else None
+        return self.model.fit(block, is_whole=is_whole) if len(block.rows) else None
 
     def commit(self, fit: Fit | None) -> Ids:
         """Returns the voters who were fitted."""
-        self._is_new = False
         if not fit:
             return NO_IDS
         fully_weighed = self.model.counted.record(fit.block)

@@ -11,7 +11,7 @@ from oxibelief.inference.ramp import ramp
 from oxibelief.inference.voters.votes import Block
 
 COMMON_TERMS = 2  # the intercept and the slope, which come before the voters'
-# Chosen on the crowds of `benchmarks.crowds`, with 100 verdicts each.
+# Chosen on the crowds and the language models of the benchmarks, with 100 verdicts each.
 _DEVIATIONS = np.array([0.5, 0.45])
 _VOTER_DEVIATION = 1.1
 # Verdicts that mostly go against the votes were given to overrule them, and show nothing of the rest.

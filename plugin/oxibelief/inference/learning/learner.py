@@ -29,7 +29,7 @@ SELECTION_DEVIATION = np.array([0.8])
 _FEW_CHOSEN = 0.1  # of the judged statements. Several rounds over more cost as much as starting afresh
 NO_CELLS = np.empty((1, 0), np.int32)
 # Of a statement that has only votes. Its truth rests on the voters' model, whose errors do not average out.
-# Chosen on DBpedia, where anything from 0.1 to 0.5 is within 0.01 bits on the unjudged statements.
+# From 0.1 to 0.4, DBpedia's unjudged statements stay within 0.015 bits; at 1 the crowds lose 0.007.
 VOTED_WEIGHT = 0.15
 _HALF_OVERLAP = 2  # votes on a statement, at which they say half of what the votes on similar ones do
 
@@ -74,16 +74,18 @@ class Learner:
     def __init__(self, options: ModelOptions) -> None:
         self.options, self.learns = options, options.model == "calibrated"
         self.consensus, self.teachers = Consensus(options), Teachers()
-        self.restart()
-
-    def restart(self) -> None:
-        """Forget all that feedback has shown."""
         self.terms = Terms()
         self.priors, self.selection = Regression(), Regression(1)
         self.calibration = Regression(calibration.COMMON_TERMS)
         self.totals, self.shared = RunningSum(len(Totals._fields)), Shared(logit(self.options.prior), 0, 0)
         self._checked = np.zeros(0)  # the coefficients, as of the last search for statements that lag
         self._suspects = NO_IDS  # that search's
+
+    def clear_sums(self) -> None:
+        """Before all feedback is counted again. The coefficients stay, as a start."""
+        for regression in self.priors, self.selection, self.calibration:
+            regression.clear()
+        self.totals = RunningSum(len(Totals._fields))
 
     def follow(self, program: GroundProgram, changed: Ids) -> Ids:
         """Returns the other statements that must be solved again, since they now teach more or less."""

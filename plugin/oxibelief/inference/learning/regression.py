@@ -15,7 +15,7 @@ from scipy.special import expit
 from oxibelief.arrays.table import Column, Table, grown
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 
-_MOST_ITERATIONS = 300  # of conjugate gradients; the benchmarks take at most 120
+_MOST_ITERATIONS = 300  # of conjugate gradients; the next step goes on from there
 _PRECISION = 1e-4  # of a coefficient, at which they stop
 _LARGEST_STEP = 1.5  # of a linear predictor; a parabola is no guide beyond that
 _LEAST_INFORMATION = 0.25  # as a share of a verdict's, since a vote's can be negative
@@ -141,6 +141,9 @@ class Regression:
 
     def __init__(self, terms: int = 0) -> None:
         self.coefficients: Floats = np.zeros(terms)
+        self.clear()
+
+    def clear(self) -> None:
         self._rows, self._entries = _Rows(), _Entries()
         self._row: Ids = NO_IDS  # by statement
         self._counted = np.empty((0, 2), np.float32)

@@ -37,8 +37,8 @@ class Kind(IntEnum):
     SCORES = 14  # all their scores
 
 
-# In log-odds. `benchmarks.fusion --fit` chooses those of comparisons. The others are bound by what the first
-# paragraph asks, and `benchmarks.unjudged` tries them on DBpedia.
+# In log-odds. Those for comparisons are near the best of `benchmarks.fusion --fit`. The others are bound by
+# what the first paragraph asks; halving or doubling one moves `benchmarks.unjudged` by about 0.01 bits.
 DEVIATIONS = {
     Kind.NONE: 0.0,
     Kind.LEVEL: 0.2,
@@ -52,10 +52,11 @@ DEVIATIONS = {
     Kind.SCORE: 0.3,
     Kind.COMPARED: 0.8,
     Kind.COMPARED_CELL: 0.3,
-    Kind.CONSENSUS: 0.25,
+    Kind.CONSENSUS: 0.2,
     Kind.CLAIMS: 0.5,
-    Kind.SCORES: 0.4,
+    Kind.SCORES: 0.25,
 }
+RIVAL_CLAIM = 1.5  # a claim's value there, since such statements have no cell for each source
 _HALF_SAMPLE = (
     10  # judged statements of a random sample, at which the offset for choice has half its deviation
 )
@@ -107,7 +108,7 @@ class Terms:
 
         author, at = program.claims.voter_terms[voter], ids_where(compared)
         parts = [
-            (owner, Kind.GRAPH, author, 1.0 * (compared[owner] | (count[owner] > 1))),
+            (owner, Kind.GRAPH, author, np.where(compared[owner], RIVAL_CLAIM, 1.0 * (count[owner] > 1))),
             (owner, Kind.SCORE, author, scores),
             (at, Kind.CONSENSUS, 0 * at, start[at]),
             (at, Kind.CLAIMS, 0 * at, np.log(np.maximum(count[at], 1) / 2)),

@@ -12,7 +12,7 @@ from oxibelief.inference.program import GroundProgram
 PLAIN = -1  # as a voter, the graphs that assert a statement and are no sources
 _SUREST = 1e-4  # keeps the log-odds of a prior of 0 or 1 finite
 
-# Both are chosen by `benchmarks.fusion --fit`.
+# Both are near the best of `benchmarks.fusion --fit`.
 CORRELATION = 0.5  # of two sources' errors, so that no number of reports counts for more than two
 AGREEMENT = 4.0  # the log-odds against two sources that are both wrong picking the same statement
 

@@ -15,7 +15,7 @@ from oxibelief.inference.sources.completeness import completeness
 from oxibelief.inference.sources.reports import pool_terms, pooled, summed
 from oxibelief.inference.sources.silence import Scope
 
-SOURCE_DEVIATION = 1.4  # of the log-odds that a source is right; chosen by `benchmarks.fusion --fit`
+SOURCE_DEVIATION = 1.4  # of the log-odds that a source is right; see `benchmarks.fusion --fit`
 _ROUNDS = 12  # 50 move no figure of that benchmark by 0.001
 _TYPICAL_VARIANCE = 0.2  # of a claim's truth
 # A constraint lets two values hold at a hundredth of their odds, so the runner-up's must stay far below 100.

@@ -17,7 +17,7 @@ from oxibelief.inference.ramp import ramp
 from oxibelief.inference.sources.answers import Answers
 from oxibelief.inference.sources.silence import Scope
 
-# These four are chosen by `benchmarks.fusion --fit`.
+# These four are near the best of `benchmarks.fusion --fit`, which also scores them on data left out.
 SLOPE = 2.2  # log-odds for each unit of the square root of support, whose variance is about constant
 EVEN_SHARE = 0.4  # of a true statement's expected support, at which the odds are even
 RATE_WEIGHT = 0.25  # of the log-odds of the share that is true

@@ -38,8 +38,8 @@ class VoterModel(ABC):
         self.counted = CountedVotes()
 
     @abstractmethod
-    def fit(self, block: Block, *, from_scratch: bool) -> Fit:
-        """A fit from scratch has every vote in its block, and so also learns what all voters share."""
+    def fit(self, block: Block, *, is_whole: bool) -> Fit:
+        """If the block `is_whole`, and has every vote, the fit also learns what all voters share."""
 
     @abstractmethod
     def parameters(self, voters: Ids) -> Floats:

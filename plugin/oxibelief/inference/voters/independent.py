@@ -28,7 +28,7 @@ class IndependentVoters(VoterModel):
         self.belief = grown(self.belief, voters, self.prior)
         self.to_reliability = grown(self.to_reliability, rows)
 
-    def fit(self, block: Block, *, from_scratch: bool) -> Fit:
+    def fit(self, block: Block, *, is_whole: bool) -> Fit:
         return _MessagePassing(self, block)
 
     def messages(self, block: Block) -> BetaMessages:

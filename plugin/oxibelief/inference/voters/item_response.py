@@ -58,11 +58,11 @@ class ItemResponseModel(VoterModel):
         super().reserve(voters, rows)
         self.curves, self.counts = grown(self.curves, voters), grown(self.counts, voters)
 
-    def fit(self, block: Block, *, from_scratch: bool) -> Fit:
+    def fit(self, block: Block, *, is_whole: bool) -> Fit:
         self.curves[block.voters[~self.counted.has_voted(block.voters)]] = self.mean
         self._slot = grown(self._slot, int(block.statements.max(initial=0)) + 1)
-        elsewhere = self.counts[block.voters] if from_scratch else self._counts_without(block)
-        return _EM(self, block, elsewhere, fits_mean=from_scratch)
+        elsewhere = np.zeros_like(self.counts[block.voters]) if is_whole else self._counts_without(block)
+        return _EM(self, block, elsewhere, fits_mean=is_whole)
 
     def parameters(self, voters: Ids) -> Floats:
         return self.curves[voters]

@@ -13,7 +13,7 @@ _TYPICAL_RELIABILITY = 2 / 3  # what the formula makes of a single vote
 
 
 class SmoothedVoting(VoterModel):
-    def fit(self, block: Block, *, from_scratch: bool) -> Fit:
+    def fit(self, block: Block, *, is_whole: bool) -> Fit:
         return _Count(block)
 
     def parameters(self, voters: Ids) -> Floats:
