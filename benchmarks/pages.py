@@ -41,6 +41,7 @@ PAGES = {
     "An axiom with many consequences": statement(iri("Student"), v.SUBCLASS_OF, iri("Person")),
     "A misspelt triple": statement(iri("d2-studnet8"), TYPE, iri("Person")),
     "Voters": "/users",
+    "What has been learned": "/rates",
     "A voter": "/user?term=curator",
     "A filtered list": "/statements?band=8&filter=student8",
     "Query editor": "/editor",

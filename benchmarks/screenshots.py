@@ -1,6 +1,6 @@
 """Pictures of every page of the workbench, to be looked at: `python -m benchmarks.screenshots DATA OUT`.
 
-The stores are the DBpedia sample, pizza.owl with a rule and a few mistakes, and the example's extractors.
+The stores are the DBpedia sample, pizza.owl with a rule and a few mistakes, and ontology matchers' claims.
 It fails if a page throws, or is wider than its screen. Without arguments it remakes docs/workbench.png.
 """
 
@@ -51,7 +51,7 @@ def dbpedia(kb, data):
         (person, ontology("birthPlace"), place),
         (ontology("birthPlace"), v.DOMAIN, ontology("Person")),
     )
-    kb.comment(*fact, "The infobox and the article's first line disagree.", by="w40")
+    kb.comment(*fact, "This is how a comment looks.", by="lead")
     return {
         "search": "/search?q=john",
         "resource": "/resource?" + urlencode({"term": person}),
@@ -60,6 +60,7 @@ def dbpedia(kb, data):
         "axiom": statement(*axiom),
         "consequences": statement(*axiom, page="consequences"),
         "missing": statement(person.replace("Rouse", "Rose"), *fact[1:]),
+        "property": "/resource?" + urlencode({"term": fact[1], "role": "predicate"}),
         "voter": "/user?term=w40",
     }
 
@@ -67,8 +68,10 @@ def dbpedia(kb, data):
 def pizza(kb, data):
     kb.load(data / "ontologies/pizza.owl", turtle(DINNER))
     kb.vote_many([(":ham", "a", ":HamTopping", name != "cy", name) for name in ("ana", "bo", "cy")])
+    kb.vote(":lunch", "a", ":NamedPizza", True, by="ana", kind="verdict")
     return {
         "search": "/search?q=cheese",
+        "axioms": "/rates?show=axiom",
         "resource": "/resource?term=:Margherita",
         "fact": statement(":lunch", "a", ":Margherita"),
         "inferred": statement(":lunch", "a", ":MeatyPizza"),
@@ -79,11 +82,12 @@ def pizza(kb, data):
 
 
 def extractors(kb, data):
-    kb.load(ROOT / "ontologies/example-claims.csv", covers="everything")
+    kb.load(data / "fusion/conference-2018/claims.csv.gz", covers="everything")
     check_a_sample(kb, 100)
     return {
         "fact": statement(*kb.review(1)[0].statement.triple),
-        "source": "/user?" + urlencode({"term": kb.users()[0].user}),
+        "scores": "/rates?show=score",
+        "source": "/user?" + urlencode({"term": next(e.term.text for e in kb.rates() if e.kind == "score")}),
     }
 
 
@@ -94,6 +98,7 @@ EVERYWHERE = {
     "review": "/review",
     "findings": "/findings",
     "voters": "/users",
+    "learned": "/rates",
     "audit": "/audit",
     "checks": "/audit/queue",
     "query": "/editor",

@@ -27,6 +27,7 @@ PAGES = [
     "/statement?s=:trap&p=:says&o=nothing",
     "/review",
     "/users",
+    "/rates",
     "/user?" + urlencode({"term": '"<svg onload=alert(4)>"'}),
     "/editor",
 ]

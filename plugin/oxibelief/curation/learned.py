@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oxibelief import vocabulary as v
+from oxibelief.arrays.types import Flags
 from oxibelief.curation.naming import Namer, Statement, Term
 from oxibelief.curation.users import Estimate
-from oxibelief.store.rates import Kind, rates
+from oxibelief.store.rates import Kind, Rates, rates
 from oxibelief.store.tables import Tables
 
 
@@ -24,9 +26,37 @@ class Rate(NamedTuple):
 
 def learned_rates(tables: Tables) -> list[Rate]:
     """By kind, the largest first. Each source is followed by its scores, from the lowest."""
-    namer, found, rows = Namer(tables), rates(tables), []
+    return _named(tables, rates(tables), slice(None))
+
+
+def rates_of_sources(tables: Tables) -> list[Rate]:
+    if not len(tables.claims):
+        return []
+    found = rates(tables)
+    return _named(tables, found, found.kind <= Kind.SCORE)
+
+
+def rates_of_term(tables: Tables, text: str) -> list[Rate]:
+    """As a source, property or class. Most terms are none of those, which is quicker to find out."""
+    term, (_, predicate, object_) = tables.terms.id_of(text), tables.statements.rows.T
+    is_class = tables.terms.named[v.TYPE] in predicate[object_ == term]
+    if not (is_class or term in predicate or term in tables.voters[tables.claims[:, 1]]):
+        return []
+    found = rates(tables)
+    return _named(tables, found, (found.kind < Kind.AXIOM) & (found.subject == term))
+
+
+def rates_of_axiom(tables: Tables, statement: int) -> list[Rate]:
+    if statement not in tables.rates.key:
+        return []
+    found = rates(tables)
+    return _named(tables, found, (found.kind == Kind.AXIOM) & (found.subject == statement))
+
+
+def _named(tables: Tables, found: Rates, chosen: Flags | slice) -> list[Rate]:
+    namer, rows = Namer(tables), []
     for kind, subject, size, judged, estimate, scores in zip(
-        *(column.tolist() for column in found), strict=True
+        *(column[chosen].tolist() for column in found), strict=True
     ):
         axiom = namer.statement(subject) if kind == Kind.AXIOM else None
         text = (

@@ -13,7 +13,6 @@ from oxibelief.curation.wording import chance, counted
 
 _MOST_FEEDBACK = 12
 _MOST_GRAPHS = 3
-_LEAST_PART = 0.05  # log-odds
 
 
 class Node(NamedTuple):
@@ -97,10 +96,7 @@ def _graphs(graphs: Sequence[Term]) -> str:
 
 
 def _learned(account: Account) -> list[Node]:
-    shown = [part for part in account.prior_parts if abs(part.weight) >= _LEAST_PART]
-    nodes = [Node(f"{part.weight:+.2f}  {wording.prior_part(part)}") for part in shown]
-    if abs(rest := sum(part.weight for part in account.prior_parts[len(shown) :])) >= 0.005:
-        nodes.append(Node(f"{rest:+.2f}  smaller terms"))
+    nodes = [Node(f"{weight:+.2f}  {words}") for words, weight in wording.prior_parts(account)]
     return [Node(f"{chance(account.unlearned)} before what was learned from", nodes)] if nodes else []
 
 

@@ -1,12 +1,13 @@
 """The phrases that the terminal and the workbench share."""
 
 from oxibelief.curation.conflicts import Conflict
-from oxibelief.curation.explanation import Account, Explanation, Feedback, PriorPart
+from oxibelief.curation.explanation import Account, Explanation, Feedback
 from oxibelief.curation.proofs import Step
 from oxibelief.curation.review import ReviewItem
 from oxibelief.curation.voter import Said
 
 _ENDING = 16
+_LEAST_PART = 0.05  # log-odds
 _ORIGINS = {
     "derived": "it is not asserted",
     "prior": "its ob:prior",
@@ -108,9 +109,16 @@ def origin(account: Account) -> str:
     return _ORIGINS[account.origin]
 
 
-def prior_part(part: PriorPart) -> str:
-    """What it was learned from."""
-    return _PRIOR_PARTS[part.kind].format(part.about.name if part.about else "the default graph")
+def prior_parts(account: Account, *, in_words: bool = False) -> list[tuple[str, float]]:
+    """What a prior was learned from, and the log-odds of each. The small ones are lumped together."""
+    shown = []
+    for part in account.prior_parts:
+        if abs(part.weight) >= _LEAST_PART:
+            about = part.about
+            name = (about.in_words if in_words else about.name) if about else "the default graph"
+            shown.append((_PRIOR_PARTS[part.kind].format(name), part.weight))
+    rest = sum(part.weight for part in account.prior_parts[len(shown) :])
+    return [*shown, ("smaller terms", rest)] if abs(rest) >= 0.005 else shown
 
 
 def method(explanation: Explanation) -> str:

@@ -1,6 +1,8 @@
 """Lists that the address pages, orders and filters."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from itertools import compress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from flask import request
 
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
 
 PAGE_SIZE = 50
 
+T = TypeVar("T")
+
 
 def number(name: str, most: int = 2**31) -> int:
     return min(max(request.args.get(name, 0, type=int), 0), most)
@@ -19,6 +23,18 @@ def number(name: str, most: int = 2**31) -> int:
 
 def filter_text() -> str:
     return request.args.get("filter", "").strip()
+
+
+def filtered(rows: list[T], name: Callable[[T], str]) -> list[T]:
+    from oxibelief.curation.search import having_words
+
+    return list(compress(rows, having_words(list(map(name, rows)), filter_text())))
+
+
+def in_order(rows: list[T], columns: Mapping[str, Callable[[T], Any]], default: str) -> tuple[str, list[T]]:
+    """The column that is asked for, with a minus if it descends, and the rows by it."""
+    sort = asked if (asked := request.args.get("sort", "")).removeprefix("-") in columns else default
+    return sort, sorted(rows, key=columns[sort.removeprefix("-")], reverse=sort.startswith("-"))
 
 
 def listed(tables: "Tables", chosen: Flags) -> "Listing":

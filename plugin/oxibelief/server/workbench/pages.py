@@ -77,6 +77,7 @@ def statements() -> str:
 @blueprint.get("/resource")
 def resource() -> str | Redirection:
     from oxibelief.curation.browsing import with_term
+    from oxibelief.curation.learned import rates_of_term
     from oxibelief.curation.naming import Namer
     from oxibelief.curation.voter import has_spoken
 
@@ -84,9 +85,17 @@ def resource() -> str | Redirection:
         term = Namer(kb.tables).term(read_term(resolved(kb.tables, required("term")), kb.prefixes))
         uses = {role: with_term(kb.tables, position, term.text) for position, role in enumerate(_ROLES)}
         counts, role, found = tabbed(kb.tables, "role", uses)
-        is_voter = has_spoken(kb.tables, term.text)
+        is_voter, rates = has_spoken(kb.tables, term.text), rates_of_term(kb.tables, term.text)
     if counts:
-        return page("resource.html", term=term, counts=counts, role=role, listing=found, is_voter=is_voter)
+        return page(
+            "resource.html",
+            term=term,
+            counts=counts,
+            role=role,
+            listing=found,
+            is_voter=is_voter,
+            rates=rates,
+        )
     if is_voter:
         return redirect(url_for(".user", term=reference(term.text)))
     raise NotFound(f"No statement mentions {term.name}.")
@@ -97,6 +106,7 @@ def statement() -> tuple[str, int]:
     from oxibelief.curation.browsing import only
     from oxibelief.curation.explanation import explain
     from oxibelief.curation.findings import Checker
+    from oxibelief.curation.learned import rates_of_axiom
     from oxibelief.curation.voter import judged_premises, said_by
     from oxibelief.server.workbench.drawing import draw
 
@@ -108,6 +118,7 @@ def statement() -> tuple[str, int]:
             return page("missing.html", explanation=explanation, mine=mine), 404
         premises, premise_count = judged_premises(tables, found, _FEW)
         findings = Checker(tables, 2, only(tables, found)).of_evidence()
+        rates = rates_of_axiom(tables, found)
     return page(
         "statement.html",
         explanation=explanation,
@@ -116,6 +127,7 @@ def statement() -> tuple[str, int]:
         premises=premises,
         premise_count=premise_count,
         findings=findings,
+        rates=rates,
     ), 200
 
 

@@ -9,7 +9,7 @@ from werkzeug.exceptions import NotFound
 from oxibelief.rdf.terms import read_user
 from oxibelief.server.service import current_service
 from oxibelief.server.workbench.frame import blueprint, page, required
-from oxibelief.server.workbench.listings import PAGE_SIZE, filter_text, number, tabbed
+from oxibelief.server.workbench.listings import PAGE_SIZE, filtered, in_order, number, tabbed
 from oxibelief.server.workbench.references import resolved
 
 if TYPE_CHECKING:
@@ -27,11 +27,11 @@ _COLUMNS: dict[str, Callable[["UserReport"], Any]] = {
 
 @blueprint.get("/users")
 def users() -> str:
-    from oxibelief.curation.search import having_words
+    from oxibelief.curation.learned import rates_of_sources
     from oxibelief.curation.voter import warning
 
     with current_service().reading() as kb:
-        reports = list(kb.users())
+        reports, rates = list(kb.users()), rates_of_sources(kb.tables)
     tabs = {
         "all": reports,
         "people": [each for each in reports if each.kind == "person"],
@@ -39,11 +39,11 @@ def users() -> str:
         "unreliable": list(filter(warning, reports)),
     }
     tab = asked if (asked := request.args.get("show", "")) in tabs else "all"
-    fits = having_words([each.name for each in tabs[tab]], filter_text())
-    chosen = [each for each, is_kept in zip(tabs[tab], fits, strict=True) if is_kept]
-    sort = asked if (asked := request.args.get("sort", "")).removeprefix("-") in _COLUMNS else "-votes"
-    ordered = sorted(chosen, key=_COLUMNS[sort.removeprefix("-")], reverse=sort.startswith("-"))
+    chosen = filtered(tabs[tab], lambda report: report.name)
+    sort, ordered = in_order(chosen, _COLUMNS, "-votes")
     start = number("start")
+    rows = ordered[start : start + PAGE_SIZE]
+    precisions = {rate.term.text: rate for rate in rates if rate.term and rate.kind == "source"}
     return page(
         "users.html",
         counts={
@@ -51,7 +51,9 @@ def users() -> str:
         },
         tab=tab,
         sort=sort,
-        rows=ordered[start : start + PAGE_SIZE],
+        rows=rows,
+        sources=[precisions[each.user] for each in rows if each.user in precisions],
+        bands=[rate for rate in rates if rate.kind == "score"],
         start=start,
         total=len(chosen),
         dots=chosen[:_MOST_DOTS],
@@ -61,6 +63,7 @@ def users() -> str:
 
 @blueprint.get("/user")
 def user() -> str:
+    from oxibelief.curation.learned import rates_of_term
     from oxibelief.curation.naming import Namer
     from oxibelief.curation.voter import record_of, said_by, warning
 
@@ -80,6 +83,7 @@ def user() -> str:
         said = [said_by(tables, each.triple, term.text) for each in found.statements]
         differs = [record.differing[tables.find(each.triple)] for each in found.statements]
         report = next((each for each in kb.users() if each.user == term.text), None)
+        rates = rates_of_term(tables, term.text)
     return page(
         "user.html",
         term=term,
@@ -90,4 +94,6 @@ def user() -> str:
         listing=found,
         said=said,
         differs=differs,
+        precision=next((each for each in rates if each.kind == "source"), None),
+        bands=[each for each in rates if each.kind == "score"],
     )
