@@ -1,39 +1,32 @@
-"""Score sources as voters: on real web claims, on simulated communities, and at scale.
+"""Score sources in simulated communities, and time a million scored claims beside a million votes.
 
-python -m benchmarks.sources DATA [--quick]
+python -m benchmarks.sources [--claims N]
 """
 
 import argparse
 import sys
 import time
 import tracemalloc
+from dataclasses import replace
 from io import StringIO
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks.simulation import EX, TRIPLE, n_triples, unrelated_statements
+from benchmarks.simulation import EX, TRIPLE, unrelated_statements
 from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
 from oxibelief.curation.scores import score
 from oxibelief.inference.engine import Engine
+from oxibelief.inference.options import ModelOptions
+from oxibelief.inference.program import Coverage, Origin
+from tests.inference.problems import problem_of
 
 # Schwarzkopf's communities: the shares of users who define a relationship that is valid, and one that is not.
 COMMUNITIES = [(0.19, 0.05), (0.14, 0.04), (0.08, 0.02)]
 RELATIONSHIPS = 1_000
-SOURCES, STATEMENTS, CLAIMS = 10_000, 100_000, 500_000
-
-
-def heritages(folder):
-    with KnowledgeBase() as kb:
-        kb.load(folder / "places.nt", prior=1)
-        kb.load(folder / "claims.nq", graphs_as_sources=True)
-        methods = kb.evaluate(folder / "truth.csv").methods
-    table = pd.DataFrame([forecast.scores for forecast in methods.values()], list(methods))
-    print(f"Where heritage sites lie\n{table.to_string(float_format='%.4f')}\n")
-    return table.auc.calibrated >= 0.955 and table.bits.calibrated <= 0.39
+VALUES = 4  # for each subject
 
 
 def collections(statements, statement, source):
@@ -75,49 +68,65 @@ def communities():
     return all(row.learned >= row[f"told {row.community}"] - 0.02 for _, row in table.iterrows())
 
 
-def cost_of_inference(*files):
-    """CPU seconds and peak megabytes of one run of the engine, once the files are loaded."""
-    with KnowledgeBase() as kb:
-        kb.load(*files)
-        options, problem = kb.settings.model_options, kb.model.program()
-    start = time.process_time()
-    Engine(options).run(problem)
-    seconds = time.process_time() - start
+def simulated(claims, sources, coverage):
+    """Each source gives a subject one scored value, mostly the first. With no coverage, they vote instead."""
+    random, subjects = np.random.default_rng(0), claims // 5
+    subject, source = np.divmod(random.choice(subjects * sources, claims, replace=False), sources)
+    value = np.where(random.random(claims) < 0.7, 0, random.integers(1, VALUES, claims))
+    keys, statement = np.unique(subject * VALUES + value, return_inverse=True)
+    says = (value == 0) == (random.random(claims) < 0.8)
+    problem = problem_of(len(keys), sources, [] if coverage else np.column_stack([statement, source, says]))
+    problem.claims.triples[:] = np.column_stack(
+        [VALUES + 1 + keys // VALUES, np.full(len(keys), VALUES), keys % VALUES]
+    )
+    if coverage:
+        said = problem.claims.table
+        rows = said.intern(np.column_stack([statement, source]))
+        said.is_asserted[rows], said.score[rows] = True, expit(random.normal(1.0 * (value == 0))).round(3)
+        problem.origin[:], problem.claims.is_plain[:], problem.coverage[:sources] = (
+            Origin.SCORE,
+            False,
+            coverage,
+        )
+        problem = replace(problem, claims=replace(problem.claims, has_sources=True))
+    return problem
+
+
+def cost_of_inference(problem):
+    """Seconds and peak megabytes of one run of the engine."""
+    start = time.perf_counter()
+    Engine(ModelOptions()).run(problem)
+    seconds = time.perf_counter() - start
     tracemalloc.start()
-    Engine(options).run(problem)
+    Engine(ModelOptions()).run(problem)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return seconds, peak / 1e6
 
 
-def scale():
-    random = np.random.default_rng(0)
-    statements = unrelated_statements(random.random(STATEMENTS) < 0.5)
-    popularity = np.where(statements.truth, 4, 1)
-    rows = []
-    for claims in (CLAIMS // 2, CLAIMS):
-        repeated = random.choice(STATEMENTS, claims - STATEMENTS, p=popularity / popularity.sum())
-        statement, source = np.append(np.arange(STATEMENTS), repeated), random.integers(0, SOURCES, claims)
-        says = statements.truth.to_numpy()[statement] == (random.random(claims) < 0.8)
-        votes = statements[TRIPLE].iloc[statement].assign(user=[f"user{n}" for n in source], vote=says)
-        as_votes = cost_of_inference(
-            n_triples(statements.to_numpy()), votes.drop_duplicates(["subject", "user"])
-        )
-        rows.append((claims, *cost_of_inference(collections(statements, statement, source)), *as_votes))
-    table = pd.DataFrame(rows, columns=["claims", "seconds", "MB", "seconds as votes", "MB as votes"])
-    print(f"{SOURCES:,} simulated sources that cover {STATEMENTS:,} statements")
+def scale(claims):
+    kinds = {
+        "votes": Coverage.NEVER,
+        "same-property": Coverage.SAME_PROPERTY,
+        "everything": Coverage.EVERYTHING,
+    }
+    for coverage in kinds.values():  # to compile
+        Engine(ModelOptions()).run(simulated(1000, 10, coverage))
+    rows = [
+        (size, sources, name, *cost_of_inference(simulated(size, sources, coverage)))
+        for size, sources in ((claims // 10, 10), (claims, 10), (claims, 10_000))
+        for name, coverage in kinds.items()
+    ]
+    table = pd.DataFrame(rows, columns=["claims", "sources", "as", "seconds", "MB"])
     print(table.to_string(index=False, float_format="%.2f"))
-    return all((table[cost] <= 3 * table[f"{cost} as votes"]).all() for cost in ("seconds", "MB"))
+    seconds = table[table.claims == claims].pivot(index="sources", columns="as", values="seconds")
+    return (seconds.max(axis=1) <= 2 * seconds.votes).all()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--quick", action="store_true", help="only the real claims")
-    arguments = parser.parse_args()
-    met = [heritages(arguments.data / "data" / "heritages")]
-    if not arguments.quick:
-        met += [communities(), scale()]
+    parser.add_argument("--claims", type=int, default=1_000_000)
+    met = [communities(), scale(parser.parse_args().claims)]
     sys.exit(0 if all(met) else "A target was missed")
 
 

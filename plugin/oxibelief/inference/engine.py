@@ -24,6 +24,7 @@ from oxibelief.inference.unaries import Unaries
 from oxibelief.inference.voter_models import Voters
 
 _MOST_WIDENINGS = 15  # ends an edit that keeps spreading; replayed real votes took at most 5 rounds
+_MOST_REFITS = 2  # of all feedback: for the edit, and again once the unjudged have followed
 _IMPOSSIBLE = 1e-9  # a confidence that is 0 but for rounding
 
 
@@ -46,13 +47,13 @@ class Engine:
         tallies, everyone = consensus.tallies, np.arange(len(program.coverage), dtype=np.int32)
         stale: Ids | None = distinct(changed, self._learner.follow(program, changed))
         self._reset_priors(program, changed)
-        rounds, has_restarted = list[Moved](), False
+        rounds, refits = list[Moved](), 0
         while stale is None or len(stale):
             if stale is not None:
                 rounds.append(self._solve_near(program, stale))
-            elif not has_restarted:
+            elif refits < _MOST_REFITS:
                 rounds.append(self._solve_all_judged(program, whole_store=False)._replace(voters=everyone))
-                has_restarted, rounds = True, [_joined(rounds)]
+                refits, rounds = refits + 1, [_joined(rounds)]
             else:
                 self.run(program)
                 return Moved(np.arange(len(program.origin), dtype=np.int32), everyone)
