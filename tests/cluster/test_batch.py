@@ -138,6 +138,19 @@ def test_bad_input_is_named_and_nothing_is_written(run, write, tmp_path, name, t
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.ttl", f"<#me> <{E}p> <{E}o> .", "<#me> is ambiguous"),
+        ("a.rq", f"ASK {{ ?s <{E}p> ?s }}", "would both be <urn:oxibelief:rule:a>"),
+    ],
+)
+def test_two_files_cannot_share_a_name_by_accident(run, write, tmp_path, name, text, message):
+    (tmp_path / "other").mkdir()
+    with pytest.raises(InputError, match=message):
+        run(write(name, text), write(f"other/{name}", text.replace("p>", "q>")))
+
+
 def test_bad_lines_can_be_skipped(run, write):
     report = run(write("a.nt", lines(30, bad=(2, 29))), piece_mb=TINY, skip_bad=True, partitions=1)
     assert [fault.split(": ")[0].split(", ")[1] for fault in report.skipped] == ["line 2", "line 29"]

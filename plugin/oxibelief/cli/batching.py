@@ -1,14 +1,29 @@
 """The command that scores files on a cluster."""
 
 import sys
+import time
+from datetime import timedelta
 from typing import Any
 
 import click
 
 from oxibelief.cli.common import note, tell
 from oxibelief.cli.files import load
+from oxibelief.progress import Progress, Silent
 
 _NOT_FOR_A_BATCH = "store", "files", "replace", "keep_confirmed"
+
+
+class _LoggedProgress(Silent):
+    """A line for each stage, since a long job's messages often go to a file."""
+
+    def __init__(self) -> None:
+        self._began, self._last = time.monotonic(), ""
+
+    def stage(self, name: str) -> None:
+        if name != self._last:
+            note(f"{timedelta(seconds=round(time.monotonic() - self._began))} {name}")
+        self._last = name
 
 
 def _settings(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -51,7 +66,7 @@ def batch(files: tuple[str, ...], **options: Any) -> None:
     """
     from oxibelief.cluster import batch
 
-    progress = None
+    progress: Progress = _LoggedProgress()
     if sys.stderr.isatty():
         from oxibelief.cli.progress import TerminalProgress
 

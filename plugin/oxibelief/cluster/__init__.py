@@ -13,7 +13,7 @@ A statement belongs to the partition that its subject hashes to. In reading orde
     halos                   what each partition must see of the others to get one store's confidences
     strengths               the axioms that often fail
     sources, lockstep       the consensus of sources, which stops for each sum
-    learning                the fixed point, with sums over all partitions
+    learning, sweepers      the fixed point, with sums over all partitions
     results, folder         the tables that are written, and how they appear all at once
 """
 

@@ -23,6 +23,7 @@ from oxibelief.cluster.partition import Partition
 from oxibelief.cluster.strengths import GivenStrengths
 from oxibelief.cluster.tasks import EVERYONE, Result, by_receiver, frozen, opened, thawed
 from oxibelief.grounding.constraints import NO_CLASH
+from oxibelief.grounding.hidden import mixed
 from oxibelief.inference.priors import has_exact_prior
 from oxibelief.inference.program import Origin
 
@@ -169,6 +170,22 @@ class Links:
         is_member &= (halo == EVERYONE) | ~is_common[node]
         return node[is_member], halo[is_member]
 
+    def receivers(self, kind: int, count: int) -> tuple[Ids, Ids]:
+        """The members of one kind of halo, each with one of so many receivers."""
+        nodes, halo = self.members()
+        to_all, chosen = nodes[halo == EVERYONE], halo // self.partitions == kind
+        nodes, halo = nodes[chosen], halo[chosen] % self.partitions
+        if kind == FOR_LEARNING:
+            # What evidence ties together is all in the same halos. One of those is enough to learn from it.
+            is_tied = self._has_variable[nodes] | self._is_factor[nodes]
+            together, lowest = np.zeros(len(self.owner), np.uint64), np.full(len(self.owner), ~np.uint64(0))
+            np.add.at(together, nodes, mixed(halo.astype(np.uint64)))
+            np.minimum.at(lowest, nodes, lot := mixed(together[nodes], halo.astype(np.uint64)))
+            pairs = Table(width=2)
+            pairs.intern(np.column_stack([nodes, halo % count])[~is_tied | (lot == lowest[nodes])])
+            nodes, halo = pairs.rows.T
+        return np.append(nodes, to_all), np.append(halo, np.full_like(to_all, EVERYONE))
+
     def busiest(self) -> tuple[int, int]:
         """The statement here that draws most others into halos: how many, and its id."""
         nodes, premises = self._edges.rows.T
@@ -215,12 +232,10 @@ def name_busiest(_shared: None, _number: int, settled: bytes, state: bytes) -> R
     return Result(report=(count, thawed(settled).show(statement) if count else ""))
 
 
-def post_halos(kind: int, _number: int, settled: bytes, state: bytes) -> Result:
+def post_halos(wanted: tuple[int, int], _number: int, settled: bytes, state: bytes) -> Result:
     model: Partition = thawed(settled)
     links: Links = thawed(state)
-    nodes, halo = links.members()
-    chosen = (halo == EVERYONE) | (halo // links.partitions == kind)
-    nodes, receivers = nodes[chosen], np.where(halo == EVERYONE, halo, halo % links.partitions)[chosen]
+    nodes, receivers = links.receivers(*wanted)
     clashes, outbox = Table(width=1), {}
     clashes.append(links.clash[:, None])
     for receiver, at in by_receiver(receivers):
@@ -228,7 +243,9 @@ def post_halos(kind: int, _number: int, settled: bytes, state: bytes) -> Result:
         matches = clashes.match((0,), nodes[at][nodes[at] >= links.statements])[1]
         derivations = model.closure.derivations.concluding(ids)
         parcel = pack(model, described=ids, derivations=derivations, matches=matches)
-        outbox[receiver] = frozen(parcel._replace(consensus=model.consensus.of(ids)))
+        outbox[receiver] = frozen(
+            parcel._replace(consensus=model.consensus.of(ids), is_for_all=receiver == EVERYONE)
+        )
     return Result(outbox=outbox)
 
 

@@ -12,6 +12,7 @@ from oxibelief.cluster.placing import place
 from oxibelief.cluster.reading import Reading, read
 from oxibelief.cluster.tasks import Future, Round, Tasks
 from oxibelief.errors import InputError
+from oxibelief.formats import owl
 from oxibelief.formats.inputs import MB
 from oxibelief.formats.options import Remarks
 from oxibelief.rdf.quads import Quads
@@ -20,6 +21,7 @@ from oxibelief.store.model import Model
 from oxibelief.store.rule_checks import check_rules
 from oxibelief.store.state import FORMAT_1_SETTING
 from oxibelief.store.tables import Tables
+from oxibelief.store.transfer.collisions import refuse_shared_fragments
 from oxibelief.store.transfer.loading import marked
 
 _PARTITION_BYTES = 100 * MB  # of input
@@ -67,6 +69,9 @@ def take_in(tasks: Tasks, files: list[Piece], options: BatchOptions, folder: str
     edit = model.quads.resolve([common], (), model.terms)
     configuration, _ = model.configuration_after(edit, strict=True)
     remarks.notes += check_rules(Tables(model, model.engine.confidence), edit, configuration)
+    remarks.notes += owl.unused_constructs(common, configuration.settings.rules)
+    if imports := owl.imports(common):
+        remarks.notes.append(f"Imports are not fetched, so name them among the files: {', '.join(imports)}")
     feedback_rows = sum(each.feedback_rows for each in readings)
     return Intake(common, configuration, feedback_rows, [placed.states, tasks.deliver(placed), feedback])
 
@@ -79,7 +84,12 @@ def _partitions(pieces: list[Piece], threads: int) -> int:
 
 def _check(readings: list[Reading], options: BatchOptions, remarks: Remarks) -> None:
     refuse_disagreement((each.name, habit) for each in readings for habit in each.habits)
+    refuse_shared_fragments(None, [(each.name, each.fragments) for each in readings])
+    namesakes: dict[str, str] = {}
     for each in readings:
+        for name in each.names:
+            if namesakes.setdefault(name, each.name) != each.name:
+                raise InputError(f"{namesakes[name]} and {each.name} would both be {name}; rename one")
         remarks.notes += each.remarks.notes
         for fault in each.remarks.skipped:
             remarks.reject(*fault.split(": ", 1))

@@ -71,6 +71,8 @@ def _run(
     stages.reason()
     stages.learn()
     written, coordinator = stages.write(folder), stages.coordinator
+    if strays := sum(each.strays for each in stages.settled):
+        remarks.notes.append(f"Triples that have feedback, but are neither asserted nor derived: {strays:,}")
     report = BatchReport(
         asserted=sum(each.asserted for each in stages.assessed),
         statements=sum(each.statements for each in stages.settled),

@@ -4,23 +4,18 @@ The client keeps the parameters, as a model with every voter and term and no sta
 partition gets the parameters, and returns what its own statements add to the sums.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from threading import Lock
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 from oxibelief.cluster.partition import Common, Partition
 from oxibelief.cluster.strengths import GivenStrengths, Keyed, SettledTeachers
-from oxibelief.cluster.tasks import Future, Result, Round, Tasks, frozen, opened, thawed
+from oxibelief.cluster.sweepers import Kept, Learned, Sweeper, Swept, added
+from oxibelief.cluster.tasks import Future, Result, Round, Tasks, opened
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.fixed_point import iterate
-from oxibelief.inference.learning.lesson import Sums
-from oxibelief.inference.learning.regression import Design, Parabolas
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.program import GroundProgram, Part
 from oxibelief.inference.results import Convergence, Moved
@@ -38,25 +33,6 @@ class Whole:
     premises: int
     strengths: Keyed | None = None  # that are learned
     scores: Floats | None = None  # how each source spreads them
-
-
-class Learned(NamedTuple):
-    """The parameters, for voters and terms in the client's numbering."""
-
-    terms: Ids  # their keys
-    voters: Ids  # who have votes, in order
-    parameters: Floats
-
-    def places(self, terms: Ids, sweep: Sweep) -> Ids:
-        """For each of a sweep's parameters, its place among these; or -1 for a term that nothing teaches."""
-        known, shared = Table(width=self.terms.shape[1]), len(sweep.lesson.parameters) - len(terms)
-        known.append(self.terms)
-        found = known.find(terms)
-        places = [np.arange(shared), np.where(found < 0, -1, shared + found)]
-        if sweep.fit and len(sweep.fit.parameters):  # a pair for the population, and one for each voter
-            pairs = np.append(0, 1 + self.voters.searchsorted(sweep.fit.block.voters))
-            places.append(shared + len(self.terms) + (2 * pairs[:, None] + [0, 1]).ravel())
-        return np.concatenate(places).astype(np.int32)
 
 
 class _GivenConsensus(Consensus):
@@ -89,86 +65,22 @@ class PartEngine(Engine):
 
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:
         if self._learned:
-            _set(sweep, self._learned.parameters, self._learned.places(self._learner.terms.keys(), sweep))
+            self._learned.set_in(sweep, self._learned.places(self._learner.terms.keys(), sweep))
         sweep.to_voters(sweep.positions(region.judged), region.sweep(sweep.unaries))
         return Convergence(converged=True, iterations=1, residual=0.0)
 
 
-class _Sweeper(PartEngine):
-    """An engine that stops before its first sweep, and is then stepped.
-
-    It is the one state that tasks change in place, since copying it would take longer than a sweep. Each task
-    names all the sweeps so far, so a copy that is behind, or one that is made anew, first catches up.
-    """
+class _Preparing(PartEngine):
+    """An engine that stops before its first sweep."""
 
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:
-        self.sweep, self._region, self._at = sweep, region, sweep.positions(region.judged)
-        self.terms, self._done, self._confidence = (
-            self._learner.terms.keys(),
-            0,
-            np.full(len(sweep.ids), np.inf),
-        )
+        self.sweeper = Sweeper(sweep, region, self._learner.terms.keys())
         return Convergence(converged=False, iterations=0, residual=1.0)
 
     def _commit(
         self, program: GroundProgram, sweep: Sweep, region: Region, convergence: Convergence
     ) -> Moved:
         return Moved(NO_IDS, NO_IDS)
-
-    def step(self, guesses: Sequence[Learned]) -> "_Sums":
-        sweep, places = self.sweep, guesses[0].places(self.terms, self.sweep)
-        for guess in guesses[self._done :]:
-            _set(sweep, guess.parameters, places)
-            confidence = sweep.to_voters(self._at, self._region.sweep(sweep.unaries))
-            self._change = float(np.abs(confidence - self._confidence).max(initial=0))
-            self._confidence, self._done = confidence, self._done + 1
-        sums, end = sweep.lesson.sums(), len(sweep.lesson.parameters)
-        term = places[end - len(self.terms) : end] - (end - len(self.terms))
-        design, parabolas = sums.priors
-        sums = sums._replace(
-            priors=(design._replace(shared=term[design.shared], term=term[design.term]), parabolas)
-        )
-        if not sweep.fit or not len(sweep.fit.counts):
-            return _Sums(self._change, sums, NO_IDS, None)
-        return _Sums(
-            self._change, sums, guesses[0].voters.searchsorted(sweep.fit.block.voters), sweep.fit.counts
-        )
-
-
-class _Sums(NamedTuple):
-    change: float  # the largest in a confidence
-    lesson: Sums
-    voters: NDArray[Any]  # positions in `Learned.voters`
-    counts: Floats | None
-
-
-class _Kept:
-    """Holds a sweeper for Dask, which may spill it or move it."""
-
-    def __init__(self, state: bytes) -> None:
-        self.sweeper: _Sweeper = thawed(state)
-        self._size, self.lock = len(state), Lock()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        with self.lock:  # or Dask could spill it in the middle of a sweep
-            return _Kept, (frozen(self.sweeper, keeps_views=True),)
-
-    def __sizeof__(self) -> int:
-        return self._size
-
-
-class _Dropped:
-    """A function of the model, which need not be kept once a sweep is made."""
-
-    def __init__(self, function: Callable[[Ids], Any] | None = None) -> None:
-        self._function = function
-
-    def __call__(self, ids: Ids) -> Any:
-        assert self._function
-        return self._function(ids)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Dropped, ()
 
 
 class Coordinator(PartEngine):
@@ -196,7 +108,9 @@ class Coordinator(PartEngine):
         """The keys of the priors' terms, their coefficients, and the model whose ids the keys have."""
         return self._terms, self._learner.priors.padded(len(self._terms)), self._model
 
-    def _sweep(self, program: GroundProgram, ids: Ids, followers: Ids = NO_IDS) -> Sweep:
+    def _sweep(
+        self, program: GroundProgram, ids: Ids, followers: Ids = NO_IDS, *, is_whole: bool = False
+    ) -> Sweep:
         self._learner.terms.table.append(self._terms[1:, :2])
         model = self._voters.model
         block = model.gather(program.votes, NO_IDS, np.zeros(0, np.bool_), program.voter_seed)
@@ -212,7 +126,7 @@ class Coordinator(PartEngine):
             self.learned = Learned(self._terms, self._has_voted, sweep.parameters())
             guesses.append(self._tasks.share(self.learned))
             calls = ((sweeper, *guesses) for sweeper in self._sweepers)
-            sums: _Sums = self._tasks.total(f"Learning, sweep {len(guesses)}", take_step, calls, _added)
+            sums: Swept = self._tasks.total(f"Learning, sweep {len(guesses)}", Kept.step, calls, added)
             if sweep.fit and sums.counts is not None:
                 sweep.fit.elsewhere[sums.voters] = sums.counts
             sweep.to_voters(NO_IDS, np.empty(0))
@@ -229,47 +143,11 @@ def gathered(
     model = Partition(whole.common, number)
     model.receive(opened(halo))
     model.ground(strengths := GivenStrengths(model, whole.strengths, whole.said[1] if counts_cases else None))
-    program = replace(model.program(), part=Part(model.owners() != number, whole.premises))
+    program = replace(model.program(), part=Part(model.is_copy(), whole.premises))
     return model, program, strengths.counted()
 
 
 def prepare(whole: Whole, number: int, halo: list[bytes] | None) -> Result:
     model, program, cases = gathered(whole, number, halo, counts_cases=True)
-    claims = replace(program.claims, identify=_Dropped(program.claims.identify))
-    sweeper = _Sweeper(model, whole)
-    sweeper.run(replace(program, claims=claims, features=_Dropped(program.features)))
-    return Result(_Kept(frozen(sweeper, keeps_views=True)), report=(sweeper.terms, cases))
-
-
-def take_step(kept: _Kept, *guesses: Learned) -> _Sums:
-    with kept.lock:
-        return kept.sweeper.step(guesses)
-
-
-def _set(sweep: Sweep, parameters: Floats, places: Ids) -> None:
-    sweep.set_parameters(np.append(parameters, 0)[places])
-    sweep.to_statements()
-
-
-def _added(*parts: _Sums) -> _Sums:
-    totals, *regressions = zip(*(part.lesson for part in parts), strict=True)
-    voters = np.unique(np.concatenate([part.voters for part in parts]))
-    counts = None
-    for part in parts:
-        if part.counts is not None:
-            counts = np.zeros((len(voters), *part.counts.shape[1:])) if counts is None else counts
-            counts[voters.searchsorted(part.voters)] += part.counts
-    lesson = Sums(np.sum(totals, axis=0), *map(_stacked, regressions))
-    return _Sums(max(part.change for part in parts), lesson, voters, counts)
-
-
-def _stacked(parts: Sequence[tuple[Design, Parabolas]]) -> tuple[Design, Parabolas]:
-    """One regression with the rows of all."""
-    designs, cells, rows = [], 0, 0
-    for design, _ in parts:
-        designs.append(design._replace(cell=design.cell + cells, at=design.at + rows))
-        cells, rows = cells + len(design.shared), rows + len(design.cell)
-    parabolas = zip(*(each for _, each in parts), strict=True)
-    return Design(*map(np.concatenate, zip(*designs, strict=True))), Parabolas(
-        *map(np.concatenate, parabolas)
-    )
+    (engine := _Preparing(model, whole)).run(program)
+    return Result(Kept.of(engine.sweeper), report=(engine.sweeper.terms, cases))

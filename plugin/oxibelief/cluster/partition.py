@@ -53,7 +53,7 @@ class Partition(Model):
     def __init__(self, common: Common, number: int, own: Iterable[Quads] = ()) -> None:
         super().__init__()
         self.partitions, self.number = common.partitions, number
-        self.consensus = Compared()
+        self.consensus, self._common = Compared(), NO_IDS
         self.evidence.voters.intern(self.terms.add(as_texts(common.voters)))
         self.terms.add(as_texts(common.features))
         self.added = self.quads.resolve([common.quads, *own], (), self.terms)
@@ -96,6 +96,8 @@ class Partition(Model):
             statements, derivations, matches = unpack(self, parcel)
             self.consensus.take(statements[parcel.described], parcel.consensus, len(self.statements))
             closure.facts.holds[statements[parcel.holds]] = True
+            if parcel.is_for_all:
+                self._common = np.append(self._common, statements[parcel.described])
             if may_repeat:
                 derivations, matches = map(_unseen, (derivations, matches), seen)
             derivations.add_to(closure.derivations)
@@ -116,6 +118,12 @@ class Partition(Model):
             NO_IDS,
             self.rulebook.lexicon(self.terms),
         )
+
+    def is_copy(self) -> Flags:
+        """For learning, a judged statement goes to one partition; or to all, and the first counts it."""
+        found = np.zeros(len(self.statements), np.bool_)
+        found[self._common] = self.number > 0
+        return found
 
     def forms(self) -> AxiomForms:
         return AxiomForms(

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import pyarrow.compute as pc
 from pyoxigraph import RdfFormat
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from oxibelief import vocabulary as v
 from oxibelief.cluster.habits import Habit, habits
@@ -14,15 +15,16 @@ from oxibelief.cluster.pieces import RDF, Piece
 from oxibelief.cluster.placing import LISTED, by_subject, by_target
 from oxibelief.cluster.tasks import Result, frozen
 from oxibelief.errors import OxibeliefError
-from oxibelief.formats import owl
 from oxibelief.formats.blank_nodes import renamed_by
-from oxibelief.formats.dataset import Dataset, read_dataset
+from oxibelief.formats.dataset import Dataset, file_source, read_dataset
+from oxibelief.formats.grid import Grid
 from oxibelief.formats.inputs import File, Stream, each_input
-from oxibelief.formats.options import Remarks
+from oxibelief.formats.options import DEFAULT_BASE, Remarks
 from oxibelief.formats.rdf11 import from_rdf11
 from oxibelief.formats.rdf_files import read_rdf
 from oxibelief.formats.reifiers import triple_parts
 from oxibelief.formats.scores import scores_from
+from oxibelief.formats.selections import starting
 from oxibelief.rdf.quads import Quads
 from oxibelief.rdf.terms import read_term
 from oxibelief.sparql.rule_prefixes import with_own_prefixes
@@ -40,11 +42,12 @@ class Reading:
     graphs: list[str] = field(default_factory=list)  # that the options apply to
     sources: list[str] = field(default_factory=list)
     habits: list[Habit] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # of the sources and rules that are named after its file
+    fragments: Quads = field(default_factory=Quads.of)  # relative subjects, each with a digest of the file
     quads: int = 0
     feedback_rows: int = 0
     scores: int = 0  # taken from another property
     has_format_1: bool = False
-    imports: list[str] = field(default_factory=list)
 
 
 def read(
@@ -63,7 +66,16 @@ def read(
         raise type(error)(_in_file(str(error), piece)) from None
     reading.remarks.skipped = [_in_file(fault, piece) for fault in reading.remarks.skipped]
     reading.quads, reading.feedback_rows = len(quads), dataset.feedback_rows
-    reading.has_format_1, reading.imports = dataset.has_format_1, owl.imports(quads)
+    reading.has_format_1 = dataset.has_format_1
+    reading.names = [name for name in reading.names if name in dataset.sources or not dataset.sources]
+    if not (options.base or piece.span) and (is_relative := starting(quads, 0, f"<{DEFAULT_BASE}")).any():
+        subjects, digest = pc.unique(quads.take(is_relative).column(0)), xxh3_128()
+        for chunk in quads.chunks(100_000):
+            digest.update(chunk.to_nquads())
+        reading.fragments = Quads.from_columns(subjects, "", digest.hexdigest(), "")
+        reading.remarks.notes.append(
+            f"Relative IRIs were resolved against {DEFAULT_BASE}; choose another base with --base"
+        )
 
     listed = [Quads.from_columns(*triple_parts(triples), LISTED) for triples in dataset.sampled]
     outbox = by_subject(Quads.concat([quads, *dataset.labels, *listed]), partitions)
@@ -75,20 +87,17 @@ def read(
 def _dataset(
     piece: Piece, options: LoadOptions, declared: Sequence[Mapping[str, str]], reading: Reading
 ) -> Dataset:
+    def inspect(grid: Grid, prefixes: Mapping[str, str]) -> None:
+        reading.habits += habits(grid, prefixes, options) if piece.span else ()
+        if grid.is_a_source and options.source is None:
+            reading.names.append(file_source(grid.name, {}))
+
     with piece.open() as stream:
         sources = [Stream(piece.name, stream, piece.in_folder)]
         if piece.span and piece.turn == RDF:
             return Dataset([(piece.name, quads) for quads in _lines(piece, sources, options, reading)], [{}])
         stubs = list(map(_declaring, declared if piece.turn != RDF else ()))
-        dataset = read_dataset(
-            [*stubs, *sources],
-            v.PREFIXES,
-            options,
-            reading.remarks,
-            inspect=lambda grid, known: reading.habits.extend(
-                habits(grid, known, options) if piece.span else ()
-            ),
-        )
+        dataset = read_dataset([*stubs, *sources], v.PREFIXES, options, reading.remarks, inspect)
     del dataset.files[: len(stubs)], dataset.declared[: len(stubs)]
     known = {name for prefixes in declared for name in prefixes}
     reading.prefixes = {name: iri for name, iri in dataset.prefixes.items() if name not in known}
@@ -115,7 +124,9 @@ def _quads(piece: Piece, dataset: Dataset, options: LoadOptions, reading: Readin
     for at, declared in enumerate(dataset.declared):
         name, quads = dataset.files[at]
         dataset.files[at] = name, with_own_prefixes(quads, declared, v.PREFIXES)
-    dataset.files += rule_files(dataset.queries, dataset.prefixes, reading.remarks)
+    rules = rule_files(dataset.queries, dataset.prefixes, reading.remarks)
+    reading.names += [quads.column(0)[0].as_py() for _, quads in rules]
+    dataset.files += rules
     dataset.files = [(name, quads) for name, quads in dataset.files if len(quads) or not piece.span]
     if not dataset.files:
         return Quads.of()

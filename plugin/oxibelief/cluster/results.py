@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 from oxibelief.cluster.folder import created
-from oxibelief.cluster.learning import Learned, PartEngine, Whole, gathered
+from oxibelief.cluster.learning import PartEngine, Whole, gathered
 from oxibelief.cluster.partition import Partition
 from oxibelief.cluster.strengths import Strengths
+from oxibelief.cluster.sweepers import Learned
 from oxibelief.cluster.tasks import Result, frozen
 from oxibelief.formats.columns import TRIPLE
 from oxibelief.formats.outputs import as_cells, write_table

@@ -17,6 +17,7 @@ class Settled(NamedTuple):
     statements: int
     derivations: int
     premises: int
+    strays: int  # triples that have votes or a verdict, and do not hold
     said: NDArray[np.int64]  # what `Teachers` counts for each voter: on asserted statements, and on derived
     has_rivals: bool
     has_links: bool  # of owl:sameAs
@@ -45,6 +46,7 @@ def settle(common: Common, number: int, evidence: bytes, proofs: list[bytes] | N
         len(own),
         len(closure.derivations),
         len(closure.derivations.premises),
+        int((model.evidence.summary.voted_on(model.everything) & ~closure.facts.holds).sum()),
         np.array(said),
         bool(is_counted[closure.matches.rule].any()),
         bool((model.statements.rows[own, 1] == model.terms.named[v.SAME_AS]).any()),

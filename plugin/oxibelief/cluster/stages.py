@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from oxibelief.errors import InputError, LimitError
 from oxibelief.rdf.terms import short
 from oxibelief.settings import DERIVATIONS_PER_STATEMENT
 
+_LEARNING_SIZE = 2  # the memory that learning takes for a judged statement, in statements of a partition
 _FITTED_IN_TURN = "I1", "I2", "D1", "D2"
 
 
@@ -78,8 +80,9 @@ class Stages:
         def prepared() -> Round:
             if not learns:
                 return Round([], [], [])
-            gathered = self._gather("Gathering the judged statements", halos.FOR_LEARNING)
-            return tasks.each("Preparing to learn", prepare, tasks.share(self._whole), gathered)
+            gathered = self._gather("Gathering the judged statements", halos.FOR_LEARNING, self._learners())
+            whole = tasks.share(self._whole)
+            return tasks.run("Preparing to learn", prepare, ((whole, *each) for each in enumerate(gathered)))
 
         has_strengths = any(each.has_strengths for each in assessed)
         self._links = self._search(seeds, has_strengths)
@@ -92,7 +95,7 @@ class Stages:
         if seeds.claimed:
             sweepers = None
             self._compare_sources(seeds.claimed)
-        self.coordinator = Coordinator(self._whole, ids_where(self._votes.any(axis=1)))
+        self.coordinator = Coordinator(self._whole, ids_where(self._votes.sum(axis=1) > 0))
         if learns:
             self.coordinator.learn(tasks, sweepers or prepared())
 
@@ -117,13 +120,21 @@ class Stages:
         results.write_strengths(folder, self._strengths)
         return written.reports
 
-    def _gather(self, stage: str, kind: int) -> list[Future | None]:
-        return self._tasks.deliver(self._tasks.each(stage, halos.post_halos, kind, self._states, self._links))
+    def _gather(self, stage: str, kind: int, count: int | None = None) -> list[Future | None]:
+        tasks, count = self._tasks, count or self._tasks.partitions
+        posted = tasks.each(stage, halos.post_halos, (kind, count), self._states, self._links)
+        return tasks.deliver(posted, receivers=count)
+
+    def _learners(self) -> int:
+        """How many partitions learn. Each returns sums for all its voters in every sweep, so few are best."""
+        tasks, judged = self._tasks, sum(each.judged for each in self.assessed)
+        share = _LEARNING_SIZE * judged / max(1, sum(each.statements for each in self.settled))
+        return min(tasks.partitions, tasks.threads * ceil(share * tasks.partitions / tasks.threads))
 
     def _compare_sources(self, claimed: Sequence[str]) -> None:
         tasks, stage = self._tasks, "Comparing the sources"
         shared = tasks.share(sources.Comparing(self._whole, claimed, self._is_central))
-        gathered = self._gather(stage, halos.FOR_SOURCES)[: 1 if self._is_central else None]
+        gathered = self._gather(stage, halos.FOR_SOURCES, 1 if self._is_central else None)
         found = in_lockstep(tasks, stage, sources.compare, [(shared, *each) for each in enumerate(gathered)])
         taking_part = [number for number, scores in enumerate(found.reports) if scores is not None]
         self._compared = [(number, found.states[number]) for number in taking_part]
@@ -136,7 +147,7 @@ class Stages:
         tasks, stage = self._tasks, "Testing the axioms"
         known = (
             self._common,
-            self._gather(stage, halos.FOR_STRENGTHS)[0],
+            self._gather(stage, halos.FOR_STRENGTHS, 1)[0],
             [cases for _, cases in prepared.reports],
         )
         (found,) = tasks.run(stage, strengths.learn_strengths, [(*known, None)]).reports

@@ -88,7 +88,7 @@ class GivenStrengths(LearnedStrengths):
     ) -> None:
         super().__init__()
         self._keys, self._given, self.clashes = model.keys(), given, _NoClashes()
-        self.cases = _NoCases() if said is None else _OwnCases(model.owners() == model.number, said)
+        self.cases = _NoCases() if said is None else _OwnCases(~model.is_copy(), said)
 
     def learn(self, closure: Closure, evidence: Evidence, *, learns: bool) -> Ids:
         if self._given is None:
@@ -169,12 +169,13 @@ def learn_strengths(
         reworded = ids_where(np.array([rule.rewords for rule in model.closure.rules])[derivations.rule])
         wordings = np.column_stack([derivations.conclusion[reworded], derivations.first_premises(reworded)])
         return Result(report=Inquiry(keys, stands[: len(keys)], wordings))
-    general, *columns = (column[~np.isnan(strengths.rates.strength)] for column in strengths.rates)
+    rates = strengths.rates
+    general, figures = rates.general, [column[~np.isnan(rates.strength)] for column in rates[1:]]
     names = [
         " ".join(model.triple(key)) if key >= 0 else model.closure.rules[~key].name
         for key in general.tolist()
     ]
-    return Result(report=Strengths(Keyed.of(general, keys, columns), names))
+    return Result(report=Strengths(Keyed.of(general, keys, figures), names))
 
 
 def count_outside(inquiry: Inquiry, _number: int, settled: bytes) -> Result:

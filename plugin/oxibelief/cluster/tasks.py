@@ -4,7 +4,6 @@ State and messages travel as bytes. So Dask knows their size and can spill them,
 another reads, and whatever a lost worker held can be computed again.
 """
 
-import io
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,21 +30,8 @@ FAN_OUT = 32  # more receivers are reached in several hops, so that tasks do not
 _ADDED_AT_ONCE = 4
 
 
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        """A view stays a view of the same array."""
-        base = value.base if type(value) is np.ndarray else None
-        if type(base) is np.ndarray and base.flags.c_contiguous and value.size:
-            offset = value.ctypes.data - base.ctypes.data
-            return np.ndarray, (value.shape, value.dtype, base, offset, value.strides)
-        return NotImplemented
-
-
-def frozen(value: Any, *, keeps_views: bool = False) -> bytes:
-    if not keeps_views:
-        return pickle.dumps(value, protocol=5)
-    _Pickler(file := io.BytesIO(), protocol=5).dump(value)
-    return file.getvalue()
+def frozen(value: Any) -> bytes:
+    return pickle.dumps(value, protocol=5)
 
 
 thawed = pickle.loads
@@ -130,7 +116,9 @@ class Tasks:
         for round_ in rounds:
             round_.outboxes = []
         for _, sizes in boxes:
-            self.shuffled += sum(sizes.values()) + (self.partitions - 1) * sizes.get(EVERYONE, 0)
+            self.shuffled += sum(sizes.values()) + ((receivers or self.partitions) - 1) * sizes.get(
+                EVERYONE, 0
+            )
         receivers, everyone = receivers or self.partitions, range(EVERYONE, EVERYONE + 1)
         to_all = [self._sorted([box], everyone) for box in boxes if EVERYONE in box[1]]
         bundles = [self._sorted(to_all, everyone), *self._bundles(boxes, range(receivers))]

@@ -95,7 +95,7 @@ def read_dataset(
         if options.source is not None:
             table = _claimed_by(named_source(options, dataset.prefixes), name, table, remarks)
         elif is_a_source and len(table.rows_with("source")) < len(table.rows):
-            table = table.with_default("source", _file_source(name, file_sources))
+            table = table.with_default("source", file_source(name, file_sources))
         dataset.files.append((name, quads := claims(table)))
         dataset.labels.append(labels(table))
         dataset.sources.update(filter(None, quads.graphs()))
@@ -118,7 +118,7 @@ def _claimed_by(source: str, name: str, table: Table, remarks: Remarks) -> Table
     return replace(table, columns={**table.columns, "source": column})
 
 
-def _file_source(name: str, taken: dict[str, str]) -> str:
+def file_source(name: str, taken: dict[str, str]) -> str:
     stem = PurePath(plain_name(name)).stem.removesuffix(".sssom")
     if taken.setdefault(stem, name) != name:
         raise InputError(
