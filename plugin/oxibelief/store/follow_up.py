@@ -18,6 +18,7 @@ from oxibelief.store.state import read_state, state_operations
 
 if TYPE_CHECKING:
     from oxibelief.store.publishing.catching_up import CatchUp, Debtor
+    from oxibelief.store.tables import Tables
 
 _ROUNDS_BESIDE_CHANGES = 2
 _TURN_SECONDS = 0.0005  # Python's locks are not fair, so others get one only while it is left alone
@@ -30,6 +31,8 @@ class Managed(Protocol):
 
     @property
     def publisher(self) -> "Debtor": ...
+    @property
+    def tables(self) -> "Tables": ...
     def checkpoint_if_due(self) -> bool: ...
 
 
@@ -84,6 +87,8 @@ class FollowUp:
 
     def _step(self, progress: Progress, hurries: bool) -> list[Future[None]]:
         from oxibelief.store.publishing.catching_up import CatchUp
+        from oxibelief.store.publishing.learned import rate_changes
+        from oxibelief.store.publishing.writer import update
 
         publisher, connection = self._manager.publisher, self._connection
         if not self._catch_up:
@@ -94,7 +99,13 @@ class FollowUp:
         progress.written(self._catch_up.done, self._catch_up.total)
         if publisher.backlog.is_empty:
             state = read_state(connection.store)._replace(is_behind=False)
-            connection.store.update(";".join(state_operations(state)))
+            publisher.backlog.reopen()  # unless they are written
+            update(
+                connection.store,
+                rate_changes(connection.store, self._manager.tables),
+                state_operations(state),
+            )
+            publisher.backlog.clear()
             self._catch_up, self.is_behind = None, False
         return writes
 

@@ -277,6 +277,8 @@ class StoreManager:
                 self.store.remove_graph(view)
         if generation and not is_behind:
             publisher.backlog.clear()
+        elif is_behind:
+            publisher.backlog.reopen()
         if unfinished:
             self.progress.stage("Finishing an interrupted change")
             with self._writing() as writer:
@@ -365,6 +367,13 @@ class StoreManager:
         lookup: Lookup,
         last: "Difference | None",
     ) -> None:
+        from oxibelief.store.publishing.learned import may_have_rates, rate_changes
+
+        if last is not None:  # or else it is a rebuild, which has written the rates
+            if self.connection.is_shared:
+                last.extend(rate_changes(self.store, publisher.tables()))
+            elif may_have_rates(self.store, publisher.tables()):
+                publisher.backlog.reopen()
         writer.commit(State(generation, not publisher.backlog.is_empty, publisher.asked_threshold), last)
         self._publisher = publisher
         self._published = Published(generation, publisher.model.configuration, lookup)

@@ -13,6 +13,7 @@ from oxibelief.rdf.quads import Quads
 from oxibelief.store.evidence.user_quads import Edit
 from oxibelief.store.model import Model
 from oxibelief.store.publishing.audit import Audit
+from oxibelief.store.publishing.learned import all_rates
 from oxibelief.store.publishing.lookup import Lookup
 from oxibelief.store.publishing.pieces import Difference
 from oxibelief.store.publishing.publisher import Publisher
@@ -51,6 +52,7 @@ def rebuild(
     publication = publisher.choose(model.infer(reasoned.statements), reasoned.statements)
     wanted = publisher.show(publication)
     wanted.extend(publisher.run(publication))
+    wanted.extend(all_rates(publisher.tables()))
     beliefs = audit.missing(wanted)
     beliefs.extend(audit.surplus())
     write(beliefs)

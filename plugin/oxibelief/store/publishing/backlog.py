@@ -64,6 +64,10 @@ class Backlog:
         self._ledgers = {part: Ledger() for part in Part}
         self.is_empty = True
 
+    def reopen(self) -> None:
+        """For the learned rates, which are written whenever a backlog ends."""
+        self.is_empty = False
+
     def add(self, debt: Debt) -> None:
         ledger, self.is_empty = self._ledger(debt.part, debt.ids), False
         ledger.owed[debt.ids] |= _WRITE

@@ -23,7 +23,7 @@ from oxibelief.rdf.texts import joined, raw_bytes
 from oxibelief.settings import parse_threshold
 from oxibelief.sparql.rule_prefixes import with_own_prefixes
 from oxibelief.store.evidence.user_quads import GRAPH, SUBJECT
-from oxibelief.store.publishing import layout
+from oxibelief.store.publishing import layout, learned
 from oxibelief.store.state import FORMAT_VERSION
 from oxibelief.store.tables import Tables
 from oxibelief.store.transfer.disclosure import about, without_feedback
@@ -122,7 +122,10 @@ class _Documents:
             traits = store.quads_for_pattern(
                 cast(NamedNode, to_term(subject)), None, None, to_graph(v.BELIEFS)
             )
-            yield "".join(sorted(f"{quad} .\n" for quad in traits)).encode()
+            yield "".join(
+                sorted(f"{quad} .\n" for quad in traits if str(quad.predicate) not in learned.PROPERTIES)
+            ).encode()
+        yield "".join(sorted(f"{triple} {v.BELIEFS} .\n" for triple in learned.rate_triples(tables))).encode()
 
     def one_graph(self, options: ExportOptions) -> Iterator[bytes]:
         tables = self.tables
