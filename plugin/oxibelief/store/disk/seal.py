@@ -54,4 +54,4 @@ class Seal:
 
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return file_digest(file, xxh3_64).hexdigest()
