@@ -18,7 +18,7 @@ from tests.server.harness import Server
 from tests.workbench.browsers import PATIENCE_MS, launched
 
 ROOT = Path(__file__).parents[1]
-SCREENS = {"desktop": {"width": 1180, "height": 850}, "phone": {"width": 375, "height": 700}}
+SCREENS = {"desktop": {"width": 1180, "height": 840}, "phone": {"width": 375, "height": 700}}
 TALLEST = 1_700
 PIZZA = "https://raw.githubusercontent.com/owlcs/pizza-ontology/refs/heads/master/pizza.owl#"
 DINNER = f"""
