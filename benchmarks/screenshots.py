@@ -68,10 +68,14 @@ def dbpedia(kb, data):
 def pizza(kb, data):
     kb.load(data / "ontologies/pizza.owl", turtle(DINNER))
     kb.vote_many([(":ham", "a", ":HamTopping", name != "cy", name) for name in ("ana", "bo", "cy")])
-    kb.vote(":lunch", "a", ":NamedPizza", True, by="ana", kind="verdict")
+    dishes = [f":dish{n}" for n in range(30)]  # a third of which have a topping, and yet are no pizza
+    kb.update(f"INSERT DATA {{ {' '.join(f'{dish} :hasTopping {dish}top .' for dish in dishes)} }}")
+    kb.vote_many([(dish, ":hasTopping", f"{dish}top", True, "ana", "verdict") for dish in dishes])
+    kb.vote_many([(dish, "a", ":Pizza", n % 3 > 0, "ana", "verdict") for n, dish in enumerate(dishes)])
     return {
         "search": "/search?q=cheese",
         "axioms": "/rates?show=axiom",
+        "generalisation": statement(":hasTopping", v.DOMAIN, ":Pizza"),
         "resource": "/resource?term=:Margherita",
         "fact": statement(":lunch", "a", ":Margherita"),
         "inferred": statement(":lunch", "a", ":MeatyPizza"),
