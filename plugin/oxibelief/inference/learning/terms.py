@@ -71,9 +71,9 @@ class Terms:
         self.table = Table(width=2)  # rows of a kind, and the number of its property, graph or the like
         self.table.intern([Kind.NONE, 0])
         self.shared: Ids = np.zeros((1, _WIDTH), np.int32)  # by cell; the first has no terms
-        self._cells = Table(width=7)  # the features, and whether it is entailed, compared and chosen
-        self._cells.append(np.full((1, 7), -1, np.int32))
-        self._names = Table(width=6)  # a cell has one term, whether or not its statements were chosen
+        self._cells = Table(width=8)  # the features, and whether it is scored, entailed, compared and chosen
+        self._cells.append(np.full((1, 8), -1, np.int32))
+        self._names = Table(width=7)  # a cell has one term, whether or not its statements were chosen
         self._cell: Ids = NO_IDS  # by statement, found when first needed
 
     def forget(self, ids: Ids) -> None:
@@ -128,12 +128,15 @@ class Terms:
             is_entailed = program.derivations.find(new) >= 0
             at, found = program.derivations.match((0,), new[is_entailed])
             is_entailed[is_entailed] = np.bincount(at, program.derivations.alive[found]) > 0
+            is_scored = (program.origin[new] == Origin.SCORE) & ~compared
             graph = np.where(compared, -1, features.graph)
             is_chosen = ((vote_counts(program, new) > 0) | (program.verdict[new] != 0)) & ~program.is_sampled[
                 new
             ]
             self._cell[new] = self._cells.intern(
-                np.column_stack([*features._replace(graph=graph), is_entailed, compared, is_chosen])
+                np.column_stack(
+                    [*features._replace(graph=graph), is_scored, is_entailed, compared, is_chosen]
+                )
             )
             self.shared = grown(self.shared, len(self._cells))
             self.shared[first : len(self._cells)] = self._shared(self._cells.rows[first:])
@@ -161,7 +164,7 @@ class Terms:
         return self.shared[: len(self._cells)]
 
     def _shared(self, cells: Ids) -> Ids:
-        features, (is_entailed, is_compared, is_chosen) = Features(*cells.T[:4]), cells.T[4:]
+        features, (is_entailed, is_compared, is_chosen) = Features(*cells.T[:4]), cells.T[5:]
         once = np.zeros(len(cells), np.int32)
         name = self._names.intern(cells[:, :-1])
         graph = self._terms(Kind.GRAPH, features.graph) * (features.graph >= 0)
