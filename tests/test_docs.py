@@ -19,7 +19,7 @@ from oxibelief_functions import SIGNATURES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -30,9 +30,10 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}
-    for language, code in EXAMPLE.findall(page.read_text()):
+    for language, code, shown in EXAMPLE.findall(page.read_text()):
         if language == "sh":
-            subprocess.run(["bash", "-e", "-o", "pipefail", "-c", code], check=True)
+            printed = subprocess.check_output(["bash", "-e", "-o", "pipefail", "-c", code], encoding="utf-8")
+            assert printed.endswith(shown)
         else:
             exec(compile(code, page.name, "exec"), names)
 

@@ -1,24 +1,6 @@
-import re
-import shlex
-from pathlib import Path
-
 import pytest
 
 from oxibelief import KnowledgeBase
-
-ROOT = Path(__file__).parents[2]
-COMMANDS_AND_OUTPUT = re.compile(r"```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
-
-
-def test_the_owl_guide_shows_what_its_commands_print(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    blocks = COMMANDS_AND_OUTPUT.findall((ROOT / "docs/owl.md").read_text(encoding="utf-8"))
-    assert len(blocks) == 6
-    for commands, output in blocks:
-        for line in commands.splitlines():
-            result = cli(*(tmp_path / "kb" if word == "kb/" else word for word in shlex.split(line)[1:]))
-            assert result.exit_code == 0
-        assert result.stdout == output or not output
 
 
 def test_the_demo_shows_a_constraint_settling_a_conflict_exactly(cli, tmp_path):
