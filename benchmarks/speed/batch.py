@@ -55,7 +55,7 @@ def theirs(files, folder):
     database.execute(f"COPY ({scored}) TO '{folder}/statements.parquet'")
     for name in glue.SHAPES:
         database.execute(f"COPY {name} TO '{folder}/{name}.parquet'")
-    return database.sql("SELECT count(*) FROM t").fetchone()[0]
+    return database.sql("SELECT count(*) FROM t").fetchall()[0][0]
 
 
 def timed_glue(files, folder):
@@ -63,7 +63,7 @@ def timed_glue(files, folder):
 
 
 def described(seconds, result, peak):
-    return f"{span(seconds)}, {peak:.1f} GB a worker, {result.shuffled_bytes / 1e9:.1f} GB shuffled"
+    return f"{span(seconds)}, {peak:.1f} GB a worker, {result.shuffled_bytes / 1e9:.2f} GB shuffled"
 
 
 def main():
@@ -94,6 +94,12 @@ def main():
             outcome = f"{large[0] / small[0]:.1f} times a tenth; at most {MOST_GROWTH}"
             report(
                 f"{3 * size:,} triples", described(*large), "", outcome, large[0] <= MOST_GROWTH * small[0]
+            )
+            hours, shuffled = (
+                each * 1e9 / (3 * size) for each in (2 * large[0] / 3600, large[1].shuffled_bytes)
+            )
+            report(
+                "A billion, projected in proportion", f"{hours:.0f} worker-hours, {shuffled / 1e12:.1f} TB"
             )
         while "glue" in parts:
             files = university.write(folder, size)

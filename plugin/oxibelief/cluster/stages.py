@@ -39,8 +39,9 @@ class Stages:
     def reason(self) -> None:
         tasks, common = self._tasks, self._tasks.share(self._common)
         evidence = tasks.each("Reading the evidence", assess, common, *self._intake.hand_over())
-        self.assessed: list[Assessment] = evidence.reports
-        self._voters, self._votes = _voters(self.assessed)
+        self._voters, self._votes = _voters(evidence.reports)
+        self.assessed: list[Assessment] = [each._replace(voters=[]) for each in evidence.reports]
+        evidence.reports = []
         if self._votes.any() and self._settings.model in _FITTED_IN_TURN:
             raise InputError(
                 f"The model {self._settings.model} fits its voters one vote after another, which a batch "

@@ -120,15 +120,9 @@ class Tasks:
                 EVERYONE, 0
             )
         receivers, everyone = receivers or self.partitions, range(EVERYONE, EVERYONE + 1)
-        to_all = [self._sorted([box], everyone) for box in boxes if EVERYONE in box[1]]
-        bundles = [self._sorted(to_all, everyone), *self._bundles(boxes, range(receivers))]
-        bundles = [bundle for bundle in bundles if bundle[1]]
-        futures = self._submit([bundle for bundle, _ in bundles])
-        having = {
-            receiver: [future]
-            for future, (_, sizes) in zip(futures, bundles, strict=True)
-            for receiver in sizes
-        }
+        to_all = self._sorted([([box], everyone) for box in boxes])
+        bundles = [*self._sorted([(to_all, everyone)]), *self._bundles(boxes, range(receivers))]
+        having = {receiver: [future] for future, sizes in bundles for receiver in sizes}
         mine = ([*having.get(EVERYONE, ()), *having.get(receiver, ())] for receiver in range(receivers))
         return [Task(None, _inbox, receiver, *each) if each else None for receiver, each in enumerate(mine)]
 
@@ -137,33 +131,43 @@ class Tasks:
         total = sum(size for _, sizes in boxes for receiver, size in sizes.items() if receiver in receivers)
         ways = min(FAN_OUT, len(receivers), -(-total // BUNDLE))
         if ways <= 1:
-            yield self._sorted(boxes, receivers)
+            yield from self._sorted([(boxes, receivers)])
             return
-        for way in range(ways):
-            group = receivers[len(receivers) * way // ways : len(receivers) * (way + 1) // ways]
-            parts = [self._sorted([box], group) for box in boxes]
+        groups = [
+            receivers[len(receivers) * way // ways : len(receivers) * (way + 1) // ways]
+            for way in range(ways)
+        ]
+        # Box by box, so that one that has been spilled is read back only once.
+        split = [self._sorted([([box], group) for group in groups], -at) for at, box in enumerate(boxes)]
+        for way, group in enumerate(groups):
+            parts = [row[way] for row in split]
             if len(group) > 1 and total > ways * BUNDLE:
-                parts = [self._sorted(batch, group) for batch in _batched(parts, ways)]
+                parts = self._sorted([(batch, group) for batch in _batched(parts, ways)])
             yield from self._bundles(parts, group)
 
-    def _sorted(self, boxes: list[Box], receivers: range) -> Box:
-        """One box of what these hold for the receivers."""
-        sizes, futures = dict[int, int](), []
-        for future, listed in boxes:
-            if wanted := [receiver for receiver in listed if receiver in receivers]:
-                sizes |= {receiver: sizes.get(receiver, 0) + listed[receiver] for receiver in wanted}
-                futures.append(future)
-        return self._add("sort", _merged, receivers, *futures) if futures else None, sizes
+    def _sorted(self, orders: list[tuple[list[Box], range]], priority: int = 0) -> list[Box]:
+        """For each order, one box of what its boxes hold for its receivers."""
+        found, merges = list[dict[int, int]](), []
+        for boxes, receivers in orders:
+            sizes, futures = dict[int, int](), []
+            for future, listed in boxes:
+                if wanted := [receiver for receiver in listed if receiver in receivers]:
+                    sizes |= {receiver: sizes.get(receiver, 0) + listed[receiver] for receiver in wanted}
+                    futures.append(future)
+            found.append(sizes)
+            merges += [self._add("sort", _merged, receivers, *futures)] if futures else []
+        merged = iter(self._submit(merges, priority))
+        return [(next(merged) if sizes else None, sizes) for sizes in found]
 
     def _add(self, name: str, function: Callable[..., Any], *arguments: Any) -> TaskRef:
         key = f"{name}-{uuid4().hex}"
         self._graph[key] = Task(key, function, *arguments)
         return TaskRef(key)
 
-    def _submit(self, wanted: list[TaskRef]) -> list[Future]:
+    def _submit(self, wanted: list[TaskRef], priority: int = 0) -> list[Future]:
         """All the tasks so far, as one graph. The client then holds none of their arguments."""
-        graph, self._graph = self._graph, {}
-        return list(self.client.get(graph, [each.key for each in wanted], sync=False)) if wanted else []
+        graph, self._graph, keys = self._graph, {}, [each.key for each in wanted]
+        return list(self.client.get(graph, keys, sync=False, priority=priority)) if keys else []
 
     def _await(self, futures: list[Future]) -> list[Any]:
         for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
