@@ -115,7 +115,7 @@ class Consensus:
         if not self.tallies or not len(answers := distinct(self._answer[at[at != _OUTSIDE]])):
             return NO_IDS
         self.tallies.follow(answers, confidence)
-        return self.tallies.voters[self.tallies.coverage != Coverage.NEVER]
+        return self.tallies.voters.compress(self.tallies.coverage != Coverage.NEVER)
 
     def records(self, voters: Ids) -> tuple[Ids, Floats, Floats]:
         """The positions of the sources among these voters, with their totals and their reliabilities."""
