@@ -21,8 +21,11 @@ def lower_bounds():
     """Each declared lower bound as an exact version, so that one that cannot be installed is an error."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = [*project["dependencies"], *extras["plot"], *extras["pandas"]]
-    return ["==".join(re.match(r"([\w-]+)>=([\d.]+)", requirement).groups()) for requirement in declared]
+    declared = [*project["dependencies"], *extras["plot"], *extras["pandas"], *extras["cluster"]]
+    return [
+        "==".join(re.match(r"([\w-]+)(?:\[\w+\])?>=([\d.]+)", requirement).groups())
+        for requirement in declared
+    ]
 
 
 def main():

@@ -174,7 +174,16 @@ def test_what_a_batch_cannot_do_is_refused_by_name(run, write):
         run(write("votes.csv", votes("true")), out="other", settings={"model": "D2"})
 
 
-def test_it_reads_and_writes_by_url(run, client, write, tmp_path):
+def test_a_confirmed_axiom_ties_nothing_together(compare, write):
+    members = "".join(
+        f":x{n} a :A . :x{n} a :B {{| ob:vote {str(n % 5 > 0).lower()} ; ob:by :u{n % 2} |}} ."
+        for n in range(60)
+    )
+    axiom = ":A rdfs:subClassOf :B {| ob:verdict true ; ob:by :ana |} {| ob:vote false ; ob:by :u0 |} ."
+    compare([write("a.ttl", f"{HEADER} {axiom} {members}")], max_shared=50)
+
+
+def test_it_reads_by_url(run, client, write, tmp_path):
     with ZipFile(tmp_path / "in.zip", "w") as archive:
         archive.writestr("graph/a.nt", lines(30))
     report = run(

@@ -61,6 +61,8 @@ class Links:
         origin, given = summary.origins(model.everything, closure.facts.holds)
         is_trusted = (origin == Origin.SCHEMA) & (model.configuration.settings.model == "calibrated")
         is_certain = (is_trusted | has_exact_prior(origin) & (given == 1)) & ~is_judged
+        self.is_confirmed = is_trusted & (summary.verdict > 0)  # certain too, though its feedback counts
+        is_certain |= self.is_confirmed
         has_variable = (summary.asserted | is_judged) & ~is_certain
         is_derived = np.bincount(derived.conclusion, minlength=size) > 0
         self.has_votes = summary.voted_on(model.everything)
@@ -93,7 +95,7 @@ class Links:
         self.owner = np.append(owners, np.full(clashes, self.number, np.int32))
         self._is_certain = np.append(is_certain, np.zeros(clashes, np.bool_))
         self._has_variable = np.append(has_variable & ~is_certain, np.zeros(clashes, np.bool_))
-        self._is_factor = np.append(is_judged & is_derived, np.ones(clashes, np.bool_))
+        self._is_factor = np.append(is_judged & is_derived & ~is_certain, np.ones(clashes, np.bool_))
         self._is_marked = np.zeros(len(self.owner), np.bool_)
         self._watchers = Table(width=2)  # rows of a node and a partition that has a marked one above it
         self._moves = Table(width=3)  # rows of a node, a move and a halo
@@ -125,6 +127,7 @@ class Links:
             (compared, UP, count * FOR_SOURCES + (0 if seeds.is_central else self.number)),
             (is_own & self.is_schema & seeds.learns_strengths, DOWN, count * FOR_STRENGTHS),
             (is_clash & seeds.blames, DOWN, count * FOR_STRENGTHS),
+            (is_own & self.is_confirmed, DOWN, EVERYONE),
             (is_own & is_link & (seeds.has_rivals or len(seeds.claimed) > 0), DOWN, EVERYONE),
         )
         return np.concatenate([_rows(ids_where(chosen), move, halo) for chosen, move, halo in starts])
