@@ -61,7 +61,8 @@ def test_the_reach_of_each_link_of_a_tree_is_its_sum_of_squared_correlations(kb,
         ratio = value(
             kb, f"ob:reviewValue(:p{n + 1}, :in, :p{parents[n]}) / ob:reviewValue(:lone, :as, :p{n})"
         )
-        assert ratio == pytest.approx(exact[n], rel=0.02)
+        openness = -chances[n] * np.log2(chances[n]) - (1 - chances[n]) * np.log2(1 - chances[n])
+        assert ratio == pytest.approx(1 + (exact[n] - 1) * openness, rel=0.02)
 
 
 @pytest.mark.parametrize(

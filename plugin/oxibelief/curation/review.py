@@ -49,7 +49,7 @@ class _Values(NamedTuple):
     run: Convergence  # the engine makes a new one whenever it works, so its identity dates these
     bits: Floats
     reach: Floats
-    taught: Floats  # the part of the reach that is through similar statements
+    taught: Floats  # the share of the bits that is through similar statements
     exceptions: dict[int, int]
     clashes: dict[int, int]
     influence: Influence
@@ -75,7 +75,7 @@ def review(tables: Tables, limit: int, by: str | None, discount: Floats | None =
     merit = values.bits[ids] * (1 + 1e-7 * tables.inputs.key_high[ids] / 2.0**64)
     if discount is not None:
         # A second opinion teaches nothing more about similar statements.
-        merit *= discount[ids] * (1 - (discount[ids] < 1) * values.taught[ids] / values.reach[ids])
+        merit *= discount[ids] * (1 - (discount[ids] < 1) * values.taught[ids])
     ids = values.rivalry.one_of_each(ids[np.argsort(-merit)], len(is_open))
     return [
         ReviewItem(
@@ -145,18 +145,21 @@ def _compute(tables: Tables) -> _Values:
     bits, uncertain = np.zeros(len(statements)), ids_where((presumed > 0) & (presumed < 1))
     says_true = tables.posteriors.next_vote(uncertain)
     bits[uncertain] = _information(presumed[uncertain], says_true)
-    # What a statement teaches about others like it counts as so many more statements, each as open as itself.
+    # A statement that is nearly settled moves others only by a rare surprise, which takes more votes to bear
+    # out. Counting those others in full costs 0.01 bits on the hierarchies of `benchmarks.review`.
     entropy = np.maximum(_entropy(presumed), _SLIGHT_DOUBT)
-    teachers, taught = tables.posteriors.prospects(bits * reach, bits / entropy)
+    worth = 1 + (reach - 1) * entropy / np.log(2)
+    # What it teaches about others like it counts as so many more statements, each as open as itself.
+    teachers, taught = tables.posteriors.prospects(bits * worth, bits / entropy)
     similar = np.zeros(len(reach))
     similar[teachers] = taught / entropy[teachers]
-    reach += similar
-    bits *= reach
+    reach, worth = reach + similar, worth + similar
+    bits *= worth
     return _Values(
         tables.posteriors.convergence,
         bits,
         reach,
-        similar,
+        similar / worth,
         dict(zip(axioms.tolist(), exceptions.tolist(), strict=True)),
         clashes,
         influence,
