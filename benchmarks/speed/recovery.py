@@ -51,8 +51,8 @@ def after_a_load(folder, triples):
     with restart("straight after the load", folder, facts.pop()) as server, server.client() as client:
         began = time.perf_counter()
         while not times or client.ask("GRAPH ob:state { ?state ob:isBehind true }"):
-            time.sleep(2)
             times.append(timed(lambda: vote_and_see(client, facts.pop(), "early"))[0])
+            time.sleep(2)  # a vote leaves the learned rates behind, until the next pause
         work = f"{len(times)} votes in the {span(time.perf_counter() - began)} that it takes to catch up"
         report(work, f"median {span(median(times))}, worst {span(max(times))}")
         server.kill()

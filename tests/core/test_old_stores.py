@@ -3,6 +3,7 @@
 import sys
 import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pyoxigraph import NamedNode, RdfFormat, Store, parse
@@ -11,6 +12,7 @@ from oxibelief import KnowledgeBase
 from oxibelief import vocabulary as v
 from oxibelief.store.manager import StoreManager
 from tests.core.support import turtle
+from tests.core.test_editing import rebuilt
 
 COMPUTED_FROM_NUMBERS = (v.BELIEFS, v.STATE, f"<{v.VIEW_NAMESPACE}")
 
@@ -44,7 +46,11 @@ def test_a_store_of_the_first_release_opens_whole(tmp_path, name):
     with KnowledgeBase(folder) as kb:
         store, status = kb.reader().store, kb.status()
         assert quads(store) == quads(expected)
-        assert confidences(store) == pytest.approx(confidences(expected), abs=0.01)
+        # Sources are now weighed otherwise, so their claims must read as in a new store.
+        before = confidences(expected)
+        with rebuilt(SimpleNamespace(store=expected)) as fresh:
+            claims = {t: c for t, c in confidences(fresh.store).items() if t.predicate.value.endswith("flag")}
+        assert len(claims) == 3 and confidences(store) == pytest.approx(before | claims, abs=0.01)
         assert (kb.settings.max_knot_statements, kb.settings.prior, kb.settings.views) == (
             100,
             0.7,

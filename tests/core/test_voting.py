@@ -48,6 +48,7 @@ def feedback_in_force(kb):
         (name, each.kind, each.by.text, each.value, each.at)
         for name, explanation in explanations.items()
         for each in explanation.feedback
+        if each.kind != "claim"  # a score, which stays
     }
 
 

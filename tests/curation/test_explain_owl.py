@@ -111,7 +111,8 @@ def test_expressions_nest_and_end(kb, expression, words):
 
 
 def test_a_vote_on_one_rival_counts_for_the_others_and_a_batch_asks_once(kb):
-    kb.load(turtle(":port a owl:FunctionalProperty {| ob:strength 1 |} . :wren :port :Ness, :Holm, :Orsa ."))
+    kb.load(turtle(":port a owl:FunctionalProperty {| ob:strength 1 |} ."))
+    kb.load(turtle(":wren :port :Ness, :Holm, :Orsa ."), prior=0.8, graph=":ports")  # so they teach nothing
     (item,) = (each for each in kb.review() if each.statement.confidence < 1)
     chance = 4 / 13  # each alone has odds of 4, against 1 for none
     assert (item.rivals, item.reach) == (2, pytest.approx(1 + 2 * (chance / (1 - chance)) ** 2, abs=0.01))

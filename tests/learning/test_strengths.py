@@ -176,3 +176,12 @@ def test_edits_give_the_strengths_of_a_rebuild(seed):
                 kb.vote(*RANGE, chance.choice([False, None]), by=user)
             if step % 3 == 0:
                 assert_close_to_a_rebuild(kb)
+
+
+@pytest.mark.parametrize(("is_asserted", "share"), [(True, 0.8), (False, 0.97)])
+def test_a_crowds_few_false_votes_are_no_flags(kb, is_asserted, share):
+    given = facts(":p", 1000)
+    kb.load(turtle(stating([RANGE, *given, *conclusions(given)[: 1000 * is_asserted]])))
+    rule(kb, given, True, kind="vote")
+    rule(kb, conclusions(given), share_true(1000, share), kind="vote")
+    assert kb.confidence(*RANGE) == 1

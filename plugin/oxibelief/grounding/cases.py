@@ -1,6 +1,7 @@
 """The cases in which people have tested an axiom or a user's rule, by judging one of its conclusions.
 
 A conclusion counts only as far as the facts behind it are confirmed. Otherwise they may be what is wrong.
+One that is asserted too is no fair test, since someone had other reasons to state it.
 """
 
 from copy import deepcopy
@@ -43,8 +44,8 @@ class Counts(Table):
     tested = Column(np.float64)  # by authors who say both true and false, or at random
     held = Column(np.float64)
     expected = Column(np.float64)  # to be judged true, at the least, if the axiom always holds
-    flagged = Column(np.float64)  # as false by other authors
-    doubted = Column(np.float64)  # the same, whether or not the facts are confirmed
+    flagged = Column(np.float64)  # as false by other authors, less what mistaken votes may explain
+    doubted = Column(np.float64)  # as false by those, whether or not the facts are confirmed
 
 
 class Cases:
@@ -59,20 +60,25 @@ class Cases:
         """The conclusions to count again, now that anything about these statements may be new."""
         if not any(map(len, feedback.tables)):
             return NO_IDS
-        self._teachers, derivations = deepcopy(self._teachers), closure.derivations  # for the savepoint
-        is_derived = feedback.origin[changed] == Origin.DERIVED
-        ids = distinct(changed, self._teachers.follow(feedback.tables, feedback.authors, changed, is_derived))
+        ids, derivations = changed, closure.derivations
+        if len(concluded := changed[derivations.find(changed) >= 0]):
+            self._teachers = deepcopy(self._teachers)  # which has no savepoint
+            is_derived = feedback.origin[concluded] == Origin.DERIVED
+            ids = distinct(
+                ids, self._teachers.follow(feedback.tables, feedback.authors, concluded, is_derived)
+            )
         if len(changed) < len(feedback.origin):
             facts = changed[~np.isin(feedback.origin[changed], (Origin.SCHEMA, Origin.GENERALISATION))]
             ids = distinct(ids, derivations.conclusion[derivations.using(facts)])
-        is_judged = (feedback.judgment(ids) != 0) & (derivations.find(ids) >= 0)
+        is_judged = (feedback.judgment(ids) != 0) & (feedback.origin[ids] == Origin.DERIVED)
         found: Ids = ids[is_judged | (self._counts.find(ids, (1,)) >= 0)]
         return found
 
     def recount(self, closure: Closure, forms: AxiomForms, feedback: Feedback, conclusions: Ids) -> None:
         counts, earlier = self._counts, self._counts.match((1,), conclusions)[1]
         self._replace(earlier, np.zeros((len(Counts.columns), len(earlier))))
-        found = closure.derivations.concluding(conclusions[feedback.judgment(conclusions) != 0])
+        is_test = (feedback.judgment(conclusions) != 0) & (feedback.origin[conclusions] == Origin.DERIVED)
+        found = closure.derivations.concluding(conclusions[is_test])
         key, facts = _applied(closure, forms, feedback, found)
         conclusion = closure.derivations.conclusion[found]
         said = feedback.judgment(conclusion)
@@ -85,7 +91,8 @@ class Cases:
         facts, said, weight = (each[counted[::-1][last]] for each in (facts, said, weight))
         tested, doubted = weight * (facts > 0), (1 - weight) * (said < 0)
         sure = facts * np.abs(said)
-        self._replace(rows, np.array([tested, tested * (said > 0), tested * sure, doubted * sure, doubted]))
+        flagged = (1 - weight) * (sure - (said > 0))
+        self._replace(rows, np.array([tested, tested * (said > 0), tested * sure, flagged, doubted]))
 
     def _replace(self, rows: Ids, values: Floats) -> None:
         at = self.totals.intern(self._counts.rows[rows, 0])
@@ -122,7 +129,4 @@ def _applied(closure: Closure, forms: AxiomForms, feedback: Feedback, ids: Ids) 
     facts = np.ones(len(ids))
     np.multiply.at(facts, at, np.where(is_schema | is_certain, 1, said.clip(0)))
     is_case[at[(said < 0) & ~is_schema]] = False
-    # An asserted statement is no test if its premise is only derived, perhaps from that very statement.
-    asserted = closure.facts.asserted
-    is_case[at[~is_schema & ~asserted[premises] & asserted[closure.derivations.conclusion[ids[at]]]]] = False
     return key, np.where(is_case, facts, -1)

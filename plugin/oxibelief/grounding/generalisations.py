@@ -83,14 +83,15 @@ def learned(judged: Tally, clashing: Failures, key: Ids, against: Floats) -> Rat
     held, cases, weight = np.array(
         [
             [held, tested, ramp(expected - held, *unsure)],
-            [cases - flagged, cases, ramp(flagged, *_FAILURES)],
+            [cases - flagged.clip(0), cases, ramp(flagged, *_FAILURES)],
             [tried - clashes, tried, share * ramp(clashes, *_FAILURES)],
         ]
     ).swapaxes(0, 1)
     weight[2] *= ramp(clashes / np.maximum(tried, 1), LEAST_RATE, _NEARLY_ALL)
     failing = weight * (1 - (held + 1) / (cases + 2))
     worst, every = failing.argmax(axis=0), np.arange(len(key))
-    is_general = weight.any(axis=0) | (against < 0) & (doubted > 0) & (cases[1] >= _RARE * doubted.clip(10))
+    is_flagged = (doubted > tested) & (flagged >= 0) & (cases[1] >= _RARE * doubted.clip(10))
+    is_general = weight.any(axis=0) | (against < 0) & is_flagged
     strength = (1 - failing.max(axis=0)) * np.where(against < 0, expit(logit(1 - FALLIBILITY) + against), 1)
     strength = np.where(is_general, np.maximum(strength.round(2), _WEAKEST), np.nan)
     return Rates(key, held[worst, every], cases[worst, every], strength)

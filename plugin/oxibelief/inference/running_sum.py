@@ -3,15 +3,21 @@
 import numpy as np
 
 from oxibelief.arrays.table import grown
-from oxibelief.arrays.types import Floats, Ids
+from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 
 
 class RunningSum:
     def __init__(self, width: int) -> None:
         self.total: Floats = np.zeros(width)
-        self._rows: Floats = np.empty((0, width))
+        self._slot: Ids = NO_IDS  # by id. Most ids never add anything, and share slot 0
+        self._rows: Floats = np.zeros((1, width))
+        self._used = 1
 
     def replace(self, ids: Ids, rows: Floats) -> None:
-        self._rows = grown(self._rows, int(ids.max(initial=0)) + 1)
-        self.total += np.einsum("rc->c", rows - self._rows.take(ids, axis=0))
-        self._rows[ids] = rows
+        self._slot = grown(self._slot, int(ids.max(initial=0)) + 1)
+        new = ids[ids_where((self._slot[ids] == 0) & rows.any(axis=1))]
+        self._slot[new] = np.arange(self._used, self._used + len(new))
+        self._used += len(new)
+        self._rows, slots = grown(self._rows, self._used), self._slot[ids]
+        self.total += np.einsum("rc->c", rows - self._rows.take(slots, axis=0))
+        self._rows[slots] = rows

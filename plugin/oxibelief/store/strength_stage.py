@@ -22,7 +22,7 @@ class LearnedStrengths:
 
     def __init__(self) -> None:
         self.cases, self.clashes = Cases(), ClashRates()
-        self.rates = NO_RATES
+        self.rates, self._is_due = NO_RATES, True
         self.wordings: Ids = NO_IDS  # the derived statements that say a generalisation in other words
 
     def count(
@@ -39,16 +39,20 @@ class LearnedStrengths:
     ) -> None:
         if len(conclusions := self.cases.reached(closure, feedback, changed)):
             self.cases.recount(closure, forms(), feedback, conclusions)
+            self._is_due = True
         axioms = changed[np.isin(feedback.origin[changed], (Origin.SCHEMA, Origin.GENERALISATION))]
         if len(matches.table) and self.clashes.is_stale(
             closure, change, matches, distinct(axioms, reasserted)
         ):
             self.clashes.update(closure, matches, feedback, key, claimed, forms, self.outside)
+            self._is_due = True
+        self._is_due |= any(map(len, (axioms, reasserted, change.added, change.dropped)))
 
     def learn(self, closure: Closure, evidence: Evidence, *, learns: bool) -> Ids:
         """Returns the keys whose strength has changed, and the wordings that go with them."""
         totals, clashing, before = self.cases.totals, self.clashes.found, self.rates
-        if not len(totals) and not len(clashing.key) and not len(before.key):
+        is_due, self._is_due = self._is_due, False
+        if not is_due or not any(map(len, (totals, clashing.key, before.key))):
             return NO_IDS
         is_doubted = _against(evidence, generalisations.sources(closure, totals.rows[:, 0])) < 0
         judged = generalisations.tally(closure, totals, is_doubted, self.outside)

@@ -14,12 +14,13 @@ from pyoxigraph import Store
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import Ids
 from oxibelief.rdf.texts import Texts, joined, raw_bytes, release_memory
-from oxibelief.store.publishing import pieces, writer
+from oxibelief.store.publishing import writer
 from oxibelief.store.publishing.backlog import Backlog, Debt, Part
 from oxibelief.store.publishing.idling import THREAD_NAME
 from oxibelief.store.publishing.pieces import Difference, Lines, Piece
 
 STEP_IDS = 3_000
+_LARGEST_BATCH = 170_000  # quads. Less than a piece of a load, since the model is in memory too
 _THREADS = 2  # for someone who waits. In a pause it is one, which leaves clients a core
 
 # The graph of each part, the quads to erase for an ?owner, and the pattern that finds them.
@@ -83,7 +84,7 @@ class CatchUp:
         owed = {part: self._backlog.owed(part) for part in Part}
         count = sum(map(len, owed.values()))
         self.is_between_rounds, self.total = False, self.total + count
-        self._batch_size = min(max(count // 2, writer.ATOMIC_QUADS), pieces.PIECE_QUADS)
+        self._batch_size = min(max(count // 2, writer.ATOMIC_QUADS), _LARGEST_BATCH)
         # The parts take turns, so that the loader meets a statement's IRI in few batches.
         starts = range(0, max(map(len, owed.values())), STEP_IDS)
         self._steps = (

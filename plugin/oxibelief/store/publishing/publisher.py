@@ -188,7 +188,10 @@ class Publisher:
         release_memory()  # a large load is at its peak here
         everyone = np.arange(len(self.model.evidence.voters), dtype=np.int32)
         ranked = Sorted.of(self.model.statements.rows, self.shown.confidence, self._spellings)
-        return Lookup(Base.of(self._records(ids_where(self.shown.stated)), self._users(everyone), ranked))
+        release_memory()
+        base = Base.of(self._records(ids_where(self.shown.stated)), self._users(everyone), ranked)
+        release_memory()
+        return Lookup(base)
 
     def run(self, publication: Publication) -> Difference:
         """Its few lines about convergence."""
