@@ -37,7 +37,9 @@ class Engine:
         self._forget()
         program, everything = self._as_seen(program), np.arange(len(program.origin), dtype=np.int32)
         self._learner.follow(program, everything)
-        self._reset_priors(program, everything)
+        self._make_room(len(everything))
+        self._unaries.own[everything] = self._learner.own(program, everything)
+        self._unaries.judged[everything] = stated_log_odds(program, everything) != 0
         self._solve_all_judged(program, whole_store=True)
         self._learner.consensus.tally(self._learner.consensus.statements, self.confidence)
 
@@ -46,7 +48,7 @@ class Engine:
         program, consensus = self._as_seen(program), self._learner.consensus
         tallies, everyone = consensus.tallies, np.arange(len(program.coverage), dtype=np.int32)
         stale: Ids | None = distinct(changed, self._learner.follow(program, changed))
-        self._reset_priors(program, changed)
+        self._make_room(len(program.origin))
         rounds, refits = list[Moved](), 0
         while stale is None or len(stale):
             if stale is not None:
@@ -174,13 +176,9 @@ class Engine:
     def _as_seen(self, program: GroundProgram) -> GroundProgram:
         return program.seen_by(self.options)
 
-    def _reset_priors(self, program: GroundProgram, ids: Ids) -> None:
-        """Give these statements the priors that they have without votes."""
-        size = len(program.origin)
+    def _make_room(self, size: int) -> None:
         self.confidence, self._votes_weight = grown(self.confidence, size), grown(self._votes_weight, size)
         self._unaries = Unaries._make(grown(array, size) for array in self._unaries)
-        self._unaries.own[ids] = self._learner.own(program, ids)
-        self._unaries.judged[ids] = stated_log_odds(program, ids) != 0
 
     def _stale(self, program: GroundProgram) -> Ids | None:
         """The statements to solve next, or None for all that have feedback."""
