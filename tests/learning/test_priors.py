@@ -70,6 +70,19 @@ def test_a_random_sample_outweighs_chosen_statements_on_the_level(kb):
     assert kb.confidence(*plain[-1]) == pytest.approx(0.9, abs=0.03)
 
 
+@pytest.mark.parametrize("kind", ["vote", "verdict"])
+def test_drawing_a_sample_moves_nothing_until_it_is_answered(kb, kind):
+    plain = facts(":p", 2000)
+    kb.load(turtle(stating(plain)))
+    rule(kb, plain[:600], False, kind=kind)
+    drawn = [each.triple for each in kb.sample(300, seed=0).statements]
+    assert kb.confidence(*plain[-1]) == 0.8
+    unjudged = [triple for triple in drawn if kb.confidence(*triple) == 0.8]
+    rule(kb, unjudged, share_true(len(unjudged), 0.5), by="ben")
+    rest = next(triple for triple in plain[600:] if not kb.explain(*triple).feedback)
+    assert kb.confidence(*rest) == pytest.approx(0.5, abs=0.05)
+
+
 def test_beliefs_teach_nothing(kb):
     plain = facts(":p", 1100)
     kb.load(turtle(stating(plain)))

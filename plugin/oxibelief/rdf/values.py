@@ -121,5 +121,5 @@ _PARSERS: dict[str, Callable[[str], float]] = {
     **dict.fromkeys((*v.RULE_PROPERTIES, v.COMMENT), _text),
     v.AT: _seconds,
     v.BY: _author,
-    v.DRAWN_IN: _sample,
+    **dict.fromkeys((v.DRAWN_IN, v.JUDGED_BEFORE), _sample),
 }

@@ -133,9 +133,12 @@ def sample_quads(tables: Tables, frame: Frame, drawn: Ids, *, is_shuffled: bool)
     claims = tables.claims[np.isin(tables.claims[:, 0], drawn)]
     order = np.argsort(drawn)
     claimed = reifiers.take(order[np.searchsorted(drawn, claims[:, 0], sorter=order)])
+    # Earlier feedback was given by choice, and must not pass for a random sample's answers.
+    was_chosen = tables.summary.voted_on(drawn) & ~tables.summary.is_sampled[drawn] & is_shuffled
     columns = [
         (reifiers, v.REIFIES, triples),
         (reifiers, v.DRAWN_IN, sample),
+        (reifiers.filter(was_chosen), v.JUDGED_BEFORE, sample),
         (reifiers, v.PROBABILITY, doubles(np.maximum(probability.astype(np.float64), 10.0**-DECIMALS))),
         (claimed, v.CLAIMED_BY, tables.terms.texts.take(tables.voters[claims[:, 1]])),
         *([(reifiers, v.POSITION, _integers(range(1, len(drawn) + 1)))] if is_shuffled else []),

@@ -146,7 +146,8 @@ class Evidence:
         np.fmax.at(self.said.score, rows, reports.value[scores])
 
         summary.is_sampled[ids] = False
-        summary.is_sampled[reports.rows[found[kinds == terms.named[v.DRAWN_IN]], STATEMENT]] = True
+        for kind, is_sampled in (v.DRAWN_IN, True), (v.JUDGED_BEFORE, False):
+            summary.is_sampled[reports.rows[found[kinds == terms.named[kind]], STATEMENT]] = is_sampled
 
         def opinions(kind: str) -> tuple[Ids, Ids, Floats]:
             chosen = found[kinds == terms.named[kind]]

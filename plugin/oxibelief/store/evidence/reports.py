@@ -17,7 +17,7 @@ from oxibelief.store.evidence.values import read_values
 
 REIFIER, STATEMENT, KIND, AUTHOR = range(4)
 
-KINDS = (*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR, v.STRENGTH, v.DRAWN_IN)
+KINDS = (*v.FEEDBACK_PROPERTIES, v.SCORE, v.PRIOR, v.STRENGTH, v.DRAWN_IN, v.JUDGED_BEFORE)
 UNDATED = -np.inf
 
 

@@ -29,7 +29,7 @@ _EXPECTED = {
     v.FORBID: "the text of an ASK query",
     v.AT: "an xsd:dateTime",
     v.BY: "an IRI or a name",
-    v.DRAWN_IN: "the IRI of a sample",
+    **dict.fromkeys((v.DRAWN_IN, v.JUDGED_BEFORE), "the IRI of a sample"),
     v.COVERS: "ob:SameProperty, ob:BothItems or ob:Everything",
 }
 
