@@ -1,5 +1,6 @@
 """Ctrl-C must end a request, and never change its answer."""
 
+import gc
 import signal
 import subprocess
 import sys
@@ -25,6 +26,7 @@ PATTERN = "?s ?p ?o . ?a ?b ?c FILTER(ob:confidence(?s, ?b, ?o) > 0.5)"
 )
 def test_an_interrupt_is_raised_wherever_it_lands(kb, run):
     kb.load(turtle(DATA))
+    gc.disable()  # Python drops an interrupt that lands in the finalizer of another test's store
     before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         for _ in range(3):
@@ -34,6 +36,7 @@ def test_an_interrupt_is_raised_wherever_it_lands(kb, run):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+        gc.enable()
     assert kb.status().statements == 250
 
 

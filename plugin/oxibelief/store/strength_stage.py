@@ -52,7 +52,7 @@ class LearnedStrengths:
         """Returns the keys whose strength has changed, and the wordings that go with them."""
         totals, clashing, before = self.cases.totals, self.clashes.found, self.rates
         is_due, self._is_due = self._is_due, False
-        if not is_due or not any(map(len, (totals, clashing.key, before.key))):
+        if not is_due or len(totals) + len(clashing.key) + len(before.key) == 0:
             return NO_IDS
         is_doubted = _against(evidence, generalisations.sources(closure, totals.rows[:, 0])) < 0
         judged = generalisations.tally(closure, totals, is_doubted, self.outside)
