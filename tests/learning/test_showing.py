@@ -91,3 +91,10 @@ def test_review_turns_to_the_kinds_of_statement_that_nobody_has_judged(kb):
     queue = kb.review(6)
     assert sorted(item.statement.predicate.name for item in queue) == [":large"] * 3 + [":other"] * 3
     assert queue[0].reach > 5 * queue[-1].reach / 3 > 10
+
+
+def test_a_poor_property_hides_no_clash_among_other_facts(kb):
+    poor = facts(":poor", 100)
+    kb.load(turtle(stating(poor) + ":bornIn a owl:FunctionalProperty . :ada :bornIn :Ulm, :Bonn ."))
+    rule(kb, poor, share_true(100, 0.2))
+    assert len(kb.check().of_kind("functional")) == 1

@@ -37,7 +37,7 @@ def standing(tables: Tables) -> Standing:
         tables.inputs.given > 0.5
     )
     is_stated |= np.isin(origin, (Origin.SCHEMA, Origin.GENERALISATION)) | (
-        (origin == Origin.BASE_RATE) & (tables.posteriors.base_rate >= 0.5)
+        (origin == Origin.BASE_RATE) & (tables.posteriors.options.prior >= 0.5)
     )
     on_its_own = may_stand & (is_stated | (leaning > 0))
     stands = on_its_own | is_probable
