@@ -31,6 +31,7 @@ class Whole:
     common: Common
     said: NDArray[np.int64]  # as in `Settled`
     premises: int
+    asserted: int
     strengths: Keyed | None = None  # that are learned
     scores: Floats | None = None  # how each source spreads them
 
@@ -143,7 +144,7 @@ def gathered(
     model = Partition(whole.common, number)
     model.receive(opened(halo))
     model.ground(strengths := GivenStrengths(model, whole.strengths, whole.said[1] if counts_cases else None))
-    program = replace(model.program(), part=Part(model.is_copy(), whole.premises))
+    program = replace(model.program(), part=Part(model.is_copy(), whole.premises, whole.asserted))
     return model, program, strengths.counted()
 
 

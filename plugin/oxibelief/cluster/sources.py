@@ -30,7 +30,9 @@ def compare(peers: Peers, comparing: Comparing, number: int, halo: list[bytes] |
     """Posts each statement's result to its partition, and reports how each source spreads its scores."""
     model, program, _ = gathered(comparing.whole, number, halo)
     options, owners = model.configuration.settings.model_options, model.owners()
-    part = Part((owners != number) & (not comparing.is_central), comparing.whole.premises)
+    part = Part(
+        (owners != number) & (not comparing.is_central), comparing.whole.premises, comparing.whole.asserted
+    )
     is_claimed = np.isin(model.statements.rows[:, 1], model.terms.lookup(as_texts(comparing.claimed)))
     if not (is_claimed & model.closure.facts.asserted & ~part.is_copy).any():
         return Result()

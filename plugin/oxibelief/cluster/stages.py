@@ -76,7 +76,8 @@ class Stages:
             most=self._options.max_shared,
         )
         said = np.sum([each.said for each in settled], axis=0)
-        self._whole = Whole(self._common, said, sum(each.premises for each in settled))
+        premises, asserted = sum(each.premises for each in settled), sum(each.asserted for each in assessed)
+        self._whole = Whole(self._common, said, premises, asserted)
 
         def prepared() -> Round:
             if not learns:

@@ -9,7 +9,7 @@ import numpy as np
 
 from oxibelief.arrays.types import Floats
 
-_MEMORY = 6  # with 3, those sets take a fifth more sweeps
+_MEMORY = 12  # with 6, a million simulated votes take twice the sweeps
 _RIDGE = 1e-6  # keeps the least-squares problem regular when residuals repeat
 # The growth of the squared residual that discards the history. Without this restart, or without the one
 # below, one more of 400 random small problems fails to converge.

@@ -212,7 +212,8 @@ class Engine:
         sweep = self._sweep(program, ids, followers, is_whole=True)
         region = self._reasoner.focus(program, unaries, None if whole_store else ids)
         moved = self._commit(program, sweep, region, self._learn(sweep, region))
-        learner.mark_checked(NO_IDS if whole_store else ids_where(~has_feedback))
+        if whole_store:
+            learner.mark_current()
         return moved
 
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:

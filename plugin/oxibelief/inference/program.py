@@ -98,6 +98,7 @@ class Part(NamedTuple):
 
     is_copy: Flags  # by atom: it is another partition's, which counts its feedback in all that is learned
     premises: int  # of the whole
+    asserted: int  # statements, likewise
 
 
 @dataclass(frozen=True)

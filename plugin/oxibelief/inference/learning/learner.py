@@ -7,19 +7,21 @@ from scipy.special import expit, logit
 
 from oxibelief.arrays.types import NO_IDS, Flags, Floats, Ids, distinct, ids_where
 from oxibelief.inference.learning import calibration
+from oxibelief.inference.learning.lag import Lag
 from oxibelief.inference.learning.regression import Design, Regression
-from oxibelief.inference.learning.teachers import Teachers
+from oxibelief.inference.learning.teachers import Teachers, stepped
 from oxibelief.inference.learning.terms import Kind, Terms, vote_counts
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.priors import Priors, follows_consensus, is_learnable
 from oxibelief.inference.program import GroundProgram, Origin
+from oxibelief.inference.ramp import ramp
 from oxibelief.inference.results import PriorTerm
 from oxibelief.inference.running_sum import RunningSum
 from oxibelief.inference.sources.consensus import Consensus
 
 # In log-odds, how far a statement's prior may lag. That leaves a probability at most 0.002 out.
 PRIOR_DRIFT = 0.006
-_TERM_DRIFT = PRIOR_DRIFT / 6  # since several terms add up
+_REFIT_SLACK = PRIOR_DRIFT / 24  # of a coefficient, since several add up
 # The same for what all votes share. Voters who move together confirm one another, which magnifies the move.
 _SHARED_DRIFT = 0.002
 
@@ -31,6 +33,9 @@ NO_CELLS = np.empty((1, 0), np.int32)
 # Of a statement that has only votes. Its truth rests on the voters' model, whose errors do not average out.
 # From 0.1 to 0.4, DBpedia's unjudged statements stay within 0.015 bits; at 1 the crowds lose 0.007.
 VOTED_WEIGHT = 0.15
+# A few chosen votes say little about a large graph (Meng 2018, Statistical Paradises and Paradoxes in Big
+# Data), and each would move all of it. So they teach in full from one to 200 statements, or from 2,000.
+STATEMENTS_TO_A_VOTE, ENOUGH_VOTES = 200, 2000
 _HALF_OVERLAP = 2  # votes on a statement, at which they say half of what the votes on similar ones do
 
 
@@ -78,8 +83,7 @@ class Learner:
         self.priors, self.selection = Regression(), Regression(1)
         self.calibration = Regression(calibration.COMMON_TERMS)
         self.totals, self.shared = RunningSum(len(Totals._fields)), Shared(logit(self.options.prior), 0, 0)
-        self._checked = np.zeros(0)  # the coefficients, as of the last search for statements that lag
-        self._suspects = NO_IDS  # that search's
+        self._lag, self._reach_of_votes = Lag(), 1.0
 
     def clear_sums(self) -> None:
         """Before all feedback is counted again. The coefficients stay, as a start."""
@@ -92,18 +96,26 @@ class Learner:
         before = self.consensus.statements
         if self.consensus.follow(program, changed):
             reached = distinct(before, self.consensus.statements)
-            self._suspects = distinct(self._suspects, reached)
+            self._lag.suspect(reached)
             self.terms.forget(reached)
         if not self.learns:
             return NO_IDS
         self.terms.forget(changed)
         is_asserted = program.origin[changed] > Origin.DERIVED
         tables = program.votes, program.verdicts
-        return self.teachers.follow(tables, len(program.voter_seed), changed, is_asserted)
+        revised = self.teachers.follow(tables, len(program.voter_seed), changed, is_asserted)
+        asserted = (
+            program.part.asserted if program.part else np.count_nonzero(program.origin > Origin.DERIVED)
+        )
+        enough = min(asserted // STATEMENTS_TO_A_VOTE, ENOUGH_VOTES)
+        reach = float(stepped(ramp(self.teachers.said.sum(), 0, enough))) if enough else 1.0
+        if reach != self._reach_of_votes:
+            self._reach_of_votes, revised = reach, distinct(revised, program.votes.rows[:, 0])
+        return revised
 
-    def mark_checked(self, but: Ids) -> None:
-        """All other statements have their priors from the present coefficients."""
-        self._checked, self._suspects = self.priors.coefficients.copy(), but
+    def mark_current(self) -> None:
+        """All statements have their priors from the present coefficients."""
+        self._lag.reset(self.terms, self.priors.padded(len(self.terms.table)))
 
     def log_odds(self, program: GroundProgram, ids: Ids) -> Floats:
         """Of each one's holding in its own right, as far as that is not given outright."""
@@ -126,7 +138,12 @@ class Learner:
         if not self.learns:
             return np.zeros(len(ids))
         weight = self.teachers.weights((program.votes, program.verdicts), ids, program.is_sampled)
-        return np.asarray(weight * np.where(program.verdict[ids], 1, VOTED_WEIGHT))
+        return weight * self.worth(program, ids)
+
+    def worth(self, program: GroundProgram, ids: Ids) -> Floats:
+        """Of each one's feedback, in verdicts, if its authors teach in full."""
+        voted = VOTED_WEIGHT * np.where(program.is_sampled[ids], 1, self._reach_of_votes)
+        return np.where(program.verdict[ids], 1.0, voted)
 
     def has_drifted(self) -> bool:
         """Whether an edit has moved what all votes share."""
@@ -153,8 +170,8 @@ class Learner:
         """
         self._refit(program)
         for is_judged in True, False:
-            chosen = judged[self._suspects] == is_judged
-            ids, self._suspects = self._suspects[chosen], self._suspects[~chosen]
+            chosen = judged[self._lag.suspects] == is_judged
+            ids, self._lag.suspects = self._lag.suspects[chosen], self._lag.suspects[~chosen]
             ids = ids[follows_consensus(program, ids, np.ones(len(ids), np.bool_))]
             lagging: Ids = ids[np.abs(logit(self.own(program, ids)) - logit(own[ids])) > PRIOR_DRIFT]
             if len(lagging):
@@ -183,12 +200,5 @@ class Learner:
         if len(terms.table) == 1:  # nobody has taught anything
             return
         deviation = terms.deviations(Totals(*self.totals.total).sampled)
-        found = self.priors.coefficients = self.priors.implied(terms.all_shared(), deviation, _TERM_DRIFT / 4)
-        self._checked = np.append(self._checked, np.zeros(len(found) - len(self._checked)))
-        moved = np.abs(found - self._checked) > _TERM_DRIFT
-        if not moved.any():
-            return
-        self._checked[moved] = found[moved]
-        ids = ids_where(is_learnable(program.origin))
-        is_reached = terms.reached(program, self.consensus, ids, moved)
-        self._suspects = distinct(self._suspects, ids[is_reached])
+        self.priors.coefficients = self.priors.implied(terms.all_shared(), deviation, _REFIT_SLACK)
+        self._lag.follow(program, self.consensus, terms, self.priors.coefficients)

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
 from oxibelief.inference.learning import calibration
-from oxibelief.inference.learning.learner import SELECTION_DEVIATION, VOTED_WEIGHT, Learner, Shared, Totals
+from oxibelief.inference.learning.learner import SELECTION_DEVIATION, Learner, Shared, Totals
 from oxibelief.inference.learning.regression import Design, Parabolas, fitted
 from oxibelief.inference.priors import is_learnable
 from oxibelief.inference.program import GroundProgram
@@ -50,7 +50,7 @@ class Lesson:
         tables = program.votes, program.verdicts
         weight = learner.teachers.weights(tables, ids[self._judged], program.is_sampled)
         self._teaching, self._chosen = self._judged[weight > 0], self._judged[weight < 1]
-        self._weight = weight[weight > 0] * np.where(self._verdict[self._teaching], 1, VOTED_WEIGHT)
+        self._weight = weight[weight > 0] * learner.worth(program, ids[self._teaching])
         self._chosen_weight = 1 - weight[weight < 1]
         self._checked = ids_where(is_judged & has_votes & (self._verdict != 0))
         self._checked_weight = learner.teachers.weights(tables[1:], ids[self._checked], program.is_sampled)

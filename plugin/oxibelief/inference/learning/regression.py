@@ -81,9 +81,9 @@ class Parabolas(NamedTuple):
         """For statements that have these log-odds without their evidence, and that follow η at this slope."""
         before, after = expit(cavity), expit(cavity + evidence)
         variance = before * (1 - before)
-        information = (
-            np.maximum(variance - after * (1 - after), _LEAST_INFORMATION * variance) * weight * slope**2
-        )
+        # A small slope itself grows with η. Without that curvature, steps overshoot and swing.
+        curvature = slope * (variance - after * (1 - after)) - (1 - slope) * (after - before)
+        information = np.maximum(curvature, _LEAST_INFORMATION * slope * variance) * weight * slope
         return Parabolas(information, information * predictor + weight * slope * (after - before))
 
     def summed(self, row: Ids, rows: int) -> "Parabolas":

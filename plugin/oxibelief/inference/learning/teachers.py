@@ -16,6 +16,10 @@ _OCCASIONAL = 10  # authors with fewer judgments show no habit alone, and are as
 _STEPS = 4  # weights are multiples of a quarter, so that they seldom change
 
 
+def stepped(weight: Floats) -> Floats:
+    return np.floor(_STEPS * weight + 1e-9) / _STEPS
+
+
 class Teachers:
     """Assesses authors on one kind of statement, by their votes and verdicts together."""
 
@@ -44,7 +48,7 @@ class Teachers:
         said = np.where(is_occasional, (self.said * is_occasional).sum(axis=0), self.said)
         minority = said.min(axis=1)
         weight = ramp(minority / np.maximum(said.sum(axis=1), 1), *_MINORITY_SHARE)
-        weight = np.floor(_STEPS * weight * ramp(minority, 0, _ENOUGH_MINORITY) + 1e-9) / _STEPS
+        weight = stepped(weight * ramp(minority, 0, _ENOUGH_MINORITY))
         revised, self._weight = ids_where((weight != self._weight) & had_spoken), weight
         return distinct(*(table.rows[table.match((1,), revised)[1], 0] for table in tables if len(revised)))
 

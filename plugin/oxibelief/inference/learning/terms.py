@@ -94,7 +94,7 @@ class Terms:
             return Design(NO_IDS, self.all_shared(), NO_IDS, NO_IDS, np.empty(0))
         cell = self.cells(program, consensus, ids)
         compared = consensus.is_compared(ids)
-        at = ids_where(_has_reports(program, consensus, ids))
+        at = ids_where(has_reports(program, consensus, ids))
         reports = reports_on(program, ids[at], prior)
         owner, voter = at[reports.at], reports.voter
         count = np.bincount(owner, minlength=len(ids))
@@ -142,14 +142,9 @@ class Terms:
             self.shared[first : len(self._cells)] = self._shared(self._cells.rows[first:])
         return self._cell[ids]
 
-    def reached(self, program: GroundProgram, consensus: Consensus, ids: Ids, terms: Flags) -> Flags:
-        """Which statements may have one of these terms."""
-        cell = self.cells(program, consensus, ids)
-        terms = np.append(terms, np.zeros(len(self.table) - len(terms), np.bool_))
-        found: Flags = np.take(terms[self.all_shared()].any(axis=1), cell)
-        if np.isin(self.table.rows[terms, 0], _OF_REPORTS).any():
-            found |= _has_reports(program, consensus, ids)
-        return found
+    def of_reports(self) -> Flags:
+        """Which terms can have a value of their own for a statement that has reports."""
+        return np.isin(self.table.rows[:, 0], _OF_REPORTS)
 
     def keys(self) -> Ids:
         """For each term, its kind and then what it stands for, whatever order the terms were met in."""
@@ -186,7 +181,7 @@ class Terms:
         return self.table.intern(np.column_stack([np.broadcast_to(kind, len(numbers)), numbers]))
 
 
-def _has_reports(program: GroundProgram, consensus: Consensus, ids: Ids) -> Flags:
+def has_reports(program: GroundProgram, consensus: Consensus, ids: Ids) -> Flags:
     return np.asarray((program.origin[ids] == Origin.SCORE) | (consensus.position(ids) >= 0))
 
 
