@@ -24,6 +24,7 @@ from benchmarks.simulation import EX, answers, cast, crowd
 from oxibelief import KnowledgeBase
 from oxibelief.arrays.derivations import Derivations
 from oxibelief.inference.engine import Engine
+from oxibelief.inference.priors import applicability
 from oxibelief.inference.program import Hidden, Origin, Votes
 from oxibelief.inference.rules.clauses import listed
 from oxibelief.progress import Silent
@@ -102,6 +103,9 @@ def agrees_with_sampler(engine, problem, most, folder):
         most,
         folder,
     )
+    chains = chains * applicability(
+        problem, np.arange(len(problem.origin))
+    )  # as a generalisation is published
     is_settled = is_close("the sampler's two chains", problem, *chains, CHAINS_CLOSE)
     return is_close("engine and sampler", problem, engine.confidence, chains.mean(axis=0)) and is_settled
 

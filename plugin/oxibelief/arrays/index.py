@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oxibelief.arrays.kernel import inlined, kernel
+from oxibelief.arrays.kernel import inlined, kernel, prefetch, subkernel
 from oxibelief.arrays.types import Ids
 
 EMPTY = -1
+
+_BLOCK = 64  # keys that are looked up together
 
 
 class Index(NamedTuple):
@@ -16,61 +18,80 @@ class Index(NamedTuple):
     older: Ids  # for each row, the previous row with the same key
 
 
-@inlined
-def find_slot(index: Index, rows: Ids, keys: Ids, at: int, key_columns: Ids) -> int:
-    """The slot that holds the key `keys[at, key_columns]`, or the empty one where it belongs."""
-    mixed = np.uint64(0)
-    for column in key_columns:
-        mixed = (mixed ^ np.uint64(keys[at, column])) * np.uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> np.uint64(32)
-    mask = len(index.slots) - 1
-    slot = np.int64(mixed >> np.uint64(1)) & mask
-    while True:
-        row = index.slots[slot]
-        if row == EMPTY:
-            return int(slot)
-        same = True
+@subkernel
+def _home_slots(slots: Ids, rows: Ids, keys: Ids, key_columns: Ids, homes: Ids) -> None:
+    """Where the search for each key starts. Those slots and their rows are fetched side by side."""
+    for at in range(len(keys)):
+        mixed = np.uint64(0)
         for position in range(len(key_columns)):
-            same &= rows[row, index.columns[position]] == keys[at, key_columns[position]]
-        if same:
-            return int(slot)
-        slot = (slot + 1) & mask
+            mixed = (mixed ^ np.uint64(keys[at, key_columns[position]])) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(32)
+        homes[at] = home = np.int64(mixed >> np.uint64(1)) & (len(slots) - 1)
+        prefetch(slots, home)
+    for at in range(len(keys)):
+        prefetch(rows, slots[homes[at]] * rows.shape[1])
+
+
+@inlined
+def _find_slot(slots: Ids, columns: Ids, rows: Ids, keys: Ids, at: int, key_columns: Ids, slot: int) -> int:
+    """From `slot` on, the one that holds the key `keys[at, key_columns]`, or the empty one where it belongs."""
+    while True:
+        row, differs = slots[slot], 0
+        if row == EMPTY:
+            return slot
+        for position in range(len(key_columns)):
+            differs |= rows[row, columns[position]] ^ keys[at, key_columns[position]]
+        if not differs:
+            return slot
+        slot = (slot + 1) & (len(slots) - 1)
 
 
 @kernel
 def link_rows(index: Index, rows: Ids, start: int, stop: int) -> None:
-    for row in range(start, stop):
-        slot = find_slot(index, rows, rows, row, index.columns)
-        index.older[row] = index.slots[slot]
-        index.slots[slot] = row
+    (columns, slots, older), homes = index, np.empty(_BLOCK, np.int32)
+    for first in range(start, stop, _BLOCK):
+        last = min(first + _BLOCK, stop)
+        _home_slots(slots, rows, rows[first:last], columns, homes)
+        for row in range(first, last):
+            slot = _find_slot(slots, columns, rows, rows, row, columns, homes[row - first])
+            older[row], slots[slot] = slots[slot], row
 
 
 @kernel
 def unlink_rows(index: Index, rows: Ids, start: int, stop: int) -> None:
     """Undo `link_rows`. Going backwards leaves no gap in the probes of an older key."""
+    (columns, slots, older), homes = index, np.empty(1, np.int32)
     for row in range(stop - 1, start - 1, -1):
-        index.slots[find_slot(index, rows, rows, row, index.columns)] = index.older[row]
+        _home_slots(slots, rows, rows[row : row + 1], columns, homes)
+        slots[_find_slot(slots, columns, rows, rows, row, columns, homes[0])] = older[row]
 
 
 @kernel
 def intern_rows(index: Index, rows: Ids, size: int, keys: Ids, found: Ids) -> int:
     """Append the keys that are new, note each key's row in `found`, and return the new size."""
-    for at in range(len(keys)):
-        slot = find_slot(index, rows, keys, at, index.columns)
-        if index.slots[slot] == EMPTY:
-            for column in index.columns:
-                rows[size, column] = keys[at, column]
-            index.older[size] = EMPTY
-            index.slots[slot] = size
-            size += 1
-        found[at] = index.slots[slot]
+    columns, slots, older = index
+    for first in range(0, len(keys), _BLOCK):
+        last = min(first + _BLOCK, len(keys))
+        _home_slots(slots, rows, keys[first:last], columns, found[first:last])
+        for at in range(first, last):
+            slot = _find_slot(slots, columns, rows, keys, at, columns, found[at])
+            if slots[slot] == EMPTY:
+                for column in range(len(columns)):
+                    rows[size, column] = keys[at, column]
+                older[size], slots[slot] = EMPTY, size
+                size += 1
+            found[at] = slots[slot]
     return size
 
 
 @kernel
 def newest_rows(index: Index, rows: Ids, keys: Ids, key_columns: Ids, found: Ids) -> None:
-    for at in range(len(keys)):
-        found[at] = index.slots[find_slot(index, rows, keys, at, key_columns)]
+    columns, slots, _ = index
+    for first in range(0, len(keys), _BLOCK):
+        last = min(first + _BLOCK, len(keys))
+        _home_slots(slots, rows, keys[first:last], key_columns, found[first:last])
+        for at in range(first, last):
+            found[at] = slots[_find_slot(slots, columns, rows, keys, at, key_columns, found[at])]
 
 
 @kernel

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from oxibelief.code_version import code_version
 
@@ -38,3 +40,21 @@ def subkernel(function: Callable[P, R]) -> Callable[P, R]:
     """
     compiler = numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
     return cast("Callable[P, R]", compiler(function))
+
+
+def _prefetch(_: Any, array: Any, position: Any) -> tuple[Any, Callable[..., Any]]:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(start, [values[1]]), ir.IntType(8).as_pointer())
+        hints = [ir.IntType(32)(hint) for hint in (0, 3, 1)]  # to read, into every cache, as data
+        shape = ir.FunctionType(ir.VoidType(), [each.type for each in (address, *hints)])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape), [address, *hints]
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+# In a kernel, starts to fetch an element of a contiguous array into the cache. No position is out of bounds.
+prefetch = cast("Callable[[Any, int], None]", intrinsic(_prefetch))

@@ -96,6 +96,11 @@ class Table:
         view.__dict__ = self.__dict__
         return view
 
+    def bare(self) -> dict[str, Any]:
+        """Its attributes, without the room to grow and the indexes, both of which come back when needed."""
+        values = {name: column[: self.size] for name, column in self.values.items()}
+        return vars(self) | {"_rows": self._rows[: self.size], "values": values, "_indexes": {}}
+
     def append(self, rows: Ids) -> Ids:
         assert self.is_writable
         start, self.size = self.size, self.size + len(rows)

@@ -40,6 +40,7 @@ class Clauses(NamedTuple):
 
 class Parcel(NamedTuple):
     terms: Texts
+    keys: Ids  # of the terms
     triples: Ids
     holds: Flags
     is_step: Flags
@@ -91,6 +92,7 @@ def pack(
     summary["graph"] = np.where(summary["graph"] == SEVERAL, np.int32(SEVERAL), term[summary["graph"]])
     return Parcel(
         model.terms.texts.take(terms),
+        model.terms.rows.take(terms, axis=0),
         term[triples],
         closure.facts.holds[ids],
         closure.facts.is_step[ids],
@@ -105,7 +107,7 @@ def pack(
 
 def unpack(model: Model, parcel: Parcel, *, with_evidence: bool = True) -> Unpacked:
     """Gives the statements ids, and records their evidence. The rest is returned, in the model's ids."""
-    evidence, term = model.evidence, model.terms.add(parcel.terms)
+    evidence, term = model.evidence, model.terms.add(parcel.terms, keys=parcel.keys)
     statement = model.statements.intern(term[parcel.triples])
     evidence.summary.size = model.closure.facts.size = len(model.statements)
     if with_evidence and len(described := statement[parcel.described]):

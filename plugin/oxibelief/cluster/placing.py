@@ -5,9 +5,12 @@ From there a report goes on to the partition of the statement that it is about. 
 goes to every partition: settings, the marks of graphs, rules, and OWL's lists.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from oxibelief import vocabulary as v
+from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Flags, Ids, distinct
 from oxibelief.cluster.tasks import Result, by_receiver, frozen, opened
 from oxibelief.formats.reifiers import triple_parts
@@ -29,8 +32,7 @@ def owners(keys: Ids, partitions: int) -> Ids:
 
 
 def by_subject(quads: Quads, partitions: int) -> dict[int, Quads]:
-    subjects, position = np.unique(quads.rows[:, 0], return_inverse=True)
-    return _split(quads, _owners_of(quads.terms.take(subjects), partitions)[position])
+    return _split(quads, _owners_at(quads, quads.rows[:, 0], partitions))
 
 
 def by_target(quads: Quads, partitions: int) -> dict[int, Quads]:
@@ -40,13 +42,13 @@ def by_target(quads: Quads, partitions: int) -> dict[int, Quads]:
     """
     reifies = quads.rows[quads.having(1, [v.REIFIES]) & starting(quads, 2, "<<")]
     spelled = quads.rows[quads.having(1, _SPELLED_SUBJECTS)]
-    triples, position = np.unique(reifies[:, 2], return_inverse=True)
     targets = np.append(
-        _owners_of(triple_parts(quads.terms.take(triples))[0], partitions)[position],
-        _owners_of(quads.terms.take(spelled[:, 2]), partitions),
+        _owners_at(quads, reifies[:, 2], partitions, lambda triples: triple_parts(triples)[0]),
+        _owners_at(quads, spelled[:, 2], partitions),
     )
-    pairs = np.unique(np.append(reifies[:, 0], spelled[:, 0]).astype(np.int64) * partitions + targets)
-    reifiers, receivers = (each.astype(np.int32) for each in np.divmod(pairs, partitions))
+    pairs = Table(width=2)
+    pairs.intern(np.column_stack([np.append(reifies[:, 0], spelled[:, 0]), targets]))
+    reifiers, receivers = pairs.rows.T
     rows, pair = equal_pairs(quads.rows[:, 0], reifiers)
     return _split(quads.take(rows), receivers[pair])
 
@@ -76,8 +78,13 @@ def _is_common(quads: Quads) -> Flags:
     return (is_common | quads.having(3, [v.SETTINGS])) & ~quads.having(3, [LISTED])
 
 
-def _owners_of(texts: Texts, partitions: int) -> Ids:
-    return owners(content_keys(texts), partitions)
+def _owners_at(
+    quads: Quads, terms: Ids, partitions: int, part: Callable[[Texts], Texts] = lambda whole: whole
+) -> Ids:
+    """Of the terms at these positions, or of a part of each."""
+    used, found = distinct(terms), np.empty(len(quads.terms), np.int32)
+    found[used] = owners(content_keys(part(quads.terms.take(used))), partitions)
+    return found[terms]
 
 
 def _split(quads: Quads, receivers: Ids) -> dict[int, Quads]:

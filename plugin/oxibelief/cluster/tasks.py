@@ -12,9 +12,11 @@ from typing import Any, NamedTuple, TypeAlias
 from uuid import uuid4
 
 import numpy as np
+import psutil
 from dask.task_spec import Task, TaskRef
-from distributed import Client, as_completed
+from distributed import Client, as_completed, get_worker
 
+from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Ids, ids_where
 from oxibelief.progress import Progress
 from oxibelief.rdf.texts import release_memory
@@ -28,10 +30,25 @@ EVERYONE = -1
 BUNDLE = 32 << 20  # bytes of messages that one task may sort
 FAN_OUT = 32  # more receivers are reached in several hops, so that tasks do not grow with their square
 _ADDED_AT_ONCE = 4
+# Of its limit, what a worker may hold and keep its free memory. Fetching that again costs a fifth of a run.
+_KEPT_SHARE = 0.5
+
+
+class _Pieces(list[bytes]):
+    """As a file. It is given each large array's own memory, which is then copied only once."""
+
+    write = list.append
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        return (object.__new__, (type(value),), value.bare()) if isinstance(value, Table) else NotImplemented
 
 
 def frozen(value: Any) -> bytes:
-    return pickle.dumps(value, protocol=5)
+    pieces = _Pieces()
+    _Pickler(pieces, protocol=5).dump(value)
+    return b"".join(pieces)
 
 
 thawed = pickle.loads
@@ -42,8 +59,8 @@ def opened(inbox: Iterable[bytes] | None) -> Iterator[Any]:
 
 
 def by_receiver(receivers: Ids) -> Iterator[tuple[int, Ids]]:
-    """Each receiver, and its positions in order."""
-    order = np.argsort(receivers, kind="stable").astype(np.int32)
+    """Each receiver, and its positions in order. numpy sorts short integers by radix."""
+    order = np.argsort(receivers.astype(np.int16), kind="stable").astype(np.int32)
     starts = ids_where(np.diff(receivers[order], prepend=EVERYONE - 1) != 0)
     return zip(receivers[order[starts]].tolist(), np.split(order, starts[1:]), strict=False)
 
@@ -184,7 +201,9 @@ def _batched(items: list[Any], size: int) -> list[list[Any]]:
 
 def _task(function: Callable[..., Result], *arguments: Any) -> tuple[Any, Mail, Any]:
     state, outbox, report = function(*arguments)
-    release_memory()
+    limit = get_worker().memory_manager.memory_limit
+    if limit and psutil.Process().memory_info().rss > _KEPT_SHARE * limit:
+        release_memory()
     sizes = {receiver: len(message) for receiver, message in outbox.items()}
     return state, {receiver: [message] for receiver, message in outbox.items()}, (sizes, report)
 

@@ -70,9 +70,9 @@ class Terms(Table):
         """Or -1."""
         return int(self.find(np.frombuffer(content_key(text.encode()), np.int32))[0])
 
-    def add(self, texts: Texts, chosen: Ids | None = None) -> Ids:
-        """The id of each text, or of each chosen one, new or known."""
-        first, keys = self.size, content_keys(texts)
+    def add(self, texts: Texts, chosen: Ids | None = None, keys: Ids | None = None) -> Ids:
+        """The id of each text, or of each chosen one, new or known. Their `keys` may be known already."""
+        first, keys = self.size, content_keys(texts) if keys is None else keys
         chosen = np.arange(len(texts), dtype=np.int32) if chosen is None else chosen
         ids = self.intern(keys.take(chosen, axis=0))
         if self.size > first:
