@@ -34,7 +34,7 @@ def _home_slots(slots: Ids, rows: Ids, keys: Ids, key_columns: Ids, homes: Ids) 
 
 @inlined
 def _find_slot(slots: Ids, columns: Ids, rows: Ids, keys: Ids, at: int, key_columns: Ids, slot: int) -> int:
-    """From `slot` on, the one that holds the key `keys[at, key_columns]`, or the empty one where it belongs."""
+    """From `slot` on, the one with the key `keys[at, key_columns]`, or the empty one where it belongs."""
     while True:
         row, differs = slots[slot], 0
         if row == EMPTY:

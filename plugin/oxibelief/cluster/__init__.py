@@ -10,7 +10,7 @@ A statement belongs to the partition that its subject hashes to. In reading orde
     parcels, partition      statements in transit, and the model that receives them
     routes, closing         where statements must meet for the rules, and the closure in rounds
     settling                a partition with all its proofs
-    halos                   what each partition must see of the others to get one store's confidences
+    homes, halos            where each statement is solved, and what that partition must see of the others
     strengths               the axioms that often fail
     sources, lockstep       the consensus of sources, which stops for each sum
     learning, sweepers      the fixed point, with sums over all partitions

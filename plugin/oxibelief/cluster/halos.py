@@ -5,9 +5,10 @@ evidence sits on *factors*: judged statements that have derivations, and clashes
 is closed under two moves: down from a statement to its premises, and up from a variable to the factors above
 it. Certain statements have no variable, which is why axioms do not join everything into one.
 
-The search runs on keys, in rounds. First the factors mark what lies beneath them, and then each halo grows.
-A partition has a halo for all its statements, one for those with votes, and one for those that sources speak
-to. The one for learning strengths has the axioms and the clashes, with their proofs and nothing else.
+The search runs on keys, in rounds. First the factors mark what lies beneath them. Then each statement is given
+a home, and each halo grows. A partition has a halo for all the statements whose home it is, one for those with
+votes, and one for its own that sources speak to. The one for learning strengths has the axioms and the
+clashes, with their proofs and nothing else.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,8 @@ import numpy as np
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table, TooManyMatchesError
-from oxibelief.arrays.types import NO_IDS, Ids, distinct, ids_where
+from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
+from oxibelief.cluster.homes import Homes, Nodes
 from oxibelief.cluster.parcels import pack
 from oxibelief.cluster.partition import Partition
 from oxibelief.cluster.strengths import GivenStrengths
@@ -114,16 +116,23 @@ class Links:
         nodes = np.concatenate(foreign)
         return self._messages(self.owner[nodes], nodes, MARK, np.full(len(nodes), self.number))
 
-    def seed(self, seeds: Seeds) -> Ids:
+    def nodes(self) -> Nodes:
+        return Nodes(
+            self._keys, self._edges, self.owner, self._is_certain, self._is_marked, self._has_variable
+        )
+
+    def seed(self, seeds: Seeds, homes: Ids) -> Ids:
         """The first moves."""
+        self.home = homes
         is_clash = np.arange(len(self.owner)) >= self.statements
         is_own = self.owner[: self.statements] == self.number
         claimed = [self.properties[text] for text in seeds.claimed if text in self.properties]
         is_link = (self.predicate == self.properties.get(v.SAME_AS, -1)) & self.holds
         count, compared = self.partitions, is_own & self.is_asserted & np.isin(self.predicate, claimed)
-        starts = (
-            (is_own, DOWN, self.number),
-            (is_own & self.has_votes & seeds.learns, DOWN, count * FOR_LEARNING + self.number),
+        teaches = is_own & self.has_votes & seeds.learns
+        starts: tuple[tuple[Flags, int, Ids | int], ...] = (
+            (is_own, DOWN, homes[ids_where(is_own)]),
+            (teaches, DOWN, count * FOR_LEARNING + homes[ids_where(teaches)]),
             (compared, UP, count * FOR_SOURCES + (0 if seeds.is_central else self.number)),
             (is_own & self.is_schema & seeds.learns_strengths, DOWN, count * FOR_STRENGTHS),
             (is_clash & seeds.blames, DOWN, count * FOR_STRENGTHS),
@@ -173,6 +182,15 @@ class Links:
         is_member &= (halo == EVERYONE) | ~is_common[node]
         return node[is_member], halo[is_member]
 
+    def copies(self) -> Ids:
+        """How many it adds to each halo, and last to those of all, besides what belongs there."""
+        (nodes, halo), halos = self.members(), len(KINDS) * self.partitions
+        kind, receiver = np.divmod(halo, self.partitions)
+        belongs = receiver == np.where(kind <= FOR_LEARNING, self.home[nodes], self.number)
+        return np.bincount(halo[~belongs | (halo == EVERYONE)] % (halos + 1), minlength=halos + 1).astype(
+            np.int32
+        )
+
     def receivers(self, kind: int, count: int) -> tuple[Ids, Ids]:
         """The members of one kind of halo, each with one of so many receivers."""
         nodes, halo = self.members()
@@ -217,17 +235,34 @@ def continue_marking(state: bytes, inbox: list[bytes]) -> Result:
     return _posted(links, links.mark(np.concatenate(list(opened(inbox)))), None)
 
 
-def grow_halos(seeds: Seeds, state: bytes, inbox: list[bytes] | None) -> Result:
+def begin_homing(_shared: None, _number: int, state: bytes) -> Result:
     links: Links = thawed(state)
-    moves = links.seed(seeds) if inbox is None else links.moves(np.concatenate(list(opened(inbox))))
-    halos = len(KINDS) * links.partitions
+    homes = Homes(links.nodes(), links.number, links.partitions)
+    return _posted(homes, homes.begin(), None)
+
+
+def continue_homing(state: bytes, inbox: list[bytes]) -> Result:
+    homes: Homes = thawed(state)
+    return _posted(homes, homes.take_in(np.concatenate(list(opened(inbox)))), None)
+
+
+def begin_growing(seeds: Seeds, _number: int, state: bytes, homes: bytes) -> Result:
+    links: Links = thawed(state)
+    return _grown(links, links.seed(seeds, thawed(homes).chosen()), seeds.most)
+
+
+def continue_growing(seeds: Seeds, state: bytes, inbox: list[bytes]) -> Result:
+    links: Links = thawed(state)
+    return _grown(links, links.moves(np.concatenate(list(opened(inbox)))), seeds.most)
+
+
+def _grown(links: Links, moves: Ids, most: int) -> Result:
     try:
-        messages = links.grow(moves, seeds.most)
+        messages = links.grow(moves, most)
     except TooManyMatchesError:
-        return Result(frozen(links), {}, Searched(np.zeros(halos + 1, np.int32), is_overrun=True))
-    sizes = np.bincount(links.members()[1] % (halos + 1), minlength=halos + 1).astype(np.int32)
-    sizes[links.number : halos : links.partitions] = 0
-    return _posted(links, messages, Searched(sizes))
+        sizes = np.zeros(len(KINDS) * links.partitions + 1, np.int32)
+        return Result(frozen(links), {}, Searched(sizes, is_overrun=True))
+    return _posted(links, messages, Searched(links.copies()))
 
 
 def name_busiest(_shared: None, _number: int, settled: bytes, state: bytes) -> Result:
@@ -247,7 +282,9 @@ def post_halos(wanted: tuple[int, int], _number: int, settled: bytes, state: byt
         derivations = model.closure.derivations.concluding(ids)
         parcel = pack(model, described=ids, derivations=derivations, matches=matches)
         outbox[receiver] = frozen(
-            parcel._replace(consensus=model.consensus.of(ids), is_for_all=receiver == EVERYONE)
+            parcel._replace(
+                consensus=model.consensus.of(ids), homes=links.home[ids], is_for_all=receiver == EVERYONE
+            )
         )
     return Result(outbox=outbox)
 
@@ -258,6 +295,6 @@ def _rows(nodes: Ids, move: int, halos: Ids | int) -> Ids:
     return rows
 
 
-def _posted(links: Links, messages: Ids, report: Searched | None) -> Result:
+def _posted(state: Links | Homes, messages: Ids, report: Searched | None) -> Result:
     outbox = {receiver: frozen(messages[at, 1:]) for receiver, at in by_receiver(messages[:, 0])}
-    return Result(frozen(links), outbox, report)
+    return Result(frozen(state), outbox, report)

@@ -51,6 +51,7 @@ class Parcel(NamedTuple):
     graphs: Ids  # rows of a statement and a graph that has it
     said: list[tuple[Ids, Columns]]  # votes, verdicts and claims: rows of a statement and an author
     consensus: Floats | None = None  # as in `Compared`
+    homes: Ids | None = None  # of those that are described, in a halo
     is_for_all: bool = False
 
 

@@ -54,6 +54,7 @@ class Partition(Model):
         super().__init__()
         self.partitions, self.number = common.partitions, number
         self.consensus, self._common = Compared(), NO_IDS
+        self.at_home = NO_IDS  # the statements of its halo that it is to write
         self.evidence.voters.intern(self.terms.add(as_texts(common.voters)))
         self.terms.add(as_texts(common.features))
         self.added = self.quads.resolve([common.quads, *own], (), self.terms)
@@ -96,6 +97,10 @@ class Partition(Model):
             statements, derivations, matches = unpack(self, parcel)
             self.consensus.take(statements[parcel.described], parcel.consensus, len(self.statements))
             closure.facts.holds[statements[parcel.holds]] = True
+            if parcel.homes is not None:
+                self.at_home = np.append(
+                    self.at_home, statements[parcel.described[parcel.homes == self.number]]
+                )
             if parcel.is_for_all:
                 self._common = np.append(self._common, statements[parcel.described])
             if may_repeat:

@@ -1,4 +1,4 @@
-"""Solve a partition, and write the tables of its own statements; and those of what was learned."""
+"""Solve a partition, and write the tables of the statements at home there; and those of what was learned."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from oxibelief.cluster.learning import PartEngine, Whole, gathered
 from oxibelief.cluster.partition import Partition
 from oxibelief.cluster.strengths import Strengths
 from oxibelief.cluster.sweepers import Learned
-from oxibelief.cluster.tasks import Result, frozen
+from oxibelief.cluster.tasks import Result, by_receiver, frozen
 from oxibelief.formats.columns import TRIPLE
 from oxibelief.formats.outputs import as_cells, write_table
 from oxibelief.formats.syntax import TableFormat
@@ -47,7 +47,7 @@ def solve(output: Output, number: int, halo: list[bytes] | None) -> Result:
     settings, folder, name = model.configuration.settings, output.folder, f"part-{number:05}"
     model.engine = engine = PartEngine(model, output.whole, output.learned)
     engine.run(program)
-    holds, is_own = model.closure.facts.holds, model.owners() == number
+    holds, is_own = model.closure.facts.holds, np.isin(model.everything, model.at_home, kind="table")
     tables = Tables(model, confidence := layout.rounded(engine.confidence[: len(holds)]))
     ids = ids_where(holds & is_own)
     ids = ids[np.argsort(model.statements.rows[ids, 0], kind="stable")]
@@ -62,11 +62,9 @@ def solve(output: Output, number: int, halo: list[bytes] | None) -> Result:
                 triples, reifiers = tables.triple_texts(chunk), layout.reifier_triples(tables, chunk)
                 confidences = layout.confidence_lines(tables, chunk, confidence[chunk]).triples
                 file.write(raw_bytes(joined(triples, " .\n", reifiers, " .\n", confidences, " .\n")))
-    outbox = {}
-    if len(compared := ids_where(~np.isnan(model.consensus.log_odds) & is_own[: len(model.consensus)])):
-        outbox[0 if output.is_central else number] = frozen(
-            (model.keys()[compared], engine.confidence[compared])
-        )
+    compared = ids_where(~np.isnan(model.consensus.log_odds) & is_own[: len(model.consensus)])
+    keys, receivers = model.keys()[compared], model.owners()[compared] * (not output.is_central)
+    outbox = {to: frozen((keys[at], engine.confidence[compared[at]])) for to, at in by_receiver(receivers)}
     return Result(None, outbox, Written(engine.convergence.converged, int((holds & ~is_own).sum())))
 
 

@@ -211,9 +211,12 @@ class Stages:
                     "and one partition would need all that is tied"
                 )
 
-        first = tasks.run(stage, halos.grow_halos, ((seeds, state, None) for state in links))
-        links = first.states
-        return self._until_quiet(stage, first, halos.grow_halos, check, seeds)
+        homes = self._until_quiet(
+            stage, tasks.each(stage, halos.begin_homing, None, links), halos.continue_homing
+        )
+        first = tasks.each(stage, halos.begin_growing, seeds, links, homes)
+        links, homes = first.states, []
+        return self._until_quiet(stage, first, halos.continue_growing, check, seeds)
 
     def _until_quiet(
         self,

@@ -13,6 +13,7 @@ from uuid import uuid4
 
 import numpy as np
 import psutil
+import pyarrow as pa
 from dask.task_spec import Task, TaskRef
 from distributed import Client, as_completed, get_worker
 
@@ -30,14 +31,9 @@ EVERYONE = -1
 BUNDLE = 32 << 20  # bytes of messages that one task may sort
 FAN_OUT = 32  # more receivers are reached in several hops, so that tasks do not grow with their square
 _ADDED_AT_ONCE = 4
+_CODEC = "zstd"
 # Of its limit, what a worker may hold and keep its free memory. Fetching that again costs a fifth of a run.
 _KEPT_SHARE = 0.5
-
-
-class _Pieces(list[bytes]):
-    """As a file. It is given each large array's own memory, which is then copied only once."""
-
-    write = list.append
 
 
 class _Pickler(pickle.Pickler):
@@ -46,12 +42,15 @@ class _Pickler(pickle.Pickler):
 
 
 def frozen(value: Any) -> bytes:
-    pieces = _Pieces()
-    _Pickler(pieces, protocol=5).dump(value)
-    return b"".join(pieces)
+    """Compressed to about a fifth, which takes far less time than spilling and sending the rest would."""
+    sink = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(sink, _CODEC) as stream:
+        _Pickler(stream, protocol=5).dump(value)
+    return bytes(sink.getvalue())
 
 
-thawed = pickle.loads
+def thawed(state: bytes) -> Any:
+    return pickle.load(pa.CompressedInputStream(pa.BufferReader(state), _CODEC))
 
 
 def opened(inbox: Iterable[bytes] | None) -> Iterator[Any]:
