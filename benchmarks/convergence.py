@@ -31,7 +31,7 @@ from oxibelief.progress import Silent
 
 VOTES, USERS, ON_AXIOMS = 10_000, 50, 500
 CLOSE, SHARE_CLOSE = 0.05, 0.999
-CHAINS_CLOSE = 0.03
+CHAINS_CLOSE, SAME_INPUT = 0.03, 0.005
 EDITS_OF_A_KIND, SLOWEST_EDIT = 5, 0.5
 LARGE = 50_000  # asserted triples
 COPIES, MOST_GROWTH, MOST_BYTES = 10, 13, 2e9
@@ -88,12 +88,13 @@ def is_close(name, problem, found, expected, within=CLOSE):
 
 
 def reference(program, most, folder):
-    """The sampler's two chains, which take minutes, so they are kept under a hash of what they were given."""
-    path = folder / f"{hashlib.sha256(b''.join(part.tobytes() for part in program)).hexdigest()}-{most}.npy"
-    if not path.exists():
+    """The sampler's two chains. They take minutes, so they are kept while their input stays alike."""
+    given, structure = np.array(program[:3]), b"".join(part.tobytes() for part in program[3:])
+    path = folder / f"{hashlib.sha256(structure).hexdigest()}-{most}.npz"
+    if not (path.exists() and np.allclose(np.load(path)["given"], given, rtol=0, atol=SAME_INPUT)):
         folder.mkdir(parents=True, exist_ok=True)
-        np.save(path, two_chains(program, within=CHAINS_CLOSE, most=most))
-    return np.load(path)
+        np.savez(path, given=given, chains=two_chains(program, within=CHAINS_CLOSE, most=most))
+    return np.load(path)["chains"]
 
 
 def agrees_with_sampler(engine, problem, most, folder):

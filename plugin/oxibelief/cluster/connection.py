@@ -20,8 +20,12 @@ _PRIVATE = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.limit": "1h",
     "distributed.admin.large-graph-warning-threshold": "1GB",
-    # Dask's default makes glibc give memory back at once, and fetch it again for each array.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 128 << 20,
+    # By default each array's memory is fetched from the system and given back, which takes a third of a run.
+    # A task gives back what is free once the worker nears its limit.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 30,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_MAX_": 0,
+    "distributed.nanny.pre-spawn-environ.MALLOC_ARENA_MAX": 1,
+    "distributed.nanny.pre-spawn-environ.ARROW_DEFAULT_MEMORY_POOL": "system",
 }
 
 
@@ -30,6 +34,7 @@ def local_cluster(workers: int | None = None, memory: str | None = None) -> Iter
     """It listens on loopback, and admits only holders of a certificate that is made for this run."""
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_PRIVATE))
+        stack.callback(_restore_environment, dict(os.environ))
         spilled = stack.enter_context(TemporaryDirectory(prefix="oxibelief-", ignore_cleanup_errors=True))
         cluster = LocalCluster(
             n_workers=workers or os.cpu_count(),
@@ -60,6 +65,13 @@ def connected(scheduler: "Client | str | None", workers: int | None, memory: str
             yield client
     else:
         yield scheduler
+
+
+def _restore_environment(before: dict[str, str]) -> None:
+    """Dask sets the workers' variables in this process, where its later children would get them too."""
+    for name in {*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"}:
+        os.environ.pop(name, None)
+        os.environ.update({name: before[name]} if name in before else {})
 
 
 def _memory(limit: str | None) -> int | str:

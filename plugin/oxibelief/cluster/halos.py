@@ -5,10 +5,10 @@ evidence sits on *factors*: judged statements that have derivations, and clashes
 is closed under two moves: down from a statement to its premises, and up from a variable to the factors above
 it. Certain statements have no variable, which is why axioms do not join everything into one.
 
-The search runs on keys, in rounds. First the factors mark what lies beneath them. Then each statement is given
-a home, and each halo grows. A partition has a halo for all the statements whose home it is, one for those with
-votes, and one for its own that sources speak to. The one for learning strengths has the axioms and the
-clashes, with their proofs and nothing else.
+The search runs on keys, in rounds. First the factors mark what lies beneath them. Then each statement is
+given a home, and each halo grows. A partition has a halo for the statements whose home it is, one for those
+of them with votes, and one for its own that sources speak to. The one for learning strengths has the axioms
+and the clashes, with their proofs and nothing else.
 """
 
 from collections.abc import Sequence

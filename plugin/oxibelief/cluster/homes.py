@@ -74,7 +74,7 @@ class Homes:
         return homes
 
     def _spread(self, changed: Ids) -> tuple[Ids, Ids]:
-        """Returns the nodes whose labels have fallen, and the premises elsewhere that are offered lower ones."""
+        """Returns the nodes whose labels fell, and the premises elsewhere that are offered lower ones."""
         nodes, label, relabelled, offered = self._nodes, self._label, [changed], [NO_IDS]
         while len(changed):
             users, premises = nodes.edges.rows[nodes.edges.match((1,), changed)[1]].T

@@ -47,7 +47,7 @@ class Swept(NamedTuple):
     change: float  # the largest in a confidence
     lesson: Sums
     voters: NDArray[Any]  # positions in `Learned.voters`
-    counts: Floats | None
+    counts: NDArray[np.float32] | None
 
 
 class Sweeper:
@@ -82,7 +82,7 @@ class Sweeper:
         )
         if not sweep.fit or not len(sweep.fit.elsewhere):
             return Swept(self._change, sums, NO_IDS, None)
-        counts, sweep.fit.counts = sweep.fit.counts, np.empty(0)
+        counts, sweep.fit.counts = sweep.fit.counts.astype(np.float32), np.empty(0)  # half as much to send
         return Swept(self._change, sums, guesses[0].voters.searchsorted(sweep.fit.block.voters), counts)
 
 
@@ -135,7 +135,7 @@ def added(*parts: Swept) -> Swept:
     counts = None
     for part in parts:
         if part.counts is not None:
-            counts = np.zeros((len(voters), *part.counts.shape[1:])) if counts is None else counts
+            counts = np.zeros((len(voters), *part.counts.shape[1:]), np.float32) if counts is None else counts
             counts[voters.searchsorted(part.voters)] += part.counts
     lesson = Sums(np.sum(totals, axis=0), *map(_stacked, regressions))
     return Swept(max(part.change for part in parts), lesson, voters, counts)

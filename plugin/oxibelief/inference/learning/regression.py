@@ -40,7 +40,7 @@ class Design(NamedTuple):
 
     def times(self, coefficients: Floats) -> Floats:
         found = coefficients[self.shared].sum(axis=1)[self.cell]
-        if len(self.at):
+        if len(self.at) and coefficients.any():
             found += np.bincount(self.at, self.value * coefficients[self.term], len(found))
         return np.asarray(found)
 
