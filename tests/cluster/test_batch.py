@@ -5,6 +5,7 @@ They are in one file, so that few of the test runner's processes start a cluster
 
 import gzip
 import json
+import os
 import ssl
 from random import Random
 from urllib.error import HTTPError
@@ -21,7 +22,8 @@ from pyoxigraph import RdfFormat, Store
 from benchmarks.speed import university
 from oxibelief import InputError, LimitError
 from oxibelief import vocabulary as v
-from oxibelief.cluster import tasks
+from oxibelief.cluster import homes, tasks
+from oxibelief.cluster.connection import local_cluster
 from oxibelief.progress import Silent
 from tests.cluster import twin
 from tests.cluster.graphs import annotated, failing_axioms
@@ -230,3 +232,27 @@ def test_killing_a_worker_changes_nothing(run, client, tmp_path):
     assert not killer.killed.is_running()
     calm = twin.by_triple(pq.read_table(tmp_path / "calm/statements"))
     assert twin.differences(calm, tmp_path / "out").max() == 0
+
+
+def test_a_tied_group_is_solved_in_one_partition(compare, write):
+    takes = "".join(f":s{n} :takes :c{n % 10} ." for n in range(200))
+    judged = "".join(f"<< :c{n} a :Course >> ob:vote {str(n > 2).lower()} ; ob:by :ana ." for n in range(10))
+    report = compare([write("a.ttl", f"{HEADER} :takes rdfs:range :Course . {takes} {judged}")], partitions=4)
+    assert report.copies == 3  # of the axiom
+
+
+@pytest.mark.parametrize("members", [homes.ALWAYS_FOLLOW // 2, 12 * homes.ALWAYS_FOLLOW])
+def test_a_hub_draws_only_a_few_statements_into_its_partition(compare, write, tmp_path, members):
+    hub = ":A rdfs:subClassOf :B {| ob:prior 0.5 |} . << :x0 a :B >> ob:vote true ; ob:by :ana ."
+    compare([write("a.ttl", HEADER + hub + "".join(f":x{n} a :A ." for n in range(members)))], partitions=4)
+    parts = [pq.read_table(part)["object"].to_pylist() for part in (tmp_path / "out/statements").iterdir()]
+    assert sum(f"{E}B" in part for part in parts) == (1 if members < homes.ALWAYS_FOLLOW else 4)
+
+
+def test_a_local_cluster_leaves_the_callers_environment_as_it_was(monkeypatch):
+    for name in "MALLOC_ARENA_MAX", "PYTHONHASHSEED":
+        monkeypatch.delenv(name, raising=False)
+    before = dict(os.environ)
+    with local_cluster(1) as client:
+        assert client.submit(os.getenv, "MALLOC_ARENA_MAX").result() == "1"
+    assert dict(os.environ) == before

@@ -133,6 +133,25 @@ def test_axioms_that_explain_the_clashes_equally_well_share_the_blame(kb):
     assert [kb.confidence(*axiom) for axiom in axioms] == pytest.approx([1, 0], abs=0.03)
 
 
+@pytest.mark.parametrize(
+    "way", [":A rdfs:subClassOf :B .", ':r ob:construct "CONSTRUCT { ?x a :B } { ?x a :A }" .']
+)
+def test_cases_that_clash_with_nothing_move_the_blame_as_they_come_and_go(kb, way):
+    clashing = "".join(f":x{n} a :A, :C ." for n in range(14))
+    others = "".join(f":c{n} a :C . :b{n} a :B ." for n in range(40))
+    harmless = [f":y{n} a :A ." for n in range(12)]
+    with always_incremental():
+        kb.load(turtle(f"{way} :B owl:disjointWith :C . {clashing} {others} {' '.join(harmless)}"))
+        found = [kb.confidence(":x0", "a", ":A")]
+        for verb in "DELETE", "INSERT":
+            for fact in harmless:
+                kb.update(f"{verb} DATA {{ {fact} }}")
+                found.append(kb.confidence(":x0", "a", ":A"))
+    assert found[:6] == pytest.approx([0.45] * 6, abs=0.02)
+    assert found[6] > 0.46 and found[12] > 0.7
+    assert found == pytest.approx(found[::-1], abs=0.01)
+
+
 def test_scored_candidates_that_compete_blame_no_axiom(kb):
     schema = ":A rdfs:subClassOf :B . :D rdfs:subClassOf :C . :B owl:disjointWith :C ."
     kb.load(

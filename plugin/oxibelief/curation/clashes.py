@@ -14,15 +14,9 @@ from oxibelief.grounding.open_clashes import Matches, OpenClashes, among
 from oxibelief.store.tables import Tables
 
 
-def matches_of(tables: Tables) -> Matches:
-    return Matches(
-        tables.rules, tables.matches, tables.clash, tables.allowed, tables.value, tables.constraint_strength
-    )
-
-
 def open_clashes(tables: Tables, stands: Flags) -> list[OpenClashes]:
     """With `rules=rdfs` disjoint classes and functional properties are no evidence, but still clash."""
-    sources = [matches_of(tables)]
+    sources = [tables.clashes]
     if tables.configuration.settings.rules == "rdfs":
         sources.append(_unweighed_matches(tables, stands))
     found = (among(matches, stands, tables.inputs.key_high) for matches in sources)

@@ -6,7 +6,6 @@ import numpy as np
 
 from oxibelief.arrays.types import Flags, Ids, distinct, ids_where
 from oxibelief.curation.axioms import Axioms
-from oxibelief.curation.clashes import matches_of
 from oxibelief.curation.naming import Namer, Statement
 from oxibelief.curation.ranking import ranked
 from oxibelief.store.tables import Tables
@@ -29,7 +28,7 @@ class Conflict:
 
 def conflicts(tables: Tables, namer: Namer, statement: int, below: Flags) -> tuple[tuple[Conflict, ...], int]:
     """Those with the most probable rivals, and how many there are. `below` is it and its consequences."""
-    matches, confidence = matches_of(tables), tables.confidence
+    matches, confidence = tables.clashes, tables.confidence
     ids = matches.table.using(ids_where(below))
     clashes = distinct(matches.clash[ids[(matches.clash[ids] >= 0) & (matches.strength[ids] > 0)]])
     if not len(clashes) or not tables.posteriors.options.uses_rules:
@@ -45,7 +44,7 @@ def conflicts(tables: Tables, namer: Namer, statement: int, below: Flags) -> tup
 
 
 def _conflict(tables: Tables, namer: Namer, statement: int, below: Flags, ids: Ids) -> Conflict:
-    matches, confidence = matches_of(tables), tables.confidence
+    matches, confidence = tables.clashes, tables.confidence
     owners, premises = matches.table.premises_of(ids)
     place = np.argmax(below[premises].astype(np.int8) + (premises == statement))
     match, mine = int(ids[owners[place]]), int(premises[place])

@@ -8,7 +8,6 @@ import numpy as np
 
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Floats, Ids
-from oxibelief.curation.clashes import matches_of
 from oxibelief.store.tables import Tables
 
 _SLACK = 0.1  # a clash whose confidences add up to this much more than it allows has been overruled
@@ -17,7 +16,7 @@ _SUREST = 1 - 1e-9
 
 class Rivalry:
     def __init__(self, tables: Tables, confidence: Floats) -> None:
-        matches, pairs = matches_of(tables), Table(width=2)
+        matches, pairs = tables.clashes, Table(width=2)
         ids = matches.clashing() if tables.posteriors.options.uses_rules else np.empty(0, np.int32)
         clash = Table(width=1).intern(matches.clash[ids])
         owners, rivals = matches.rivals(ids)

@@ -24,17 +24,25 @@ class Failures(NamedTuple):
 
 
 NO_FAILURES = Failures(NO_IDS, *np.zeros((3, 0)))
+_NO_ROOMS = np.zeros(0, np.float32)
 
 
 class ClashRates:
     def __init__(self) -> None:
         self.found = NO_FAILURES
         self._behind: Flags = np.zeros(0, np.bool_)  # by statement: a clash with a derived side rests on it
-        self._has_firm_clashes = False
+        self._room, self._common_room = _NO_ROOMS, np.inf  # as in `Culprits`
 
     def is_stale(self, closure: Closure, change: ClosureChange, matches: Matches, revised: Ids) -> bool:
         """The `revised` statements are asserted on other terms, or are axioms with other feedback."""
-        if self._has_firm_clashes and len(change.added) + len(change.dropped):
+        premises = closure.derivations.premises_of(np.append(change.added, change.dropped))[1]
+        premises = premises[premises < len(self._room)]
+        np.subtract.at(self._room, premises, 1)
+        self._common_room -= len(change.statements) if len(change.added) + len(change.dropped) else 0
+        if (
+            self._common_room <= 0 < len(change.added) + len(change.dropped)
+            or (self._room[premises] <= 0).any()
+        ):
             return True
         self._behind = grown(self._behind, len(closure.statements))
         if self._behind[revised].any() or self._behind[change.statements].any():
@@ -52,7 +60,7 @@ class ClashRates:
         outside: Outside,
     ) -> None:
         derivations, origin, ids = closure.derivations, feedback.origin, matches.clashing()
-        self.found, self._has_firm_clashes = NO_FAILURES, False
+        self.found, self._room, self._common_room = NO_FAILURES, _NO_ROOMS, np.inf
         sides = matches.rivals(ids)[1]
         behind = self._behind = np.zeros(len(origin), np.bool_)
         frontier = distinct(sides[origin[sides] == Origin.DERIVED])
@@ -74,12 +82,11 @@ class ClashRates:
         stands = np.where(behind, is_firm, origin > Origin.ABSENT)
         derivations.extend(stands, np.concatenate(proofs), behind)
         clashes = among(matches, stands, key)
-        self._has_firm_clashes = bool((origin[matches.rivals(clashes.ids)[1]] == Origin.DERIVED).any())
-        if self._has_firm_clashes:
+        if (origin[matches.rivals(clashes.ids)[1]] == Origin.DERIVED).any():
             beliefs = Beliefs(stands, is_firm, is_firm, is_confirmed, np.ones(len(origin)))
-            self.found = _failures(
-                closure, Culprits(derivations, closure.rules, axioms, beliefs, clashes, key, outside=outside)
-            )
+            culprits = Culprits(derivations, closure.rules, axioms, beliefs, clashes, key, outside=outside)
+            self.found = _failures(closure, culprits)
+            self._room, self._common_room = culprits.room, culprits.common_room
 
 
 def _failures(closure: Closure, culprits: Culprits) -> Failures:

@@ -87,6 +87,8 @@ class Culprits:
         self.fires = np.zeros(len(derivations), np.bool_)  # and leads to a clash
         self.behind = self._trace(distinct(clashes.matches.table.premises_of(clashes.ids)[1]))
         self._is_firm = self._firm_clashes()
+        # How many cases may come or go elsewhere and change nothing: for each axiom, and for all the rest.
+        self.room, self.common_room = np.full(len(self._stands), np.inf, np.float32), np.inf
         self.blamed = list(self._culprits())
         self.unexplained = ids_where(self._open)
 
@@ -152,6 +154,7 @@ class Culprits:
                 failed, tried = (
                     len(distinct(derivations.conclusion[ids])) for ids in (own[self.fires[own]], own)
                 )
+                self.common_room = min(self.common_room, tried - failed / LEAST_RATE)
                 yield _Candidate(None, name, failed, tried + self._outside.of_rule.get(name, 0), own)
 
         # An axiom may be applied in other words, as an equivalence is by the subclass axioms that it entails.
@@ -167,6 +170,7 @@ class Culprits:
         failures = np.bincount(
             conclusions.rows[distinct(case[self.fires[uses[is_case]]]), 0], minlength=len(applied)
         )
+        self.room[applied] = np.where(failures > 0, cases - failures / LEAST_RATE, np.inf)
         worst: dict[int, tuple[int, int]] = {}
         for at in sorted(ids_where(is_root_cause(failures, cases, least=1)), key=failures.__getitem__):
             worst |= dict.fromkeys(self._axioms_behind(applied[at]), (int(failures[at]), int(cases[at])))
@@ -231,4 +235,5 @@ class Culprits:
                 cases = len(own) + int(
                     (population[kinds] + self._outside.of_topic[facts[first]] - clashing).min()
                 )
+                self.common_room = min(self.common_room, cases - len(own) / LEAST_RATE)
                 yield Culprit(each, None, len(own), cases, own, is_constraint=True)

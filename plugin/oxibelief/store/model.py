@@ -218,9 +218,11 @@ class Model:
 
     def _infer_afresh(self, options: ModelOptions) -> None:
         self.engine, self._engine_options = Engine(options), options
-        if len(self.statements) > SMALL_STORE:
-            release_memory()  # inference makes arrays too large to fit in what the closure has freed
+        # Each of the closure, inference and publishing makes arrays too large for what the last has freed.
+        release = release_memory if len(self.statements) > SMALL_STORE else lambda: None
+        release()
         self.engine.run(self.program())
+        release()
 
     def _close(self, edited: Ids, restated: Ids, limited: bool) -> ClosureChange:
         summary, settings = self.evidence.summary, self.configuration.settings

@@ -10,6 +10,7 @@ from oxibelief.arrays.table import Table, read_only
 from oxibelief.arrays.types import Flags, Floats, Ids
 from oxibelief.closure.rules import Rule
 from oxibelief.grounding.generalisations import Rates, applying
+from oxibelief.grounding.open_clashes import Matches
 from oxibelief.inference.engine import Engine
 from oxibelief.inference.program import GroundProgram, Said
 from oxibelief.inference.results import Breakdown
@@ -148,23 +149,10 @@ class Tables:
         return self._model.closure.matches.read_only()
 
     @cached_property
-    def clash(self) -> Ids:
-        """For each match, the hidden atom that all the matches of its clash share; or -1."""
-        return read_only(self._model.grounding.grounder.clashes.atom)
-
-    @cached_property
-    def allowed(self) -> Ids:
-        """For each match, how many values its group may have."""
-        return read_only(self._model.grounding.grounder.clashes.allowed)
-
-    @cached_property
-    def value(self) -> Ids:
-        """For each match, a term that is the same for values that are no rivals."""
-        return read_only(self._model.grounding.grounder.clashes.value)
-
-    @cached_property
-    def constraint_strength(self) -> Floats:
-        return read_only(self._model.grounding.grounder.clashes.strength)
+    def clashes(self) -> Matches:
+        """The same, each with the clash that it is in."""
+        _, _, *columns = self._model.grounding.matches(self._model.closure)
+        return Matches(self.rules, self.matches, *map(read_only, columns))
 
     @cached_property
     def inputs(self) -> Inputs:

@@ -47,13 +47,6 @@ def reifier_triples(tables: Tables, statements: Ids) -> Texts:
     )
 
 
-def statement_lines(tables: Tables, stated: Ids, inferred: Ids) -> Lines:
-    reifiers = Lines.in_graph(v.BELIEFS, reifier_triples(tables, stated))
-    return Lines.concat(
-        [triple_lines(tables, v.STATEMENTS, stated), triple_lines(tables, v.INFERRED, inferred), reifiers]
-    )
-
-
 def confidence_lines(tables: Tables, statements: Ids, confidences: Floats) -> Lines:
     triples = joined(statement_iris(tables, statements), f" {v.CONFIDENCE} ", doubles(confidences))
     return Lines.in_graph(v.BELIEFS, triples)
