@@ -21,7 +21,7 @@ from oxibelief import batch
 
 PARTS = "growth", "workers", "glue"
 MOST_GROWTH = 13
-DISK = 1700  # bytes for each triple: its files, what Dask spills, and the results
+DISK = 900  # bytes for each triple: its files, what Dask spills, and the results
 RULES = {"rules": "rdfs"}  # as in the glue
 
 

@@ -6,7 +6,7 @@ python -m benchmarks.speed.constraints [--size CANDIDATES]
 import argparse
 from pathlib import Path
 from random import Random
-from statistics import median
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -23,7 +23,7 @@ SCHEMA = f"""{HEADER}
 [] a owl:AllDisjointClasses ; owl:members ({" ".join(CLASSES)}) .
 """
 MATCHES, TYPES = 3, 2  # candidates for each thing
-VOTES, CHECKED = 100, 30_000
+VOTES, CHECKED = 1000, 30_000  # enough votes to start teaching the priors
 PENALTY = 0.01  # of a violation, at the default strength
 MOST_GROWTH = 13
 
@@ -100,7 +100,8 @@ def many_groups(scratch, size):
         )
         report(f"Error of `{predicate}`", ours, "Belief propagation", "at most 0.01 and 0.05", bool(met))
     seconds = isolated(voting, scratch / "kb", size)[0]
-    ours = f"{span(median(seconds))}; slowest of {VOTES} {span(max(seconds))}"
+    ours = f"{span(median(seconds))}; mean {span(mean(seconds))}; slowest of {VOTES:,} {span(max(seconds))}"
+    ours += f"; median of the second half {span(median(seconds[VOTES // 2 :]))}"
     report("A vote there", ours, outcome="at most 100 ms", met=median(seconds) <= 0.1)
 
 

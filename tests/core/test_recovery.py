@@ -9,9 +9,9 @@ from pyoxigraph import NamedNode, Quad, Store
 
 from oxibelief import KnowledgeBase, StoreError
 from oxibelief import vocabulary as v
-from oxibelief.store import model, rebuilding, saving, transaction
+from oxibelief.store import follow_up, model, rebuilding, saving, transaction
 from oxibelief.store.disk import checkpoints, serialization
-from oxibelief.store.publishing import pieces, publisher, writer
+from oxibelief.store.publishing import idling, pieces, publisher, writer
 from tests.core.support import as_if_killed, contents, rows, turtle
 from tests.core.test_editing import assert_equals_a_rebuild, random_edit
 
@@ -170,6 +170,18 @@ def test_a_long_log_gives_way_to_a_checkpoint(folder, monkeypatch):
                 <= 4
             )
     assert len(list(folder.glob("oxibelief/saved/*"))) == 3
+
+
+@pytest.mark.parametrize("writes", [19, 20])
+def test_writes_without_a_pause_leave_rocksdb_a_short_log(tmp_path, monkeypatch, writes):
+    monkeypatch.setattr(follow_up, "WRITES_TO_A_FLUSH", 20)
+    monkeypatch.setattr(idling, "PAUSE_SECONDS", 60)
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        kb._manager._follow_up._unflushed = 0
+        for n in range(writes):
+            kb.update(f"INSERT DATA {{ <x:{n}> <x:p> <x:o> }}")
+        kb._manager._follow_up._flusher.wait()
+        assert (max((tmp_path / "kb").glob("*.log")).stat().st_size < 1000) == (writes == 20)
 
 
 def test_a_vote_from_the_command_line_leaves_a_large_checkpoint_alone(cli, tmp_path):

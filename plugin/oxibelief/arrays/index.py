@@ -26,8 +26,8 @@ def _home_slots(slots: Ids, rows: Ids, keys: Ids, key_columns: Ids, homes: Ids) 
         for position in range(len(key_columns)):
             mixed = (mixed ^ np.uint64(keys[at, key_columns[position]])) * np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(32)
-        homes[at] = home = np.int64(mixed >> np.uint64(1)) & (len(slots) - 1)
-        prefetch(slots, home)
+        homes[at] = np.int64(mixed >> np.uint64(1)) & (len(slots) - 1)
+        prefetch(slots, homes[at])
     for at in range(len(keys)):
         prefetch(rows, slots[homes[at]] * rows.shape[1])
 

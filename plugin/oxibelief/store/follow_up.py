@@ -5,15 +5,14 @@ It takes the lock for moments only, unless its caller holds it.
 
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack
-from threading import Lock
 from time import sleep
 from typing import TYPE_CHECKING, Protocol
 
 from oxibelief.errors import StoreError
 from oxibelief.progress import Progress, Silent
 from oxibelief.store.connection import Connection
-from oxibelief.store.publishing.idling import Idler
+from oxibelief.store.disk.flushing import Flusher
+from oxibelief.store.publishing.idling import THREAD_NAME, Idler
 from oxibelief.store.state import read_state, state_operations
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from oxibelief.store.tables import Tables
 
 _ROUNDS_BESIDE_CHANGES = 2
+WRITES_TO_A_FLUSH = 500  # after a kill, RocksDB takes 0.7 ms to replay each one since the last
 _TURN_SECONDS = 0.0005  # Python's locks are not fair, so others get one only while it is left alone
 
 
@@ -41,13 +41,16 @@ class FollowUp:
         self._connection, self._manager, self._lock = connection, manager, connection.lock
         self.is_behind = False  # ob:beliefs and ob:derivations are
         self._catch_up: CatchUp | None = None
-        self._rounds = 0
-        self._idler, self._flushing = Idler(self._while_idle), Lock()
+        self._rounds = self._unflushed = 0
+        self._idler, self._flusher = Idler(self._while_idle), Flusher(THREAD_NAME)
 
     def after_write(self, *, is_behind: bool, needs_checkpoint: bool) -> None:
         self.is_behind = is_behind
         if self._connection.folder:
             self._idler.after_write(has_work=is_behind or needs_checkpoint)
+            self._unflushed += 1
+            if self._unflushed >= WRITES_TO_A_FLUSH:
+                self._flush()
 
     def catch_up(self, progress: Progress | None = None) -> None:
         if not self.is_behind:
@@ -63,10 +66,14 @@ class FollowUp:
 
     def stop(self) -> None:
         """Wait for all that is under way. Call it with the lock, before the publisher is replaced."""
-        with self._flushing:
-            if self._catch_up:
-                self._catch_up.abandon()
-            self._catch_up = None
+        self._flusher.wait()
+        if self._catch_up:
+            self._catch_up.abandon()
+        self._catch_up = None
+
+    def _flush(self) -> None:
+        self._unflushed = 0
+        self._flusher.flush(self._connection.store, seconds=0)
 
     def _catch_up_while(
         self, goes_on: Callable[[], bool], progress: Progress, *, hurries: bool = True
@@ -114,9 +121,6 @@ class FollowUp:
             return self._manager.is_sound and self._idler.is_idle()
 
         self._catch_up_while(is_free, Silent(), hurries=False)
-        with ExitStack() as stack:
-            with self._lock:
-                if not (is_free() and self._manager.checkpoint_if_due()):
-                    return
-                stack.enter_context(self._flushing)
-            self._connection.store.flush()  # RocksDB has a log to replay too
+        with self._lock:
+            if is_free() and self._manager.checkpoint_if_due():
+                self._flush()

@@ -151,8 +151,15 @@ class Tables:
     @cached_property
     def clashes(self) -> Matches:
         """The same, each with the clash that it is in."""
-        _, _, *columns = self._model.grounding.matches(self._model.closure)
-        return Matches(self.rules, self.matches, *map(read_only, columns))
+        _, _, clash, allowed, value, strength = self._model.grounding.matches(self._model.closure)
+        return Matches(
+            self.rules,
+            self.matches,
+            read_only(clash),
+            read_only(allowed),
+            read_only(value),
+            read_only(strength),
+        )
 
     @cached_property
     def inputs(self) -> Inputs:

@@ -107,7 +107,7 @@ class Learner:
         asserted = (
             program.part.asserted if program.part else np.count_nonzero(program.origin > Origin.DERIVED)
         )
-        enough = min(asserted // STATEMENTS_TO_A_VOTE, ENOUGH_VOTES)
+        enough = min(int(asserted) // STATEMENTS_TO_A_VOTE, ENOUGH_VOTES)
         reach = float(stepped(ramp(self.teachers.said.sum(), 0, enough))) if enough else 1.0
         if reach != self._reach_of_votes:
             self._reach_of_votes, revised = reach, distinct(revised, program.votes.rows[:, 0])

@@ -10,7 +10,8 @@ from pyoxigraph import Store
 
 
 class Flusher:
-    def __init__(self) -> None:
+    def __init__(self, thread_name: str = "oxibelief-flush") -> None:
+        self._name = thread_name
         self._thread: Thread | None = None
 
     def flush(self, store: Store, seconds: float) -> bool:
@@ -24,9 +25,10 @@ class Flusher:
                 store.flush()
                 done.set()
 
-        self._thread = Thread(target=work, name="oxibelief-flush", daemon=True)
-        self._thread.start()
-        self._thread.join(seconds)
+        with suppress(RuntimeError):  # Python starts no thread while it exits
+            (thread := Thread(target=work, name=self._name, daemon=True)).start()
+            self._thread = thread
+            thread.join(seconds)
         return done.is_set()
 
     def wait(self) -> None:
