@@ -1,4 +1,4 @@
-"""Runs the recipes of docs/clients.md against a real server. That page says what to install.
+"""Runs the recipes of docs/clients.md against a real server. docs/checks.md says what to install.
 
 python -m benchmarks.clients NODE_MODULES
 """
