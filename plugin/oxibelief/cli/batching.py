@@ -1,5 +1,6 @@
 """The command that scores files on a cluster."""
 
+import signal
 import sys
 import time
 from datetime import timedelta
@@ -66,6 +67,7 @@ def batch(files: tuple[str, ...], **options: Any) -> None:
     """
     from oxibelief.cluster import batch
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the unfinished folder is removed
     progress: Progress = _LoggedProgress()
     if sys.stderr.isatty():
         from oxibelief.cli.progress import TerminalProgress
