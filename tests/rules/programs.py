@@ -62,6 +62,7 @@ class Solved:
         self._chances = Unaries(own, exception, weight, weight != 0, 0 * weight)
         region = self._reasoner.focus(self._problem, self._chances, changed and np.array(changed, np.int32))
         region.sweep(self._chances)
+        region.settle(self._chances)
         moved, confidences = region.finish(self._chances)
         self.confidence = np.append(self.confidence, np.zeros(len(own) - len(self.confidence)))
         self.confidence[moved], self.converged = confidences, region.converged

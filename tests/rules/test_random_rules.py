@@ -112,6 +112,7 @@ def test_they_equal_brute_force_on_loading_and_after_each_edit(seed, method, mon
         changed = np.concatenate([change.statements, ids, [triples.index(triple) for triple in judged]])
         region = reasoner.focus(problem, chances, changed.astype(np.int32) if step else None)
         region.sweep(chances)
+        region.settle(chances)
         found |= zip(*region.finish(chances), strict=True)
 
         (worlds, mass), present = program.enumerated(), np.flatnonzero(closure.facts.holds)

@@ -14,11 +14,11 @@ from oxibelief.cluster.partition import Common, Partition
 from oxibelief.cluster.strengths import GivenStrengths, Keyed, SettledTeachers
 from oxibelief.cluster.sweepers import Kept, Learned, Sweeper, Swept, added
 from oxibelief.cluster.tasks import Future, Result, Round, Tasks, opened
-from oxibelief.inference.engine import Engine
+from oxibelief.inference.engine import Engine, Solved
 from oxibelief.inference.fixed_point import iterate
 from oxibelief.inference.options import ModelOptions
 from oxibelief.inference.program import GroundProgram, Part
-from oxibelief.inference.results import Convergence, Moved
+from oxibelief.inference.results import Convergence
 from oxibelief.inference.rules import Region
 from oxibelief.inference.sources.consensus import Agreed, Consensus
 from oxibelief.inference.sweep import Sweep
@@ -78,10 +78,11 @@ class _Preparing(PartEngine):
         self.sweeper = Sweeper(sweep, region, self._learner.terms.keys())
         return Convergence(converged=False, iterations=0, residual=1.0)
 
-    def _commit(
-        self, program: GroundProgram, sweep: Sweep, region: Region, convergence: Convergence
-    ) -> Moved:
-        return Moved(NO_IDS, NO_IDS)
+    def _commit(self, sweep: Sweep, region: Region, convergence: Convergence) -> Solved:
+        return Solved(region, NO_IDS)
+
+    def _finish(self, program: GroundProgram, region: Region) -> Ids:
+        return NO_IDS
 
 
 class Coordinator(PartEngine):

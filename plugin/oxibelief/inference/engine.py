@@ -5,6 +5,8 @@ drift demands: to the other statements of voters who have moved, to those whose 
 every judged statement once something that all votes share has.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -28,6 +30,11 @@ _MOST_REFITS = 2  # of all feedback: for the edit, and again once the unjudged h
 _IMPOSSIBLE = 1e-9  # a confidence that is 0 but for rounding
 
 
+class Solved(NamedTuple):
+    region: Region
+    voters: Ids  # whose parameters it has moved
+
+
 class Engine:
     def __init__(self, options: ModelOptions) -> None:
         self.options = options
@@ -40,7 +47,7 @@ class Engine:
         self._make_room(len(everything))
         self._unaries.own[everything] = self._learner.own(program, everything)
         self._unaries.judged[everything] = stated_log_odds(program, everything) != 0
-        self._solve_all_judged(program, whole_store=True)
+        self._finish(program, self._solve_all_judged(program, whole_store=True).region)
         self._learner.consensus.tally(self._learner.consensus.statements, self.confidence)
 
     def update(self, program: GroundProgram, changed: Ids) -> Moved:
@@ -49,23 +56,24 @@ class Engine:
         tallies, everyone = consensus.tallies, np.arange(len(program.coverage), dtype=np.int32)
         stale: Ids | None = distinct(changed, self._learner.follow(program, changed))
         self._make_room(len(program.origin))
-        rounds, refits = list[Moved](), 0
+        region, voters, rounds, refits = None, NO_IDS, 0, 0
         while stale is None or len(stale):
             if stale is not None:
-                rounds.append(self._solve_near(program, stale))
+                region, reached = self._solve_near(program, stale)
+                voters, rounds = distinct(voters, reached), rounds + 1
             elif refits < _MOST_REFITS:
-                rounds.append(self._solve_all_judged(program, whole_store=False)._replace(voters=everyone))
-                refits, rounds = refits + 1, [_joined(rounds)]
+                region = self._solve_all_judged(program, whole_store=False).region
+                voters, rounds, refits = everyone, 1, refits + 1
             else:
                 self.run(program)
                 return Moved(np.arange(len(program.origin), dtype=np.int32), everyone)
-            stale = self._stale(program) if len(rounds) <= _MOST_WIDENINGS else None
+            stale = self._stale(program) if rounds <= _MOST_WIDENINGS else None
 
-        moved = _joined(rounds)
+        moved = self._finish(program, region) if region else NO_IDS
         if consensus.tallies is not tallies:
             consensus.tally(consensus.statements, self.confidence)
-            return Moved(moved.statements, everyone)
-        return _joined([moved, Moved(NO_IDS, consensus.tally(moved.statements, self.confidence))])
+            return Moved(moved, everyone)
+        return Moved(moved, distinct(voters, consensus.tally(moved, self.confidence)))
 
     @property
     def base_rate(self) -> float:
@@ -189,19 +197,19 @@ class Engine:
             return stale
         return self._learner.lagging(program, self._unaries.own, self._unaries.judged)
 
-    def _solve_near(self, program: GroundProgram, ids: Ids) -> Moved:
+    def _solve_near(self, program: GroundProgram, ids: Ids) -> Solved:
         sweep = self._sweep(program, ids)
         region = self._reasoner.focus(program, self.unaries(program), ids)
         wider = distinct(ids, region.judged)
         if len(wider) > len(ids):
             sweep = self._sweep(program, wider)
         was_converged = self.convergence.converged
-        moved = self._commit(program, sweep, region, solve(sweep, region, learns=False))
+        done = self._commit(sweep, region, solve(sweep, region, learns=False))
         # A local update leaves whatever had not converged elsewhere as it was.
         self.convergence = self.convergence._replace(converged=was_converged and self.convergence.converged)
-        return moved
+        return done
 
-    def _solve_all_judged(self, program: GroundProgram, *, whole_store: bool) -> Moved:
+    def _solve_all_judged(self, program: GroundProgram, *, whole_store: bool) -> Solved:
         """Learn all together, from where it stands. The unjudged follow at once only in the whole store."""
         unaries, learner = self.unaries(program), self._learner
         has_feedback = unaries.judged.copy()
@@ -211,10 +219,10 @@ class Engine:
         followers = ids_where(is_learnable(program.origin) & ~has_feedback) if whole_store else NO_IDS
         sweep = self._sweep(program, ids, followers, is_whole=True)
         region = self._reasoner.focus(program, unaries, None if whole_store else ids)
-        moved = self._commit(program, sweep, region, self._learn(sweep, region))
+        done = self._commit(sweep, region, self._learn(sweep, region))
         if whole_store:
             learner.mark_current()
-        return moved
+        return done
 
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:
         """A partition learns together with the others instead."""
@@ -233,20 +241,22 @@ class Engine:
             followers,
         )
 
-    def _commit(
-        self, program: GroundProgram, sweep: Sweep, region: Region, convergence: Convergence
-    ) -> Moved:
+    def _commit(self, sweep: Sweep, region: Region, convergence: Convergence) -> Solved:
         voters = self._voters.commit(sweep.fit)
         sweep.lesson.commit()
         self._votes_weight[sweep.ids] = sweep.votes_weight
-        ids, confidences = region.finish(sweep.unaries)
-        self.confidence[ids] = confidences * applicability(program, ids)
+        region.settle(sweep.unaries)
         self.convergence = convergence._replace(converged=convergence.converged and region.converged)
-        return Moved(ids, voters)
+        return Solved(region, voters)
 
-
-def _joined(rounds: list[Moved]) -> Moved:
-    return Moved(distinct(*(each.statements for each in rounds)), distinct(*(each.voters for each in rounds)))
+    def _finish(self, program: GroundProgram, region: Region) -> Ids:
+        """Sampling and the consequences wait for the last round, since nothing is learned from them."""
+        ids, confidences = region.finish(self.unaries(program))
+        self.confidence[ids] = confidences * applicability(program, ids)
+        self.convergence = self.convergence._replace(
+            converged=self.convergence.converged and region.converged
+        )
+        return ids
 
 
 def _set_apart(own: float, forward: float, shares: list[Share]) -> tuple[float, float, list[Share]]:

@@ -37,11 +37,13 @@ class PlainRegion:
         self._pass(unaries)
         return np.asarray((self._forward(unaries) + self._from_consequences + unaries.potential)[self.judged])
 
-    def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
+    def settle(self, unaries: Unaries) -> None:
         for _ in range(_MOST_PASSES):
             self.converged = self._pass(unaries) < _TOLERANCE
             if self.converged:
                 break
+
+    def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
         self.confidence = self._confidence(unaries)
         return self._statements, self.confidence[self._statements]
 

@@ -25,13 +25,16 @@ _VISIBLE = 36.0  # log-odds beyond which a probability rounds to 0 or 1
 
 class Region(Protocol):
     judged: Ids
-    converged: bool  # set by `finish`
+    converged: bool  # set by `settle` and `finish`
 
     def sweep(self, unaries: Unaries) -> Floats:
         """For each of `judged`, its log-odds without its own weight."""
 
+    def settle(self, unaries: Unaries) -> None:
+        """Pass messages until they are still. Further rounds need no more than that."""
+
     def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
-        """The statements that may have moved, and their confidences."""
+        """After the last round: the statements that any may have moved, and their confidences."""
 
 
 class Attribution(NamedTuple):
@@ -114,7 +117,8 @@ class Reasoner:
 
 def _solve(program: GroundProgram, unaries: Unaries, most_members: int) -> Solver:
     solver = Solver(most_members)
-    ClusterRegion(solver, program, unaries, None).finish(unaries)
+    (region := ClusterRegion(solver, program, unaries, None)).settle(unaries)
+    region.finish(unaries)
     return solver
 
 

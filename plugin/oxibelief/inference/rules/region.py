@@ -9,7 +9,7 @@ from oxibelief.inference.rules.lineage import HUB
 from oxibelief.inference.rules.messages import pass_messages
 from oxibelief.inference.rules.odds import log_odds_of
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, TRUTH
-from oxibelief.inference.rules.solver import Solver
+from oxibelief.inference.rules.solver import Pending, Solver
 from oxibelief.inference.rules.workspace import workspace
 from oxibelief.inference.unaries import Unaries
 
@@ -41,7 +41,7 @@ class ClusterRegion:
 
         near = self._replanned.clusters
         if not self._is_whole:
-            # The clusters round a hub wait for `finish`, which solves them if it has moved enough.
+            # The clusters round a hub wait for `settle`, which solves them if it has moved enough.
             resting = clusters.lineages.resting_on(self._but_hubs(atoms))
             near = distinct(near, clusters.containing(np.concatenate([atoms, resting])))
             small = near[clusters.nodes.lengths(near) <= _FEW_NODES]
@@ -61,14 +61,22 @@ class ClusterRegion:
         cavity += unaries.potential[self.judged]
         return cavity
 
+    def settle(self, unaries: Unaries) -> None:
+        replanned, touched = self._replanned, self._still(unaries)
+        self._solver.pending.append(
+            Pending(self._changed, self._rewired, replanned.atoms, replanned.variables // KINDS, touched)
+        )
+
     def finish(self, unaries: Unaries) -> tuple[Ids, Floats]:
-        solver, seed, touched = self._solver, self._program.seed, self._settle(unaries)
+        solver, seed = self._solver, self._program.seed
+        rounds, solver.pending = solver.pending, []
         if self._is_whole:
             moved = solver.set_leaves(unaries, seed, self._replanned.atoms, self._changed)
             solver.spread[moved] = solver.leaf[moved]
         else:
-            touched = distinct(touched, self._rewired, self._replanned.atoms)
-            moved = self._spread(solver.set_leaves(unaries, seed, self._replanned.atoms, touched))
+            due = Pending._make(distinct(*each) for each in zip(*rounds, strict=True))
+            touched = distinct(due.touched, due.rewired, due.replanned)
+            moved = self._spread(due, solver.set_leaves(unaries, seed, due.replanned, touched))
         solver.work_out(unaries, seed, moved)
         self.converged &= not solver.worlds.is_unsettled.any()
         moved = moved[self._program.origin[moved] != Origin.ABSENT]
@@ -80,7 +88,7 @@ class ClusterRegion:
             return 0.0
         return pass_messages(self._solver.factor_graph(unaries), clusters, workspace(self._graph).numbers)
 
-    def _settle(self, unaries: Unaries) -> Ids:
+    def _still(self, unaries: Unaries) -> Ids:
         """Pass messages until they are still. Returns the atoms whose variables may have moved."""
         clusters, pending, factors = self._clusters, self._near, self._solver.factor_graph(unaries)
         shared = self._changed[clusters.lineages.degree[self._changed] > 0]
@@ -103,7 +111,7 @@ class ClusterRegion:
                 break
         return distinct(*touched)
 
-    def _spread(self, touched: Ids) -> Ids:
+    def _spread(self, due: Pending, touched: Ids) -> Ids:
         """The leaves that have moved enough to matter, with their consequences.
 
         The tolerance is in log-odds, so that the errors along a chain of any length add up to less than it.
@@ -116,14 +124,12 @@ class ClusterRegion:
             tolerance += is_sampled * _NOISE * np.sqrt(variance / solver.worlds.count)
         moved = np.abs(leaf - solver.spread[touched]) > tolerance
         # Leaves that were regrouped may go together differently, even where none has moved.
-        regrouped = self._but_hubs(
-            np.concatenate([self._replanned.variables // KINDS, self._replanned.atoms])
-        )
+        regrouped = self._but_hubs(np.concatenate([due.regrouped, due.replanned]))
         moved |= np.isin(touched, regrouped) & (variance > DRIFT / 10)
-        sources = distinct(touched[moved], self._rewired)
+        sources = distinct(touched[moved], due.rewired)
         solver.spread[sources] = solver.leaf[sources]
         found = solver.structure.consequences(self._program, sources, through_factors=False)
-        return distinct(self._changed, found)
+        return distinct(due.changed, found)
 
     def _but_hubs(self, atoms: Ids) -> Ids:
         kept: Ids = atoms[self._clusters.lineages.degree[atoms] <= HUB]

@@ -1,5 +1,7 @@
 """What the default inference keeps between edits, and the confidences that follow from it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit
 
@@ -32,11 +34,22 @@ _DECIMALS = 13  # the last ones depend on which diagram gave the number
 _UNSEEN = 1e-6  # the probability of what is possible, but true in no sampled world
 
 
+class Pending(NamedTuple):
+    """The atoms that rounds of messages have reached, whose confidences are yet to follow."""
+
+    changed: Ids
+    rewired: Ids
+    replanned: Ids
+    regrouped: Ids  # those of clusters that are new or gone
+    touched: Ids  # by messages
+
+
 class Solver:
     def __init__(self, most_members: int) -> None:
         self.structure = Structure()
         self.plan = Plan(most_members)
         self.worlds = Worlds()
+        self.pending: list[Pending] = []
         self.whole_premises = 0  # where the program is only a part, which gets the budget of the whole
         self.confidence: Floats = np.zeros(0)
         self.leaf: Floats = np.zeros(0)
