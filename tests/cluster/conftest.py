@@ -33,7 +33,7 @@ def run(client, tmp_path):
 def compare(run, tmp_path):
     """Check a batch against one store. The second set of options is for the batch alone."""
 
-    def compare(files, options=None, settings=None, **own):
+    def compare(files, options=None, settings=None, within=0.001, **own):
         with KnowledgeBase() as kb:
             kb.configure(**settings or {})
             kb.load(*files, **options or {})
@@ -44,13 +44,13 @@ def compare(run, tmp_path):
             derivations = int(kb.tables.derivations.alive.sum())
         report = run(*files, **options or {}, settings=settings or {}, **own)
         assert (report.statements, report.derivations) == (len(expected), derivations)
-        assert twin.differences(expected, tmp_path / "out").max(initial=0) < 0.001
+        assert twin.differences(expected, tmp_path / "out").max(initial=0) < within
         learned = {
             row[kind].strip("<>"): row["reliability"]
             for kind in ("user", "source")
             for row in pq.read_table(tmp_path / f"out/learned/{kind}s.parquet").to_pylist()
         }
-        assert learned == pytest.approx(reliabilities, abs=0.001)
+        assert learned == pytest.approx(reliabilities, abs=within)
         return report
 
     return compare

@@ -56,3 +56,15 @@ def failing_axioms(seed):
     :mutual ob:construct "CONSTRUCT { ?b :likes2 ?a } { ?a :likes ?b }" .
     """
     return HEADER + schema + "\n".join(lines)
+
+
+def judged_conclusions(schema, facts, members, true_share):
+    """Each member has these facts, and three votes on being a :B."""
+    random, lines = Random(members), []
+    for n in range(members):
+        is_true = random.random() < true_share
+        lines += [f":x{n} {facts.format(n=n)} ."]
+        for user in random.sample(range(6), 3):
+            vote = is_true == (random.random() < 0.85)
+            lines += [f"<< :x{n} a :B >> ob:vote {str(vote).lower()} ; ob:by :u{user} ."]
+    return HEADER + schema + "\n".join(lines)

@@ -22,15 +22,16 @@ from pyoxigraph import RdfFormat, Store
 from benchmarks.speed import university
 from oxibelief import InputError, LimitError
 from oxibelief import vocabulary as v
-from oxibelief.cluster import homes, tasks
+from oxibelief.cluster import homes, hubs, tasks
 from oxibelief.cluster.connection import local_cluster
 from oxibelief.progress import Silent
 from tests.cluster import twin
-from tests.cluster.graphs import annotated, failing_axioms
+from tests.cluster.graphs import annotated, failing_axioms, judged_conclusions
 from tests.core.support import HEADER
 
 E = "http://example.org/"
 TINY = 2e-4  # megabytes, which is a few lines
+EITHER_AXIOM = ":p rdfs:domain :B {| ob:prior 0.6 |} . :q rdfs:domain :B {| ob:prior 0.7 |} ."
 
 
 def lines(count, bad=()):
@@ -165,13 +166,9 @@ def test_earlier_results_are_not_overwritten(run, write, tmp_path):
 
 
 def test_what_a_batch_cannot_do_is_refused_by_name(run, write):
-    members = "".join(f":x{n} a :A . :x{n} a :B {{| ob:vote true |}} ." for n in range(60))
-    with pytest.raises(LimitError, match=r"tie the graph together, most of all by :A rdfs:subClassOf :B"):
-        run(
-            write("tied.ttl", f"{HEADER} :A rdfs:subClassOf :B {{| ob:prior 0.9 |}} . {members}"),
-            max_shared=50,
-        )
-    assert run(write("free.ttl", f"{HEADER} :A rdfs:subClassOf :B . {members}"), max_shared=50).copies == 2
+    text = judged_conclusions(EITHER_AXIOM, ":p 1 {{| ob:prior 1 |}} ; :q 1 {{| ob:prior 1 |}}", 60, 1)
+    with pytest.raises(LimitError, match=r"tie the graph together, most of all by :[pq] rdfs:domain :B"):
+        run(write("tied.ttl", text), max_shared=50)
     with pytest.raises(InputError, match="The model D2 fits its voters one vote after another"):
         run(write("votes.csv", votes("true")), out="other", settings={"model": "D2"})
 
@@ -183,6 +180,48 @@ def test_a_confirmed_axiom_ties_nothing_together(compare, write):
     )
     axiom = ":A rdfs:subClassOf :B {| ob:verdict true ; ob:by :ana |} {| ob:vote false ; ob:by :u0 |} ."
     compare([write("a.ttl", f"{HEADER} {axiom} {members}")], max_shared=50)
+
+
+@pytest.mark.parametrize(
+    ("schema", "facts", "true_share"),
+    [
+        (":A rdfs:subClassOf :B {| ob:vote false ; ob:by :u0 |} .", "a :A", 0.9),
+        (":A rdfs:subClassOf :B {| ob:prior 0.9 |} .", "a :A", 0.05),
+        # The conclusions follow anyway, so the hub is left in doubt.
+        (
+            ":A rdfs:subClassOf :B {| ob:prior 0.6 |} . :C rdfs:subClassOf :B .",
+            "a :A, :C {{| ob:prior 0.99 |}}",
+            0.9,
+        ),
+        (
+            ":A rdfs:subClassOf :C {| ob:prior 0.6 |} . :C rdfs:subClassOf :B {| ob:prior 0.7 |} .",
+            "a :A",
+            0.9,
+        ),
+    ],
+)
+def test_partitions_exchange_messages_about_a_hub(compare, write, schema, facts, true_share):
+    report = compare([write("a.ttl", judged_conclusions(schema, facts, 80, true_share))], max_shared=50)
+    assert report.copies < 10
+
+
+def test_clashes_weigh_against_a_hub_where_nobody_has_voted(compare, write):
+    values = "".join(f":x{n} :in :a {{| ob:prior 0.5 |}}, :b {{| ob:prior 0.02 |}} ." for n in range(60))
+    text = f"{HEADER} :in a owl:FunctionalProperty {{| ob:prior 0.7 |}} . {values}"
+    assert compare([write("a.ttl", text)], max_shared=50).copies < 10
+
+
+@pytest.mark.parametrize("busy", [39, 40])
+def test_a_hub_is_cut_once_it_is_busy(compare, write, monkeypatch, busy):
+    monkeypatch.setattr(hubs, "BUSY", busy)
+    text = judged_conclusions(":A rdfs:subClassOf :B {| ob:prior 0.9 |} .", "a :A", 40, 0.9)
+    assert (compare([write("a.ttl", text)], partitions=2).copies > 10) == (busy == 40)
+
+
+def test_hubs_that_explain_the_same_votes_are_not_cut(compare, write, monkeypatch):
+    monkeypatch.setattr(hubs, "BUSY", 10)
+    text = judged_conclusions(EITHER_AXIOM, ":p 1 {{| ob:prior 1 |}} ; :q 1 {{| ob:prior 1 |}}", 120, 1)
+    assert compare([write("a.ttl", text)]).copies > 120
 
 
 def test_it_reads_by_url(run, client, write, tmp_path):

@@ -3,7 +3,8 @@
 A confidence depends on the statement's proofs, and on all evidence that bears on a variable in them. Such
 evidence sits on *factors*: judged statements that have derivations, and clashes with a constraint. So a halo
 is closed under two moves: down from a statement to its premises, and up from a variable to the factors above
-it. Certain statements have no variable, which is why axioms do not join everything into one.
+it. Certain statements have no variable, which is why axioms do not join everything into one. Nor does a
+search go up from a hub, about which partitions exchange messages instead.
 
 The search runs on keys, in rounds. First the factors mark what lies beneath them. Then each statement is
 given a home, and each halo grows. A partition has a halo for the statements whose home it is, one for those
@@ -20,6 +21,7 @@ from oxibelief import vocabulary as v
 from oxibelief.arrays.table import Table, TooManyMatchesError
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, distinct, ids_where
 from oxibelief.cluster.homes import Homes, Nodes
+from oxibelief.cluster.hubs import Cut, Loads
 from oxibelief.cluster.parcels import pack
 from oxibelief.cluster.partition import Partition
 from oxibelief.cluster.strengths import GivenStrengths
@@ -29,8 +31,8 @@ from oxibelief.grounding.hidden import mixed
 from oxibelief.inference.priors import has_exact_prior
 from oxibelief.inference.program import Origin
 
-# A message is a statement's key, a move, and a halo; or, for MARK, the partition that sends it.
-MARK, DOWN, UP = range(3)
+# A message is a statement's key, a move, and a halo; or the partition that sends a MARK; or so many USES.
+MARK, USES, DOWN, UP = range(4)
 # Of n partitions, p has the halo n × kind + p of each kind.
 KINDS = WHOLE, FOR_LEARNING, FOR_SOURCES, FOR_STRENGTHS = range(4)
 _MOVES_EACH = 8  # for each statement that a halo may have, in one partition and round
@@ -44,6 +46,7 @@ class Seeds(NamedTuple):
     learns_strengths: bool
     blames: bool  # a derived statement may be in a clash
     most: int  # statements in a halo
+    has_hubs: bool = False
 
 
 class Searched(NamedTuple):
@@ -54,7 +57,7 @@ class Searched(NamedTuple):
 class Links:
     """Its nodes are the partition's statements, their premises elsewhere, and then its clashes."""
 
-    def __init__(self, model: Partition, has_strengths: bool) -> None:
+    def __init__(self, model: Partition, has_strengths: bool, busy: int) -> None:
         closure, summary, size = model.closure, model.evidence.summary, len(model.statements)
         self.number, self.partitions, self.statements = model.number, model.partitions, size
         self._keys = Table(width=2)
@@ -101,24 +104,38 @@ class Links:
         self._is_marked = np.zeros(len(self.owner), np.bool_)
         self._watchers = Table(width=2)  # rows of a node and a partition that has a marked one above it
         self._moves = Table(width=3)  # rows of a node, a move and a halo
+        self._nodes = Nodes(
+            self._keys, self._edges, self.owner, self._is_certain, self._is_marked, self._has_variable
+        )
+        self.loads = Loads(self._nodes, self.number, self.partitions, busy)
 
     def mark(self, messages: Ids | None) -> Ids:
         """Returns rows of a receiver and a message."""
-        nodes = ids_where(self._is_factor)
+        nodes, used, uses = ids_where(self._is_factor), [NO_IDS], NO_IDS
         if messages is not None:
-            nodes = self._keys.find(messages[:, :2])
-            self._watchers.append(np.column_stack([nodes, messages[:, 3]]))
+            nodes, is_mark = self._keys.find(messages[:, :2]), messages[:, 2] == MARK
+            nodes, used, uses = nodes[is_mark], [nodes[~is_mark]], messages[~is_mark, 3]
+            self._watchers.append(np.column_stack([nodes, messages[is_mark, 3]]))
         foreign = [NO_IDS]
         while len(nodes := distinct(nodes[~self._is_marked[nodes]])):
             self._is_marked[nodes] = True
             foreign.append(nodes[self.owner[nodes] != self.number])
             nodes = self._edges.rows[self._edges.match((0,), nodes[~self._is_certain[nodes]])[1], 1]
-        nodes = np.concatenate(foreign)
-        return self._messages(self.owner[nodes], nodes, MARK, np.full(len(nodes), self.number))
+            used.append(nodes)
+        nodes, premises = np.concatenate(foreign), np.concatenate(used)
+        told, uses = self.loads.add(premises, np.pad(uses, (0, len(premises) - len(uses)), constant_values=1))
+        return np.concatenate(
+            [
+                self._messages(self.owner[nodes], nodes, MARK, np.full(len(nodes), self.number)),
+                self._messages(self.owner[told], told, USES, uses),
+            ]
+        )
 
     def nodes(self) -> Nodes:
-        return Nodes(
-            self._keys, self._edges, self.owner, self._is_certain, self._is_marked, self._has_variable
+        """To a halo, a hub is as good as certain."""
+        is_hub = self.loads.is_hub
+        return self._nodes._replace(
+            is_certain=self._is_certain | is_hub, has_variable=self._has_variable & ~is_hub
         )
 
     def seed(self, seeds: Seeds, homes: Ids) -> Ids:
@@ -129,7 +146,8 @@ class Links:
         claimed = [self.properties[text] for text in seeds.claimed if text in self.properties]
         is_link = (self.predicate == self.properties.get(v.SAME_AS, -1)) & self.holds
         count, compared = self.partitions, is_own & self.is_asserted & np.isin(self.predicate, claimed)
-        teaches = is_own & self.has_votes & seeds.learns
+        teaches = self._is_factor & seeds.has_hubs
+        teaches[: self.statements] |= is_own & self.has_votes & (seeds.learns or seeds.has_hubs)
         starts: tuple[tuple[Flags, int, Ids | int], ...] = (
             (is_own, DOWN, homes[ids_where(is_own)]),
             (teaches, DOWN, count * FOR_LEARNING + homes[ids_where(teaches)]),
@@ -137,6 +155,7 @@ class Links:
             (is_own & self.is_schema & seeds.learns_strengths, DOWN, count * FOR_STRENGTHS),
             (is_clash & seeds.blames, DOWN, count * FOR_STRENGTHS),
             (is_own & self.is_confirmed, DOWN, EVERYONE),
+            (self.loads.is_hub & self._has_variable, DOWN, EVERYONE),
             (is_own & is_link & (seeds.has_rivals or len(seeds.claimed) > 0), DOWN, EVERYONE),
         )
         return np.concatenate([_rows(ids_where(chosen), move, halo) for chosen, move, halo in starts])
@@ -163,7 +182,7 @@ class Links:
             _, user, above = self._follow(self._edges, 1, node[goes_up], halo[goes_up], most)
             is_open = self._is_marked[user] & ~self._is_certain[user]
             turns = goes_down & self._has_variable[node] & self._is_marked[node] & is_own
-            turns &= halo != self.partitions * FOR_STRENGTHS
+            turns &= (halo != self.partitions * FOR_STRENGTHS) & ~self.loads.is_hub[node]
             found = [
                 _rows(premise, DOWN, below),
                 _rows(user[is_open], UP, above[is_open]),
@@ -191,8 +210,8 @@ class Links:
             np.int32
         )
 
-    def receivers(self, kind: int, count: int) -> tuple[Ids, Ids]:
-        """The members of one kind of halo, each with one of so many receivers."""
+    def receivers(self, kind: int, among: range) -> tuple[Ids, Ids]:
+        """The members of one kind of halo, each with one of these receivers, or with all."""
         nodes, halo = self.members()
         to_all, chosen = nodes[halo == EVERYONE], halo // self.partitions == kind
         nodes, halo = nodes[chosen], halo[chosen] % self.partitions
@@ -203,9 +222,12 @@ class Links:
             np.add.at(together, nodes, mixed(halo.astype(np.uint64)))
             np.minimum.at(lowest, nodes, lot := mixed(together[nodes], halo.astype(np.uint64)))
             pairs = Table(width=2)
-            pairs.intern(np.column_stack([nodes, halo % count])[~is_tied | (lot == lowest[nodes])])
+            pairs.intern(
+                np.column_stack([nodes, among.start + halo % len(among)])[~is_tied | (lot == lowest[nodes])]
+            )
             nodes, halo = pairs.rows.T
-        return np.append(nodes, to_all), np.append(halo, np.full_like(to_all, EVERYONE))
+        counts_once = (to_all >= self.statements) & (kind == FOR_LEARNING)  # a clash cannot be a copy
+        return np.append(nodes, to_all), np.append(halo, np.where(counts_once, 0, EVERYONE))
 
     def busiest(self) -> tuple[int, int]:
         """The statement here that draws most others into halos: how many, and its id."""
@@ -225,14 +247,14 @@ class Links:
         return np.column_stack(columns).astype(np.int32)
 
 
-def begin_marking(has_strengths: bool, _number: int, settled: bytes) -> Result:
-    links = Links(thawed(settled), has_strengths)
-    return _posted(links, links.mark(None), None)
+def begin_marking(options: tuple[bool, int], _number: int, settled: bytes) -> Result:
+    links = Links(thawed(settled), *options)
+    return _posted(links, links.mark(None), links.loads.cut())
 
 
 def continue_marking(state: bytes, inbox: list[bytes]) -> Result:
     links: Links = thawed(state)
-    return _posted(links, links.mark(np.concatenate(list(opened(inbox)))), None)
+    return _posted(links, links.mark(np.concatenate(list(opened(inbox)))), links.loads.cut())
 
 
 def begin_homing(_shared: None, _number: int, state: bytes) -> Result:
@@ -270,7 +292,7 @@ def name_busiest(_shared: None, _number: int, settled: bytes, state: bytes) -> R
     return Result(report=(count, thawed(settled).show(statement) if count else ""))
 
 
-def post_halos(wanted: tuple[int, int], _number: int, settled: bytes, state: bytes) -> Result:
+def post_halos(wanted: tuple[int, range], _number: int, settled: bytes, state: bytes) -> Result:
     model: Partition = thawed(settled)
     links: Links = thawed(state)
     nodes, receivers = links.receivers(*wanted)
@@ -295,6 +317,6 @@ def _rows(nodes: Ids, move: int, halos: Ids | int) -> Ids:
     return rows
 
 
-def _posted(state: Links | Homes, messages: Ids, report: Searched | None) -> Result:
+def _posted(state: Links | Homes, messages: Ids, report: Searched | Cut | None) -> Result:
     outbox = {receiver: frozen(messages[at, 1:]) for receiver, at in by_receiver(messages[:, 0])}
     return Result(frozen(state), outbox, report)

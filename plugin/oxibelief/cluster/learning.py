@@ -4,12 +4,13 @@ The client keeps the parameters, as a model with every voter and term and no sta
 partition gets the parameters, and returns what its own statements add to the sums.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oxibelief.arrays.types import NO_IDS, Floats, Ids, ids_where
+from oxibelief.cluster.hubs import Agreement, Cut, Hubs
 from oxibelief.cluster.partition import Common, Partition
 from oxibelief.cluster.strengths import GivenStrengths, Keyed, SettledTeachers
 from oxibelief.cluster.sweepers import Kept, Learned, Sweeper, Swept, added
@@ -34,6 +35,7 @@ class Whole:
     asserted: int
     strengths: Keyed | None = None  # that are learned
     scores: Floats | None = None  # how each source spreads them
+    cut: Cut = field(default_factory=Cut)
 
 
 class _GivenConsensus(Consensus):
@@ -52,12 +54,20 @@ class PartEngine(Engine):
 
     def __init__(self, model: Partition, whole: Whole, learned: Learned | None = None) -> None:
         self._said, self._learned, self._agreed = whole.said[0], learned, None
+        self._model, self._cut = model, whole.cut
         if whole.scores is not None:
             ids = ids_where(~np.isnan(model.consensus.log_odds))
             self._agreed = Agreed(
                 ids, model.consensus.log_odds[ids], model.consensus.speakers[ids], whole.scores
             )
         super().__init__(model.configuration.settings.model_options)
+
+    def run(self, program: GroundProgram) -> None:
+        self._program = self._as_seen(program)
+        super().run(program)
+
+    def _hubs(self, region: Region) -> Hubs | None:
+        return Hubs(self._cut, self._model.keys(), self._program, region) if len(self._cut.keys) else None
 
     def _forget(self) -> None:
         super()._forget()
@@ -67,6 +77,8 @@ class PartEngine(Engine):
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:
         if self._learned:
             self._learned.set_in(sweep, self._learned.places(self._learner.terms.keys(), sweep))
+            if self._learned.hubs is not None and (hubs := self._hubs(region)):
+                hubs.settle(sweep.unaries, self._learned.hubs)
         sweep.to_voters(sweep.positions(region.judged), region.sweep(sweep.unaries))
         return Convergence(converged=True, iterations=1, residual=0.0)
 
@@ -75,7 +87,7 @@ class _Preparing(PartEngine):
     """An engine that stops before its first sweep."""
 
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:
-        self.sweeper = Sweeper(sweep, region, self._learner.terms.keys())
+        self.sweeper = Sweeper(sweep, region, self._learner.terms.keys(), self._hubs(region))
         return Convergence(converged=False, iterations=0, residual=1.0)
 
     def _commit(self, sweep: Sweep, region: Region, convergence: Convergence) -> Solved:
@@ -89,8 +101,8 @@ class Coordinator(PartEngine):
     """The client's engine."""
 
     def __init__(self, whole: Whole, voters: Ids) -> None:
-        self._model, self._program = gathered(whole, 0, None)[:2]
-        super().__init__(self._model, whole)
+        model, self._program = gathered(whole, 0, None)[:2]
+        super().__init__(model, whole)
         self._has_voted = voters
         self._terms = self._learner.terms.keys()
         self.learned: Learned | None = None
@@ -123,19 +135,30 @@ class Coordinator(PartEngine):
 
     def _learn(self, sweep: Sweep, region: Region) -> Convergence:
         guesses: list[Future] = []
+        hubs = Agreement(self._cut)
 
-        def step() -> float:
-            self.learned = Learned(self._terms, self._has_voted, sweep.parameters())
-            guesses.append(self._tasks.share(self.learned))
+        def swept(learned: Learned) -> Swept:
+            guesses.append(self._tasks.share(learned))
             calls = ((sweeper, *guesses) for sweeper in self._sweepers)
             sums: Swept = self._tasks.total(f"Learning, sweep {len(guesses)}", Kept.step, calls, added)
+            return sums
+
+        def step() -> float:
+            learned = Learned(self._terms, self._has_voted, sweep.parameters(), hubs.odds)
+            sums = swept(learned)
+            change = max(sums.change, hubs.take_in(sums.hubs) if sums.hubs.size else 0)
+            self.learned = learned._replace(hubs=hubs.odds)
             if sweep.fit and sums.counts is not None:
                 sweep.fit.elsewhere[sums.voters] = sums.counts
             sweep.to_voters(NO_IDS, np.empty(0))
-            sweep.lesson.step(sums.lesson)
-            return sums.change
+            if self._learner.learns:
+                sweep.lesson.step(sums.lesson)
+            return change
 
-        return iterate(sweep, step)
+        convergence = iterate(sweep, step)
+        if (last := self.learned) and last.hubs is not None:
+            hubs.verify(lambda odds: swept(last._replace(hubs=odds)).hubs)
+        return convergence
 
 
 def gathered(

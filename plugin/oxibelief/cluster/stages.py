@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from oxibelief import vocabulary as v
 from oxibelief.arrays.types import ids_where
-from oxibelief.cluster import closing, halos, results, sources, strengths
+from oxibelief.cluster import closing, halos, hubs, results, sources, strengths
 from oxibelief.cluster.assessing import Assessment, assess
 from oxibelief.cluster.intake import Intake
 from oxibelief.cluster.learning import Coordinator, Whole, prepare
@@ -25,6 +25,7 @@ from oxibelief.rdf.terms import short
 from oxibelief.settings import DERIVATIONS_PER_STATEMENT
 
 _LEARNING_SIZE = 2  # the memory that learning takes for a judged statement, in statements of a partition
+_COPIES_EACH = 4  # statements that one use of a hub may bring into a halo
 _FITTED_IN_TURN = "I1", "I2", "D1", "D2"
 
 
@@ -35,6 +36,7 @@ class Stages:
         self._tasks, self._intake, self._options = tasks, intake, options
         self._common = Common(tasks.partitions, intake.common)
         self._settings, self._prefixes = intake.configuration
+        self._links: list[Future] = []
 
     def reason(self) -> None:
         tasks, common = self._tasks, self._tasks.share(self._common)
@@ -57,6 +59,17 @@ class Stages:
         self.settled: list[Settled] = settled.reports
 
     def learn(self) -> None:
+        """Where hubs turn out to be entangled, it starts again, and cuts only at those that are busier."""
+        busy = min(hubs.BUSY, self._options.max_shared // _COPIES_EACH)
+        if self._settings.inference == "plain":
+            busy = hubs.HEAVIEST
+        while True:
+            try:
+                return self._learn(busy)
+            except hubs.EntangledError as error:
+                busy = min(2 * error.load, hubs.HEAVIEST)
+
+    def _learn(self, busy: int) -> None:
         """The judged statements bear on strengths, and are prepared again if those or sources matter."""
         tasks, assessed, settled = self._tasks, self.assessed, self.settled
         is_calibrated = self._settings.model == "calibrated"
@@ -80,25 +93,26 @@ class Stages:
         self._whole = Whole(self._common, said, premises, asserted)
 
         def prepared() -> Round:
-            if not learns:
+            if not learns and not len(self._whole.cut.keys):
                 return Round([], [], [])
             gathered = self._gather("Gathering the judged statements", halos.FOR_LEARNING, self._learners())
             whole = tasks.share(self._whole)
             return tasks.run("Preparing to learn", prepare, ((whole, *each) for each in enumerate(gathered)))
 
         has_strengths = any(each.has_strengths for each in assessed)
-        self._links = self._search(seeds, has_strengths)
+        self._search(seeds, has_strengths, busy)
         sweepers = prepared() if seeds.learns_strengths else None
         self._strengths = self._learn_strengths(sweepers) if sweepers else None
         if self._strengths and self._strengths.names:
             self._whole, sweepers = replace(self._whole, strengths=self._strengths.rates), None
-            self._links = self._links if has_strengths else self._search(seeds, has_strengths=True)
+            if not has_strengths:
+                self._search(seeds, True, busy)
         self._compared: list[tuple[int, Future]] = []
         if seeds.claimed:
             sweepers = None
             self._compare_sources(seeds.claimed)
         self.coordinator = Coordinator(self._whole, ids_where(self._votes.sum(axis=1) > 0))
-        if learns:
+        if learns or len(self._whole.cut.keys):
             self.coordinator.learn(tasks, sweepers or prepared())
 
     def write(self, folder: str) -> list[results.Written]:
@@ -122,21 +136,23 @@ class Stages:
         results.write_strengths(folder, self._strengths)
         return written.reports
 
-    def _gather(self, stage: str, kind: int, count: int | None = None) -> list[Future | None]:
-        tasks, count = self._tasks, count or self._tasks.partitions
-        posted = tasks.each(stage, halos.post_halos, (kind, count), self._states, self._links)
-        return tasks.deliver(posted, receivers=count)
+    def _gather(self, stage: str, kind: int, among: range | None = None) -> list[Future | None]:
+        tasks, among = self._tasks, among or range(self._tasks.partitions)
+        posted = tasks.each(stage, halos.post_halos, (kind, among), self._states, self._links)
+        return tasks.deliver(posted, receivers=among.stop)
 
-    def _learners(self) -> int:
-        """How many partitions learn. Each returns sums for all its voters in every sweep, so few are best."""
+    def _learners(self) -> range:
+        """The partitions that learn. Each returns sums for all its voters in every sweep, so few are best."""
         tasks, judged = self._tasks, sum(each.judged for each in self.assessed)
         share = _LEARNING_SIZE * judged / max(1, sum(each.statements for each in self.settled))
-        return min(tasks.partitions, tasks.threads * ceil(share * tasks.partitions / tasks.threads))
+        count = min(tasks.partitions, tasks.threads * ceil(share * tasks.partitions / tasks.threads))
+        # Hubs hear from all factors, with votes or without, and first from those that all partitions have.
+        return range(1, 1 + tasks.partitions) if len(self._whole.cut.keys) else range(count)
 
     def _compare_sources(self, claimed: Sequence[str]) -> None:
         tasks, stage = self._tasks, "Comparing the sources"
         shared = tasks.share(sources.Comparing(self._whole, claimed, self._is_central))
-        gathered = self._gather(stage, halos.FOR_SOURCES, 1 if self._is_central else None)
+        gathered = self._gather(stage, halos.FOR_SOURCES, range(1) if self._is_central else None)
         found = in_lockstep(tasks, stage, sources.compare, [(shared, *each) for each in enumerate(gathered)])
         taking_part = [number for number, scores in enumerate(found.reports) if scores is not None]
         self._compared = [(number, found.states[number]) for number in taking_part]
@@ -149,7 +165,7 @@ class Stages:
         tasks, stage = self._tasks, "Testing the axioms"
         known = (
             self._common,
-            self._gather(stage, halos.FOR_STRENGTHS, 1)[0],
+            self._gather(stage, halos.FOR_STRENGTHS, range(1))[0],
             [cases for _, cases in prepared.reports],
         )
         (found,) = tasks.run(stage, strengths.learn_strengths, [(*known, None)]).reports
@@ -181,13 +197,16 @@ class Stages:
                 )
 
         first = tasks.each("Applying the rules", closing.begin_closure, common, evidence)
-        states = self._until_quiet("Applying the rules", first, closing.continue_closure, check)
+        states = self._until_quiet("Applying the rules", first, closing.continue_closure, check).states
         return tasks.deliver(tasks.each("Sending the proofs", closing.post_proofs, None, states))
 
-    def _search(self, seeds: halos.Seeds, has_strengths: bool) -> list[Future]:
+    def _search(self, seeds: halos.Seeds, has_strengths: bool, busy: int) -> None:
         tasks, stage = self._tasks, "Finding what depends on what"
-        first = tasks.each(stage, halos.begin_marking, has_strengths, self._states)
-        links = self._until_quiet(stage, first, halos.continue_marking)
+        first = tasks.each(stage, halos.begin_marking, (has_strengths, busy), self._states)
+        marked = self._until_quiet(stage, first, halos.continue_marking)
+        self._whole = replace(self._whole, cut=hubs.Cut.of(*marked.reports))
+        links, marked.states = marked.states, []
+        seeds = seeds._replace(has_hubs=len(self._whole.cut.keys) > 0)
 
         def check(reports: Sequence[halos.Searched], _new: Any) -> None:
             sizes = np.sum([report.sizes for report in reports], axis=0)
@@ -213,10 +232,10 @@ class Stages:
 
         homes = self._until_quiet(
             stage, tasks.each(stage, halos.begin_homing, None, links), halos.continue_homing
-        )
+        ).states
         first = tasks.each(stage, halos.begin_growing, seeds, links, homes)
         links, homes = first.states, []
-        return self._until_quiet(stage, first, halos.continue_growing, check, seeds)
+        self._links = self._until_quiet(stage, first, halos.continue_growing, check, seeds).states
 
     def _until_quiet(
         self,
@@ -225,7 +244,7 @@ class Stages:
         function: Callable[..., Result],
         check: Callable[[Any, Any], None] | None = None,
         *shared: Any,
-    ) -> list[Future]:
+    ) -> Round:
         """Run `function` on the partitions that have messages, until none has. The first states are replaced.
 
         `check` is given each partition's latest report, and those that are new.
@@ -236,7 +255,7 @@ class Stages:
                 check(reports, last.reports)
             inboxes = self._tasks.deliver(last)
             if not (busy := [number for number, inbox in enumerate(inboxes) if inbox is not None]):
-                return states
+                return Round(states, [], reports)
             rounds += 1
             calls = ((*shared, _taken(states, number), _taken(inboxes, number)) for number in busy)
             last = self._tasks.run(f"{stage}, round {rounds}", function, calls)

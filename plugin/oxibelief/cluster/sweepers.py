@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import NO_IDS, Floats, Ids
+from oxibelief.cluster.hubs import Hubs
 from oxibelief.inference.learning.learner import Learner
 from oxibelief.inference.learning.lesson import Sums
 from oxibelief.inference.learning.regression import Design, Parabolas
@@ -26,6 +27,7 @@ class Learned(NamedTuple):
     terms: Ids  # their keys
     voters: Ids  # who have votes, in order
     parameters: Floats
+    hubs: Floats | None  # their beliefs
 
     def places(self, terms: Ids, sweep: Sweep) -> Ids:
         """For each of a sweep's parameters, its place among these; or -1 for a term that nothing teaches."""
@@ -48,6 +50,7 @@ class Swept(NamedTuple):
     lesson: Sums
     voters: NDArray[Any]  # positions in `Learned.voters`
     counts: NDArray[np.float32] | None
+    hubs: Floats  # as `Hubs.heard` gives them
 
 
 class Sweeper:
@@ -56,8 +59,8 @@ class Sweeper:
     Each task names all the sweeps so far, so a copy that is behind, or is made anew, first catches up.
     """
 
-    def __init__(self, sweep: Sweep, region: Region, terms: Ids) -> None:
-        self.terms, self._sweep, self._region = terms, sweep, region
+    def __init__(self, sweep: Sweep, region: Region, terms: Ids, hubs: Hubs | None) -> None:
+        self.terms, self._sweep, self._region, self._hubs = terms, sweep, region, hubs
         self._at, self._done, self._confidence = (
             sweep.positions(region.judged),
             0,
@@ -71,6 +74,10 @@ class Sweeper:
             sweep.to_voters(self._at, self._cavity)
         for guess in guesses[self._done :]:
             guess.set_in(sweep, places)
+            if self._hubs:
+                self._hubs.mute_copies(sweep.unaries)
+                if guess.hubs is not None:
+                    self._hubs.hold(sweep.unaries, guess.hubs)
             self._cavity: Floats = self._region.sweep(sweep.unaries)
             confidence = sweep.to_voters(self._at, self._cavity)
             self._change = float(np.abs(confidence - self._confidence).max(initial=0))
@@ -80,10 +87,13 @@ class Sweeper:
         sums = sums._replace(
             priors=(design._replace(shared=term[design.shared], term=term[design.term]), parabolas)
         )
+        heard = self._hubs.heard(sweep.unaries) if self._hubs else np.empty(0)
         if not sweep.fit or not len(sweep.fit.elsewhere):
-            return Swept(self._change, sums, NO_IDS, None)
+            return Swept(self._change, sums, NO_IDS, None, heard)
         counts, sweep.fit.counts = sweep.fit.counts.astype(np.float32), np.empty(0)  # half as much to send
-        return Swept(self._change, sums, guesses[0].voters.searchsorted(sweep.fit.block.voters), counts)
+        return Swept(
+            self._change, sums, guesses[0].voters.searchsorted(sweep.fit.block.voters), counts, heard
+        )
 
 
 class _Pickler(pickle.Pickler):
@@ -138,7 +148,8 @@ def added(*parts: Swept) -> Swept:
             counts = np.zeros((len(voters), *part.counts.shape[1:]), np.float32) if counts is None else counts
             counts[voters.searchsorted(part.voters)] += part.counts
     lesson = Sums(np.sum(totals, axis=0), *map(_stacked, regressions))
-    return Swept(max(part.change for part in parts), lesson, voters, counts)
+    hubs = np.sum([part.hubs for part in parts], axis=0)
+    return Swept(max(part.change for part in parts), lesson, voters, counts, hubs)
 
 
 def _stacked(parts: Sequence[tuple[Design, Parabolas]]) -> tuple[Design, Parabolas]:

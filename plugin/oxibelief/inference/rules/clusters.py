@@ -30,6 +30,7 @@ class Clusters:
         self.of: Ids = np.zeros(0, np.int32)  # each factor's cluster, or NONE
         self.is_opaque: Flags = np.zeros(0, np.bool_)  # a factor whose proofs did not compile
         self.received: Floats = np.zeros(0)
+        self.elsewhere: Floats = np.zeros(0)
         self._announced = np.zeros(0, np.float32)  # each variable's log-odds when its clusters last heard
 
     def grow(self, size: int) -> None:
@@ -42,7 +43,14 @@ class Clusters:
     def factor_graph(self, graph: ProofGraph, unaries: Unaries) -> FactorGraph:
         layers, nodes = self.layers, self.nodes
         return FactorGraph(
-            graph.role, unaries, self.received, layers.span, layers.rows, nodes.span, nodes.rows
+            graph.role,
+            unaries,
+            self.received,
+            self.elsewhere,
+            layers.span,
+            layers.rows,
+            nodes.span,
+            nodes.rows,
         )
 
     def containing(self, atoms: Ids) -> Ids:

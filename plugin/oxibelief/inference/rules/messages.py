@@ -32,6 +32,7 @@ class FactorGraph(NamedTuple):
     role: Codes
     unaries: Unaries
     received: Floats  # for each variable, the sum of its messages
+    elsewhere: Floats  # the part of that which other partitions sent; empty in a whole program
     layer_span: Ids  # by cluster
     layers: Layers
     node_span: Ids

@@ -6,7 +6,7 @@ from oxibelief.arrays.types import Floats, Ids, distinct, ids_where
 from oxibelief.inference.program import GroundProgram, Origin
 from oxibelief.inference.rules.clusters import DRIFT
 from oxibelief.inference.rules.lineage import HUB
-from oxibelief.inference.rules.messages import pass_messages
+from oxibelief.inference.rules.messages import FactorGraph, pass_messages
 from oxibelief.inference.rules.odds import log_odds_of
 from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, TRUTH
 from oxibelief.inference.rules.solver import Pending, Solver
@@ -31,8 +31,10 @@ class ClusterRegion:
             np.arange(len(program.origin), dtype=np.int32) if changed is None else distinct(changed)
         )
         solver.grow(len(program.origin))
-        solver.whole_premises = program.part.premises if program.part else 0
         structure, clusters = solver.structure, self._clusters
+        if program.part:
+            solver.whole_premises = program.part.premises
+            clusters.elsewhere = np.zeros(len(clusters.received))
         stale = self._rewired = structure.update(program, unaries, atoms)
         if not self._is_whole:
             stale = structure.consequences(program, stale, through_factors=True)
@@ -81,6 +83,13 @@ class ClusterRegion:
         self.converged &= not solver.worlds.is_unsettled.any()
         moved = moved[self._program.origin[moved] != Origin.ABSENT]
         return moved, solver.confidence[moved]
+
+    def factor_graph(self, unaries: Unaries) -> FactorGraph:
+        return self._solver.factor_graph(unaries)
+
+    def beneath_opaque(self) -> Ids:
+        """The atoms that miss some evidence in their messages, since its proofs did not compile."""
+        return self._clusters.lineages.edges(ids_where(self._clusters.is_opaque))[1]
 
     def _pass(self, unaries: Unaries, clusters: Ids) -> float:
         """Once over these clusters, in the order given. Returns the largest step in a probability."""

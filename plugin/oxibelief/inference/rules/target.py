@@ -14,16 +14,16 @@ from oxibelief.arrays.types import Floats, ids_where
 from oxibelief.inference.rules.circuit import Wiring
 from oxibelief.inference.rules.messages import FactorGraph
 from oxibelief.inference.rules.odds import log_odds_of, weight_odds
-from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, OWN, PROVED, TRUTH
+from oxibelief.inference.rules.proof_graph import EXCEPTION, FACTOR, KINDS, OWN, PROVED, TRUTH
 
 
 def row_weights(factors: FactorGraph, wiring: Wiring) -> Floats:
     atoms, rows, unaries = wiring.atoms, wiring.rows, factors.unaries
     own, bound = log_odds_of(unaries.own[atoms]), -log_odds_of(unaries.exception[atoms])
-    evidence, weight = (
-        weight_odds(unaries.evidence(atoms)),
-        np.zeros(len(wiring.circuit.end)),
-    )
+    if len(factors.elsewhere):
+        own += factors.elsewhere[KINDS * atoms + OWN]
+        bound -= factors.elsewhere[KINDS * atoms + EXCEPTION]
+    evidence, weight = weight_odds(unaries.evidence(atoms)), np.zeros(len(wiring.circuit.end))
 
     at = ids_where((factors.role[atoms] == FACTOR) & ~wiring.on_cycle[rows[:, TRUTH]])
     holds, fails, w = log_expit(own[at]) + evidence[at], log_expit(-own[at]), evidence[at]
