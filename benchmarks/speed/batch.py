@@ -1,11 +1,13 @@
 """A batch's speed on university data with as many votes as triples: by size, by workers, and beside glue.
 
-python -m benchmarks.speed.batch [--size TRIPLES] [--only growth|workers|glue] [--scratch FOLDER]
+python -m benchmarks.speed.batch [--size TRIPLES] [--only growth|workers|hubs|glue] [--scratch FOLDER]
 
 `growth` runs three times the size, and a tenth of that. `workers` runs that tenth again, on one worker.
+`hubs` has a subject with a tenth of the size as neighbours, and an axiom with as many judged conclusions.
 """
 
 import argparse
+import random
 import shutil
 import sys
 import tempfile
@@ -19,7 +21,7 @@ from benchmarks.speed import glue, university
 from benchmarks.speed.timing import faster, isolated, report, span, timed
 from oxibelief import batch
 
-PARTS = "growth", "workers", "glue"
+PARTS = "growth", "workers", "hubs", "glue"
 MOST_GROWTH = 13
 DISK = 900  # bytes for each triple: its files, what Dask spills, and the results
 RULES = {"rules": "rdfs"}  # as in the glue
@@ -46,6 +48,20 @@ def ours(files, folder, workers, memory):
     return seconds, result, peak[0] / 1e9
 
 
+def hubs(folder, neighbours):
+    """The axiom has a vote, so it is uncertain."""
+    chance, paths = random.Random(0), (folder / "hubs.nt", folder / "hubs-votes.csv")
+    group, member, person, group_kind = map(university.iri, ("group", "member", "Person", "Group"))
+    axiom = member, f"<{university.RDFS}range>", person
+    with paths[0].open("w") as triples, paths[1].open("w") as votes:
+        triples.write(f"{' '.join(axiom)} .\n{member} <{university.RDFS}domain> {group_kind} .\n")
+        votes.write(f"subject,predicate,object,user,vote\n{','.join(axiom)},w0,true\n")
+        for number in range(neighbours):
+            triples.write(f"{group} {member} {(name := university.iri(f'x{number}'))} .\n")
+            votes.write(f"{name},{university.TYPE},{person},w{number % 2000},{chance.random() < 0.8}\n")
+    return paths
+
+
 def theirs(files, folder):
     """Statements with Dawid and Skene's confidences, which ignore the rules, and derivations."""
     database, _ = glue.tables(files, folder)
@@ -63,7 +79,8 @@ def timed_glue(files, folder):
 
 
 def described(seconds, result, peak):
-    return f"{span(seconds)}, {peak:.1f} GB a worker, {result.shuffled_bytes / 1e9:.2f} GB shuffled"
+    shuffled = f"{result.shuffled_bytes / 1e9:.2f} GB shuffled"
+    return f"{span(seconds)}, {peak:.1f} GB a worker, {shuffled} among {result.partitions} partitions"
 
 
 def main():
@@ -101,6 +118,8 @@ def main():
             report(
                 "A billion, projected in proportion", f"{hours:.0f} worker-hours, {shuffled / 1e12:.1f} TB"
             )
+        if "hubs" in parts:
+            report(f"Two hubs with {size // 10:,} neighbours", described(*run(hubs(folder, size // 10))))
         while "glue" in parts:
             files = university.write(folder, size)
             try:
