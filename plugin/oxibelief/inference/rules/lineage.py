@@ -32,8 +32,11 @@ class Lineages(Table):
     def resting_on(self, atoms: Ids, most: int = UNLIMITED) -> Ids:
         return distinct(self._living(1, atoms[self.degree[atoms] > 0], most)[1])
 
-    def retrace(self, graph: ProofGraph, stale: Ids, factors: Ids) -> Ids:
-        """Drop the lineages of `stale`, and trace those of `factors`. Returns every atom in either."""
+    def retrace(self, graph: ProofGraph, stale: Ids, factors: Ids) -> tuple[Ids, Ids]:
+        """Drop the lineages of `stale`, and trace those of `factors`.
+
+        Returns every atom in either, and those that have joined or left one.
+        """
         before = self.match((0,), stale)[1]
         before = before[self.alive[before]]
         traced, start = [NO_IDS], 0
@@ -42,10 +45,12 @@ class Lineages(Table):
             start, count = _trace(graph, workspace(graph).subgraph, factors, start, pairs)
             traced.append(self.intern(pairs[:count]))
         after = np.concatenate(traced)
+        joined = after[~self.alive[after]]
         for rows, is_alive, step in (before, False, -1), (after, True, 1):
             self.alive[rows] = is_alive
             np.add.at(self.degree, self.rows[rows, 1], np.int32(step))
-        return distinct(self.rows[before, 1], self.rows[after, 1])
+        atoms, left = self.rows[:, 1], before[~self.alive[before]]
+        return distinct(atoms[before], atoms[after]), distinct(atoms[joined], atoms[left])
 
     def connected(self, factors: Ids, most: int = UNLIMITED, barred: Flags | None = None) -> Ids | None:
         """These factors and all that are joined to them, though not by a `barred` atom.

@@ -48,7 +48,7 @@ def budget_for(premises: int) -> Budget:
 class Replanned(NamedTuple):
     clusters: Ids  # that are new
     variables: Ids  # of those, and of the ones that are gone
-    atoms: Ids  # whose lineage or method is new, or that such a factor rests on
+    atoms: Ids  # whose lineage or method is new, or that have joined or left a lineage
 
 
 class Plan:
@@ -79,7 +79,7 @@ class Plan:
         gone = clusters.containing(stale)
         homeless = distinct(stale, clusters.members_of(gone))
         freed = [clusters.dissolve(gone)]
-        beneath = clusters.lineages.retrace(graph, stale, stale[graph.role[stale] == FACTOR])
+        beneath, relinked = clusters.lineages.retrace(graph, stale, stale[graph.role[stale] == FACTOR])
         part = _Part(clusters, seed, self._scope(homeless[graph.role[homeless] == FACTOR], beneath))
 
         made = []
@@ -103,7 +103,7 @@ class Plan:
         return Replanned(
             new,
             distinct(*freed, clusters.variables(new)),
-            distinct(touched, concerned[was_sampled != self.is_sampled[concerned]]),
+            distinct(stale, relinked, concerned[was_sampled != self.is_sampled[concerned]]),
         )
 
     def _scope(self, factors: Ids, beneath: Ids) -> Ids:

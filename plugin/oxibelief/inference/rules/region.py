@@ -133,7 +133,8 @@ class ClusterRegion:
             tolerance += is_sampled * _NOISE * np.sqrt(variance / solver.worlds.count)
         moved = np.abs(leaf - solver.spread[touched]) > tolerance
         # Leaves that were regrouped may go together differently, even where none has moved.
-        regrouped = self._but_hubs(np.concatenate([due.regrouped, due.replanned]))
+        gripped = self._clusters.lineages.edges(due.replanned[solver.worlds.is_taut(due.replanned)])[1]
+        regrouped = self._but_hubs(np.concatenate([due.regrouped, due.replanned, gripped]))
         moved |= np.isin(touched, regrouped) & (variance > DRIFT / 10)
         sources = distinct(touched[moved], due.rewired)
         solver.spread[sources] = solver.leaf[sources]

@@ -5,7 +5,8 @@ for the first sweeps (without that, one in the balance came out 0.11 off), and t
 for as long as it takes to mix (which made good an error of 0.4 on the Plant Ontology).
 
 After an edit in a large component, every kept world is a chain that is nearly right. Only the variables near
-the edit are swept again, given all the others, and the neighbourhood follows any that drift.
+the edit are swept again, given all the others, and the neighbourhood follows any that drift. It does
+not follow a slack factor, such as a judged type that thousands of facts prove.
 """
 
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from scipy.special import expit
 from oxibelief.arrays.types import NO_IDS, Flags, Ids, Words, distinct, ids_where
 from oxibelief.inference.rules.batches import (
     FULL,
+    count_worlds,
     draw_rows,
     noise_table,
     variable_seeds,
@@ -30,7 +32,7 @@ from oxibelief.inference.rules.metropolis import Chains
 from oxibelief.inference.rules.mixing import Mixing, mixing
 from oxibelief.inference.rules.odds import VERDICT
 from oxibelief.inference.rules.planner import SMALL_COMPONENT, Plan
-from oxibelief.inference.rules.proof_graph import EXCEPTION, KINDS, OWN, TRUTH, ProofGraph
+from oxibelief.inference.rules.proof_graph import EXCEPTION, KINDS, OWN, PROVED, TRUTH, ProofGraph
 from oxibelief.inference.rules.subgraph import UNLIMITED
 from oxibelief.inference.rules.target import row_weights
 from oxibelief.inference.rules.worlds import STALE, Worlds
@@ -40,6 +42,7 @@ BURN_IN = 16  # sweeps; on real ontologies 8 did as well, since slow variables g
 MOST_WORK, _MOST_BURN_INS = 30_000_000, 4
 _LEAST_WORK = 2000  # what it costs to start a sweep
 LOCAL_SWEEPS, LOCAL_ROUNDS = 4, 3
+_TIGHTENED = 4 * STALE  # the grip at which a slack factor is followed after all; noise alone doubles one
 _INPUTS, _TRUTHS = np.isin(np.arange(KINDS), [OWN, EXCEPTION]), np.arange(KINDS) == TRUTH
 
 
@@ -61,16 +64,19 @@ def resample(setting: Setting, replanned: Ids, touched: Ids) -> Ids:
     moved = distinct(
         replanned[is_sampled[replanned]], worlds.outdated(setting.factors, touched[is_sampled[touched]])
     )
-    free = distinct(moved, lineages.edges(moved)[1])
+    free = distinct(moved, lineages.edges(moved[worlds.is_taut(moved)])[1])
     while len(free):
         factors = distinct(lineages.resting_on(free), free[clusters.of[free] != NONE])
         # A component that is no larger than this costs about as much to sample afresh.
         as_costly = max(int(lineages.degree[free].sum()), SMALL_COMPONENT)
         whole = lineages.connected(factors, as_costly if len(done) <= LOCAL_ROUNDS else UNLIMITED)
         part = _Part(setting, factors, free) if whole is None else _Part(setting, whole, None)
+        slack = factors[~worlds.is_taut(factors)] if whole is None else NO_IDS
         drifting = part.sweep_kept_worlds() if whole is None else part.sample_afresh()
         done.append(part.kept // KINDS)
-        free = _around(setting.plan, drifting)
+        above = lineages.resting_on(drifting)
+        taut = distinct(above[worlds.is_taut(above)], slack[worlds.is_taut(slack, _TIGHTENED)])
+        free = distinct(drifting, lineages.edges(taut)[1])
     atoms = distinct(*done)
     return atoms[is_sampled[atoms]]
 
@@ -106,6 +112,8 @@ class _Part:
         )
         self._chains = Chains(wiring, self._rows[self._is_open], self._seeds[self._is_open], weight)
         self._holds, self._unmet = wiring.new_batch(), np.zeros(len(weight), np.bool_)
+        self._factors = ids_where(np.isin(wiring.atoms, factors))
+        self._proofs, self._proved = wiring.rows[self._factors, PROVED], np.zeros(len(self._factors))
         self._draws = 0
 
     def sample_afresh(self) -> Ids:
@@ -194,12 +202,24 @@ class _Part:
         gates = self._wiring.schedule.gates
         hard = gates[np.abs(self._weight[gates]) > VERDICT / 2]
         self._unmet[hard] |= (self._holds[hard] != FULL * (self._weight[hard, None] > 0)).any(axis=1)
+        self._proved += count_worlds(self._holds[self._proofs])
         self._worlds.keep(self._slots, batch, self._holds, self._kept_rows)
 
     def _finish(self) -> None:
         self._worlds.note(self._setting.factors, self._slots, self._is_kept_free)
         unmet = self._wiring.atoms[self._unmet[self._wiring.rows].any(axis=1)]
         self._worlds.is_unsettled[self._worlds.of_atoms(unmet)[1]] = True
+        self._note_grips()
+
+    def _note_grips(self) -> None:
+        """Evidence bears on premises only through the worlds in which its factor is unproved.
+
+        With that evidence or without it, their share is at most the one seen here times its likelihood ratio.
+        """
+        pull = np.abs(self._weight[self._wiring.rows[self._factors][:, [PROVED, TRUTH]]].sum(axis=1))
+        unproved = 1 - (self._proved - 1) / self._worlds.count
+        slots = self._worlds.find(KINDS * self._wiring.atoms[self._factors] + TRUTH)
+        self._worlds.grip[slots] = np.exp((np.log(unproved) + pull).clip(max=0))
 
     def _shift(self, slots: Ids) -> None:
         """Give new variables and constants their first values, and move hubs as far as the messages did."""

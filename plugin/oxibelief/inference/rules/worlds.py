@@ -10,7 +10,7 @@ from oxibelief.inference.rules.clusters import beliefs
 from oxibelief.inference.rules.lanes import WORDS
 from oxibelief.inference.rules.messages import FactorGraph
 from oxibelief.inference.rules.odds import DECIDED
-from oxibelief.inference.rules.proof_graph import KINDS
+from oxibelief.inference.rules.proof_graph import KINDS, TRUTH
 
 MOST_KEPT, FEWEST_BATCHES = 1 << 20, 2  # batches over all variables, which is 128 MB; and for each
 STALE = 0.005  # how far new evidence may shift a probability before it is sampled again: about its noise
@@ -23,6 +23,7 @@ class Worlds(Table):
 
     share = Column(np.float64, np.nan)  # of the worlds in which its bit is set; NaN if they are out of date
     is_unsettled = Column(np.bool_)  # its chains did not mix, or did not all meet its hard evidence
+    grip = Column(np.float32, 1)  # for a factor's truth: how far its evidence can move any premise
     # When it was last sampled, its log-odds by the messages, and without them.
     belief = Column(np.float64)
     unary = Column(np.float64)
@@ -59,7 +60,13 @@ class Worlds(Table):
 
     def forget(self, atoms: Ids) -> None:
         rows = self.of_atoms(atoms)[1]
-        self.share[rows], self.is_unsettled[rows] = np.nan, False
+        self.share[rows], self.is_unsettled[rows], self.grip[rows] = np.nan, False, 1
+
+    def is_taut(self, atoms: Ids, least: float = STALE) -> Flags:
+        """All are, but for the factors that are known to have no more than this grip."""
+        rows, found = self.find(KINDS * atoms + TRUTH), np.ones(len(atoms), np.bool_)
+        found[rows >= 0] = self.grip[rows[rows >= 0]] > least
+        return found
 
     def keep(self, rows: Ids, batch: int, holds: Bits, chosen: Ids) -> None:
         """Give these rows the `chosen` rows of a batch."""
