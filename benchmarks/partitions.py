@@ -39,6 +39,7 @@ def data_sets(data, scratch):
 
     ontologies = data / "ontologies"
     yield "university", simulated(scratch), {}
+    yield "hubs", university.write_hubs(scratch, 20_000), {}
     yield "lubm", [ontologies / "univ-bench.owl", ontologies / "university0-0.owl"], {}
     yield "dbpedia-votes", [data / "dbpedia" / name for name in ("facts.nt", "ontology.nt", "votes.csv")], {}
     yield "dbpedia", [ontologies / "dbo.ttl", ontologies / "dbpedia_inst.nt.gz"], {}

@@ -7,7 +7,6 @@ python -m benchmarks.speed.batch [--size TRIPLES] [--only growth|workers|hubs|gl
 """
 
 import argparse
-import random
 import shutil
 import sys
 import tempfile
@@ -46,20 +45,6 @@ def ours(files, folder, workers, memory):
     done.set()
     shutil.rmtree(folder / "out")
     return seconds, result, peak[0] / 1e9
-
-
-def hubs(folder, neighbours):
-    """The axiom has a vote, so it is uncertain."""
-    chance, paths = random.Random(0), (folder / "hubs.nt", folder / "hubs-votes.csv")
-    group, member, person, group_kind = map(university.iri, ("group", "member", "Person", "Group"))
-    axiom = member, f"<{university.RDFS}range>", person
-    with paths[0].open("w") as triples, paths[1].open("w") as votes:
-        triples.write(f"{' '.join(axiom)} .\n{member} <{university.RDFS}domain> {group_kind} .\n")
-        votes.write(f"subject,predicate,object,user,vote\n{','.join(axiom)},w0,true\n")
-        for number in range(neighbours):
-            triples.write(f"{group} {member} {(name := university.iri(f'x{number}'))} .\n")
-            votes.write(f"{name},{university.TYPE},{person},w{number % 2000},{chance.random() < 0.8}\n")
-    return paths
 
 
 def theirs(files, folder):
@@ -119,7 +104,10 @@ def main():
                 "A billion, projected in proportion", f"{hours:.0f} worker-hours, {shuffled / 1e12:.1f} TB"
             )
         if "hubs" in parts:
-            report(f"Two hubs with {size // 10:,} neighbours", described(*run(hubs(folder, size // 10))))
+            report(
+                f"Two hubs with {size // 10:,} neighbours",
+                described(*run(university.write_hubs(folder, size // 10))),
+            )
         while "glue" in parts:
             files = university.write(folder, size)
             try:

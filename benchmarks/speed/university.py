@@ -117,3 +117,17 @@ def write(folder, size, seed=0):
                 is_right = chance.random() < users[user][not is_true]
                 votes.write(f"{cells},w{user},{'true' if is_true == is_right else 'false'}\n")
     return paths
+
+
+def write_hubs(folder, neighbours):
+    """One group with so many members, and an uncertain axiom whose conclusion about each is judged."""
+    chance, paths = random.Random(0), (folder / "hubs.nt", folder / "hubs-votes.csv")
+    group, member, person, group_kind = map(iri, ("group", "member", "Person", "Group"))
+    axiom = member, f"<{RDFS}range>", person
+    with paths[0].open("w") as triples, paths[1].open("w") as votes:
+        triples.write(f"{' '.join(axiom)} .\n{member} <{RDFS}domain> {group_kind} .\n")
+        votes.write(f"subject,predicate,object,user,vote\n{','.join(axiom)},w0,true\n")
+        for number in range(neighbours):
+            triples.write(f"{group} {member} {(name := iri(f'x{number}'))} .\n")
+            votes.write(f"{name},{TYPE},{person},w{number % 2000},{chance.random() < 0.8}\n")
+    return paths
