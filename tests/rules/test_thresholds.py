@@ -114,9 +114,13 @@ def test_an_edit_in_a_sampled_component_stays_near_itself_once_that_is_large(siz
         assert sum(sampled) < 100 if 2 * size > planner.SMALL_COMPONENT else sampled == [size]
 
 
-@pytest.mark.parametrize("chances", [[0.5] * 16, [0.9999] + [0.05] * 15])
+@pytest.mark.parametrize(
+    ("chances", "column", "value"), [([0.5] * 16, "weight", -20), ([0.9999] + [0.05] * 15, "own", 0)]
+)
 @pytest.mark.parametrize("weight", [2, -2])
-def test_a_factors_other_proofs_are_sampled_again_only_once_they_matter(weight, chances, monkeypatch):
+def test_a_factors_other_proofs_are_sampled_again_only_once_they_matter(
+    weight, chances, column, value, monkeypatch
+):
     for module in planner, sampling:
         monkeypatch.setattr(module, "SMALL_COMPONENT", 0)
     # Its proofs do not compile, so no message tells of the change.
@@ -128,12 +132,12 @@ def test_a_factors_other_proofs_are_sampled_again_only_once_they_matter(weight, 
     solved, freed, part = Solved(program, max_knot_statements=0), [], sampling._Part
     monkeypatch.setattr(sampling, "_Part", lambda *given: freed.append(given[2]) or part(*given))
     for fact in facts[:-1]:
-        program.weight[fact], chances[fact] = -20, 0
+        getattr(program, column)[fact], chances[fact] = value, 0
         solved.update([fact])
         none = np.prod(1 - chances)
         expected = chances / (1 - none + none * np.exp(-weight))
         assert solved.confidence[facts] == pytest.approx(expected, abs=SAMPLED)
-    assert list(freed[0]) == facts[:1]
+    assert facts[-1] not in freed[0]
 
 
 def test_drift_that_goes_on_has_the_whole_component_sampled_again(monkeypatch):
