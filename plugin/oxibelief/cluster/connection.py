@@ -21,7 +21,7 @@ _PRIVATE = {
     "distributed.admin.tick.limit": "1h",
     "distributed.admin.large-graph-warning-threshold": "1GB",
     # By default each array's memory is fetched from the system and given back, which takes a third of a run.
-    # A task gives back what is free once the worker nears its limit.
+    # `memory` gives back what is free once the worker nears its limit.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 30,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_MAX_": 0,
     "distributed.nanny.pre-spawn-environ.MALLOC_ARENA_MAX": 1,

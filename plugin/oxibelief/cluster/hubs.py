@@ -25,7 +25,7 @@ from oxibelief.inference.unaries import Unaries
 BUSY = 4096  # uses as a premise beneath factors. Groups that fewer tie together are cheap to copy
 HEAVIEST = 1 << 30
 _APART = 0.01  # in a hub's confidence
-_MOST_SWINGS = 20  # sweeps that move a hub so far; those of the university data take under ten
+_MOST_SWINGS = 20  # sweeps that move a hub so far, after which it is taken to swing between explanations
 _PASSES = 3  # for messages to follow the hubs
 
 

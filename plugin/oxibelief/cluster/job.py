@@ -9,6 +9,7 @@ from distributed import Client, KilledWorker
 from oxibelief.cluster.connection import connected
 from oxibelief.cluster.folder import LAST, created, whole_folder
 from oxibelief.cluster.intake import take_in
+from oxibelief.cluster.memory import trimmed
 from oxibelief.cluster.options import BatchOptions
 from oxibelief.cluster.pieces import Piece, find_files
 from oxibelief.cluster.stages import Stages
@@ -52,7 +53,11 @@ def batch(
     remarks = Remarks(chosen.skip_bad)
     found = find_files(files, remarks)
     try:
-        with whole_folder(str(out)) as folder, connected(scheduler, workers, memory) as client:
+        with (
+            whole_folder(str(out)) as folder,
+            connected(scheduler, workers, memory) as client,
+            trimmed(client),
+        ):
             return _run(Tasks(client, progress), found, chosen, folder, remarks)
     except KilledWorker as error:
         raise LimitError(

@@ -12,15 +12,13 @@ from typing import Any, NamedTuple, TypeAlias
 from uuid import uuid4
 
 import numpy as np
-import psutil
 import pyarrow as pa
 from dask.task_spec import Task, TaskRef
-from distributed import Client, as_completed, get_worker
+from distributed import Client, as_completed
 
 from oxibelief.arrays.table import Table
 from oxibelief.arrays.types import Ids, ids_where
 from oxibelief.progress import Progress
-from oxibelief.rdf.texts import release_memory
 
 Future: TypeAlias = Any
 Mail: TypeAlias = dict[int, list[bytes]]  # by receiver
@@ -32,8 +30,6 @@ BUNDLE = 32 << 20  # bytes of messages that one task may sort
 FAN_OUT = 32  # more receivers are reached in several hops, so that tasks do not grow with their square
 _ADDED_AT_ONCE = 4
 _CODEC = "zstd"
-# Of its limit, what a worker may hold and keep its free memory. Fetching that again costs a fifth of a run.
-_KEPT_SHARE = 0.5
 
 
 class _Pickler(pickle.Pickler):
@@ -200,9 +196,6 @@ def _batched(items: list[Any], size: int) -> list[list[Any]]:
 
 def _task(function: Callable[..., Result], *arguments: Any) -> tuple[Any, Mail, Any]:
     state, outbox, report = function(*arguments)
-    limit = get_worker().memory_manager.memory_limit
-    if limit and psutil.Process().memory_info().rss > _KEPT_SHARE * limit:
-        release_memory()
     sizes = {receiver: len(message) for receiver, message in outbox.items()}
     return state, {receiver: [message] for receiver, message in outbox.items()}, (sizes, report)
 
