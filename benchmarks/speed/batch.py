@@ -2,7 +2,8 @@
 
 python -m benchmarks.speed.batch [--size TRIPLES] [--only growth|workers|hubs|glue] [--scratch FOLDER]
 
-`growth` runs three times the size, and a tenth of that. `workers` runs that tenth again, on one worker.
+`growth` runs three times the size, and a tenth of that. `workers` repeats that tenth on one worker, and with
+`glue` also the size itself.
 `hubs` has a subject with a tenth of the size as neighbours, and an axiom with as many judged conclusions.
 """
 
@@ -120,6 +121,9 @@ def main():
             assert statements == result.statements
             notes = f", {own_peak:.1f} GB a worker", f", {peak:.1f} GB"
             faster(f"{size:,} triples to Parquet", own, seconds, "Nemo, crowd-kit and DuckDB", 2, notes)
+            report("The same", described(own, result, own_peak))
+            if "workers" in parts:
+                faster("The same", own, run(files, workers=1)[0], "One worker", target=1.6)
             break
 
 

@@ -4,48 +4,56 @@ Dask spills and pauses by the size of the process. The allocator keeps what is f
 nothing, and a paused worker would wait for ever.
 """
 
-import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
+from time import monotonic
 from uuid import uuid4
 
 from distributed import Client, Status, Worker, WorkerPlugin
 
 from oxibelief.rdf.texts import release_memory
 
-# Of the limit. Dask spills from 0.7. Below it free memory is kept: fetching it again costs a fifth of a run.
-_KEPT_SHARE = 0.65
-_INTERVAL = 0.1  # seconds, as Dask's own monitor
-_PATIENCE = 30  # intervals
+_PATIENCE = 5  # seconds
 
 
-class _Trimmer(WorkerPlugin):
+class _Gauge(WorkerPlugin):  # type: ignore[misc]
+    """Takes the place of a worker's reading of its memory, and first gives back what is free.
+
+    It does so only while Dask would spill, since fetching the memory again costs a fifth of a run.
+    """
+
     def setup(self, worker: Worker) -> None:
+        self._worker, self._read = worker, worker.monitor.get_process_memory
         self._pause = worker.memory_manager.memory_pause_fraction
-        self._watching = asyncio.create_task(_watch(worker))
+        self._is_spilling, self._active = False, monotonic()
+        worker.monitor.get_process_memory = self._in_use
 
     def teardown(self, worker: Worker) -> None:
-        self._watching.cancel()
+        worker.monitor.get_process_memory = self._read
         worker.memory_manager.memory_pause_fraction = self._pause
 
-
-async def _watch(worker: Worker) -> None:
-    manager, stalled = worker.memory_manager, 0
-    while manager.memory_limit:
-        if worker.monitor.get_process_memory() > _KEPT_SHARE * manager.memory_limit:
+    def _in_use(self) -> int:
+        worker, manager = self._worker, self._worker.memory_manager
+        share = manager.memory_target_fraction if self._is_spilling else manager.memory_spill_fraction
+        most = (share or self._pause or 1) * (manager.memory_limit or inf)
+        if self._read() > most:
             release_memory()
-        stalled = stalled + 1 if worker.status is Status.paused and not worker.state.executing else 0
-        if stalled > _PATIENCE:
+        used: int = self._read()
+        self._is_spilling = used > most
+        if worker.status is not Status.paused or worker.state.executing:
+            self._active = monotonic()
+        elif monotonic() - self._active > _PATIENCE:
             # Nothing more will be freed. Its tasks now either fit, or end in an error.
             manager.memory_pause_fraction = 1
-        await asyncio.sleep(_INTERVAL)
+        return used
 
 
 @contextmanager
 def trimmed(client: Client) -> Iterator[None]:
     """Also on the workers that join or restart meanwhile."""
     name = f"oxibelief-{uuid4().hex}"
-    client.register_plugin(_Trimmer(), name)
+    client.register_plugin(_Gauge(), name)
     try:
         yield
     finally:

@@ -1,8 +1,10 @@
 """A partition's share of the sweeps of learning, in as little memory as they need."""
 
 import io
+import mmap
 import pickle
 from collections.abc import Sequence
+from math import prod
 from threading import Lock
 from types import NoneType
 from typing import Any, NamedTuple
@@ -19,6 +21,8 @@ from oxibelief.inference.learning.regression import Design, Parabolas
 from oxibelief.inference.program import GroundProgram
 from oxibelief.inference.rules import Region
 from oxibelief.inference.sweep import Sweep
+
+_MAPPED = 1 << 18  # bytes
 
 
 class Learned(NamedTuple):
@@ -61,6 +65,8 @@ class Sweeper:
 
     def __init__(self, sweep: Sweep, region: Region, terms: Ids, hubs: Hubs | None) -> None:
         self.terms, self._sweep, self._region, self._hubs = terms, sweep, region, hubs
+        if sweep.fit:
+            sweep.fit.only_counts = True
         self._at, self._done, self._confidence = (
             sweep.positions(region.judged),
             0,
@@ -107,8 +113,13 @@ class _Pickler(pickle.Pickler):
             offset = value.ctypes.data - base.ctypes.data
             return np.ndarray, (value.shape, value.dtype, base, offset, value.strides)
         if value.flags.c_contiguous and not value.reshape(-1).view(np.uint8).any():
-            return np.zeros, (value.shape, value.dtype)
+            return _zeros if value.nbytes > _MAPPED else np.zeros, (value.shape, value.dtype)
         return NotImplemented
+
+
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Pages that exist only once they are written to. `np.zeros` would clear some of the worker's heap."""
+    return np.ndarray(shape, dtype, mmap.mmap(-1, prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY))
 
 
 class Kept:

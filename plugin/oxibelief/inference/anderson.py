@@ -1,6 +1,4 @@
-"""Anderson acceleration, which finds a fixed point in far fewer steps than plain iteration.
-
-The sets of `benchmarks.crowds` and `benchmarks.sources` take a mean of 16 sweeps with it, and 66 without.
+"""Anderson acceleration, which finds a fixed point in about a quarter of the steps of plain iteration.
 
 Anderson (1965), Iterative Procedures for Nonlinear Integral Equations.
 """
@@ -26,7 +24,7 @@ class Anderson:
     def next_guess(self, guess: Floats, result: Floats) -> Floats:
         """Given that a step took `guess` to `result`, the mix of recent results that should move least."""
         residual = result - guess
-        size = float(residual @ residual)
+        size = float(np.einsum("k,k", residual, residual))  # BLAS would leave its threads spinning
         if size > _MOST_GROWTH * self._least:
             self._results, self._residuals, self._least = [], [], size
         self._least = min(self._least, size)
@@ -40,7 +38,7 @@ class Anderson:
         gram += np.diag(_RIDGE * gram.diagonal() + 1e-30)
         mix = np.linalg.solve(gram, np.einsum("ik,k->i", changes, residual))
         correction = -np.einsum("i,ik->k", mix, np.diff(self._results, axis=0))
-        if correction @ residual + size < 0:
+        if np.einsum("k,k", correction, residual) + size < 0:
             # Going against the plain step leads to fixed points that repel it.
             self._results, self._residuals = [], []
             return result

@@ -4,6 +4,7 @@ Each judged statement gives the probability of its feedback, given all else: its
 and its beliefs. So a statement that lost to a rival teaches only what that does not already explain.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -72,8 +73,8 @@ class Lesson:
         is_calibrated = (
             len(self._checked) > 0 or program.part is not None or learner.calibration.coefficients.any()
         )
-        self._voters = calibration.voters_design(block if is_calibrated else None, len(ids))
-        self._checked_voters = self._voters.of(self._checked)
+        self._block, self._no_voters = block, calibration.voters_design(None, len(ids))
+        self._checked_voters = (self._voters if len(self._checked) else self._no_voters).of(self._checked)
 
         parts = (
             learner.shared,
@@ -87,6 +88,11 @@ class Lesson:
         self._shared, self._selection, self._calibration, self._coefficients = np.split(
             self.parameters, np.cumsum([len(part) for part in parts[:-1]])
         )
+
+    @cached_property
+    def _voters(self) -> Design:
+        """It has an entry for each vote, and is not needed until there are verdicts."""
+        return calibration.voters_design(self._block, len(self._ids))
 
     @property
     def shared(self) -> Shared:
@@ -106,7 +112,8 @@ class Lesson:
     def calibrated(self, votes: Floats) -> Floats:
         """From the log-odds that the voter model gives each statement's votes."""
         self._votes = votes
-        self._calibrated = calibration.calibrated(votes, self._voters, self._calibration) * self.has_votes
+        voters = self._voters if self._calibration[calibration.COMMON_TERMS :].any() else self._no_voters
+        self._calibrated = calibration.calibrated(votes, voters, self._calibration) * self.has_votes
         return self._calibrated
 
     def hear(self, cavity: Floats) -> Floats:

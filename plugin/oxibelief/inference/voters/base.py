@@ -19,6 +19,7 @@ class Fit(ABC):
         self.copies: Ids = NO_IDS  # the positions of statements whose votes another partition counts
         # For a model that learns from sums by voter: what other statements add, and the last total.
         self.elsewhere = self.counts = np.empty(0)
+        self.only_counts = False  # whoever adds up the counts of all partitions refits the voters
 
     @abstractmethod
     def to_truth(self, base_log_odds: float) -> Floats:

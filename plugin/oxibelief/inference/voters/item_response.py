@@ -174,17 +174,22 @@ class _EM(Fit):
         """`elsewhere` are the voters' expected counts from statements outside the block."""
         super().__init__(block)
         self._model, self.elsewhere, self._fits_mean = model, elsewhere, fits_mean
-        self._likelihoods = Likelihoods.empty(len(block.at))
+        self._likelihoods = Likelihoods.empty(0)
         self.parameters = np.concatenate([model.mean, model.curves[block.voters].ravel()])
         self._mean, self._curves = self.parameters[:2], self.parameters[2:].reshape(-1, 2)
 
     def to_truth(self, base_log_odds: float) -> Floats:
         self._model.base_log_odds = base_log_odds
+        if len(self._likelihoods.by_truth) != len(self.block.at):
+            self._likelihoods = Likelihoods.empty(len(self.block.at))
         self._model.weigh(self.block, self._curves, self._likelihoods)
         return self._likelihoods.log_odds()
 
     def to_voters(self, cavity: Floats) -> None:
         model, curves, self.counts = self._model, self._curves, self._e_step(cavity)
+        if self.only_counts:  # a worker holds many such fits, and needs the likelihoods of one at a time
+            self._likelihoods = Likelihoods.empty(0)
+            return
         curves += model.m_step(curves, self.counts, self._mean)
         if self._fits_mean:
             terms = response_curve.mean_terms(curves, self._mean, model.population)
