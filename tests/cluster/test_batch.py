@@ -3,6 +3,7 @@
 They are in one file, so that few of the test runner's processes start a cluster.
 """
 
+import gc
 import gzip
 import json
 import os
@@ -24,6 +25,7 @@ from oxibelief import InputError, LimitError
 from oxibelief import vocabulary as v
 from oxibelief.cluster import homes, hubs, tasks
 from oxibelief.cluster.connection import local_cluster
+from oxibelief.cluster.partition import Partition
 from oxibelief.progress import Silent
 from tests.cluster import twin
 from tests.cluster.graphs import annotated, failing_axioms, judged_conclusions
@@ -295,3 +297,14 @@ def test_a_local_cluster_leaves_the_callers_environment_as_it_was(monkeypatch):
     with local_cluster(1) as client:
         assert client.submit(os.getenv, "MALLOC_ARENA_MAX").result() == "1"
     assert dict(os.environ) == before
+
+
+def test_workers_keep_no_partition_for_the_garbage_collector(client, run, tmp_path):
+    client.run(gc.collect)
+    client.run(gc.disable)
+    try:
+        run(*university.write(tmp_path, 2000))
+        left = client.run(lambda: sum(type(each) is Partition for each in gc.get_objects()))
+    finally:
+        client.run(gc.enable)
+    assert set(left.values()) == {0}

@@ -18,6 +18,7 @@ _PRIVATE = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
+    "distributed.worker.memory.transfer": 0.03,  # of its limit; what arrives is held twice for a time
     "distributed.admin.tick.limit": "1h",
     "distributed.admin.large-graph-warning-threshold": "1GB",
     # By default each array's memory is fetched from the system and given back, which takes a third of a run.

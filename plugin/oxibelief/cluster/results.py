@@ -65,6 +65,7 @@ def solve(output: Output, number: int, halo: list[bytes] | None) -> Result:
     compared = ids_where(~np.isnan(model.consensus.log_odds) & is_own[: len(model.consensus)])
     keys, receivers = model.keys()[compared], model.owners()[compared] * (not output.is_central)
     outbox = {to: frozen((keys[at], engine.confidence[compared[at]])) for to, at in by_receiver(receivers)}
+    del model.engine  # they refer to each other, and would fill the worker until garbage is next collected
     return Result(None, outbox, Written(engine.convergence.converged, int((holds & ~is_own).sum())))
 
 

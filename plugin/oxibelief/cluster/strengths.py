@@ -4,6 +4,7 @@ One task learns them, from a halo of its own: the axioms, and the proofs of all 
 the cases that people have judged and, where a rate turns out to need them, the cases outside that halo.
 """
 
+import weakref
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -127,7 +128,7 @@ class _UnansweredError(Exception):
 
 class _Answered(Outside):
     def __init__(self, model: Partition, answer: Answer | None) -> None:
-        self._model, self._answer = model, answer
+        self._model, self._answer = weakref.proxy(model), answer  # which holds this
 
     def conclusions(self, keys: Ids) -> Floats:
         if self._answer is None and len(keys):
