@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from oxibelief.store.publishing.publisher import Publisher
 
 # The rows that the log may hold to replay, as shares of the model's rows. A million triples with as many
-# votes have nine million. Their checkpoint takes a second, and the longest log, of 800 votes, about two.
+# votes have nine million. Their checkpoint takes a second, and the longest log, of 3,600 votes, about three.
 _WHILE_OPEN, _ON_CLOSING = 0.015, 0.001
 _LEAST_WHILE_OPEN = 20_000
 _TOO_LARGE_TO_LOG = 0.5

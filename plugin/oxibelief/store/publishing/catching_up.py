@@ -20,7 +20,7 @@ from oxibelief.store.publishing.idling import THREAD_NAME
 from oxibelief.store.publishing.pieces import Difference, Lines, Piece
 
 STEP_IDS = 3_000
-_LARGEST_BATCH = 170_000  # quads. Less than a piece of a load, since the model is in memory too
+_LARGEST_BATCH = 100_000  # quads. Less than a piece of a load, since the model is in memory too
 _THREADS = 2  # for someone who waits. In a pause it is one, which leaves clients a core
 
 # The graph of each part, the quads to erase for an ?owner, and the pattern that finds them.
