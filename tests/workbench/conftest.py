@@ -41,12 +41,22 @@ def browser():
         yield launched
 
 
-@pytest.fixture(scope="session")
-def example_server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("example") / "kb"
+def served_example(folder):
     with KnowledgeBase(folder) as kb:
         kb.load(ONTOLOGIES / "example.ttl", ONTOLOGIES / "example-votes.csv", turtle(HOSTILE))
-    with Server(folder) as server:
+    return Server(folder)
+
+
+@pytest.fixture(scope="session")
+def example_server(tmp_path_factory):
+    with served_example(tmp_path_factory.mktemp("example") / "kb") as server:
+        yield server
+
+
+@pytest.fixture
+def unreviewed(tmp_path):
+    """A server of the example in which no other test's reviewers still hold statements."""
+    with served_example(tmp_path / "kb") as server:
         yield server
 
 

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 from tests.workbench.curator import PLOVER, about, failing, hears, keys, press, review, said, type_name
 
 
-def test_two_reviewers_at_once_get_different_statements(visit, example):
-    first, second = (set(keys(review(visit(example.url), name)[0])) for name in ("Di", "Ed"))
+def test_two_reviewers_at_once_get_different_statements(visit, unreviewed):
+    first, second = (set(keys(review(visit(unreviewed.url), name)[0])) for name in ("Di", "Ed"))
     second_opinions = first & second
     assert len(first) == len(second) == 10 and len(second_opinions) <= 3
 
