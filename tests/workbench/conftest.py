@@ -41,22 +41,12 @@ def browser():
         yield launched
 
 
-def served_example(folder):
-    with KnowledgeBase(folder) as kb:
-        kb.load(ONTOLOGIES / "example.ttl", ONTOLOGIES / "example-votes.csv", turtle(HOSTILE))
-    return Server(folder)
-
-
 @pytest.fixture(scope="session")
 def example_server(tmp_path_factory):
-    with served_example(tmp_path_factory.mktemp("example") / "kb") as server:
-        yield server
-
-
-@pytest.fixture
-def unreviewed(tmp_path):
-    """A server of the example in which no other test's reviewers still hold statements."""
-    with served_example(tmp_path / "kb") as server:
+    folder = tmp_path_factory.mktemp("example") / "kb"
+    with KnowledgeBase(folder) as kb:
+        kb.load(ONTOLOGIES / "example.ttl", ONTOLOGIES / "example-votes.csv", turtle(HOSTILE))
+    with Server(folder) as server:
         yield server
 
 

@@ -4,13 +4,19 @@ import io
 
 from playwright.sync_api import expect
 
+from oxibelief import KnowledgeBase
+from tests.core.support import turtle
+from tests.server.harness import Server
 from tests.workbench.curator import PLOVER, about, failing, hears, keys, press, review, said, type_name
 
 
-def test_two_reviewers_at_once_get_different_statements(visit, unreviewed):
-    first, second = (set(keys(review(visit(unreviewed.url), name)[0])) for name in ("Di", "Ed"))
-    second_opinions = first & second
-    assert len(first) == len(second) == 10 and len(second_opinions) <= 3
+def test_two_reviewers_at_once_get_different_statements(visit, tmp_path):
+    # Nothing follows from any of these, so no second opinion is worth more than a first.
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        kb.load(turtle("".join(f":boat{number} :in :Ness . " for number in range(20))))
+    with Server(tmp_path / "kb") as server:
+        first, second = (set(keys(review(visit(server.url), name)[0])) for name in ("Di", "Ed"))
+    assert len(first) == len(second) == 10 and not first & second
 
 
 def test_a_sheet_is_downloaded_filled_in_and_loaded(page, example, cli):
