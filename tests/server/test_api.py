@@ -41,9 +41,8 @@ def test_applications_get_what_the_commands_print(client, server, cli):
         ("configure", {"prior": [2]}, "must be a number"),
     ],
 )
-def test_a_bad_request_says_what_is_wrong(server, name, content, cause):
-    with server.client() as client:
-        answer = post(client, name, content)
+def test_a_bad_request_says_what_is_wrong(client, name, content, cause):
+    answer = post(client, name, content)
     assert answer.status == 400 and cause in answer.text
 
 
