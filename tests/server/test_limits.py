@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import IncompleteRead
 
@@ -118,3 +120,15 @@ def test_a_query_is_stopped_at_the_memory_limit(tmp_path):
         )
         assert stopped.status == 503 and "memory limit of 150 MB" in stopped.text
         assert client.ask("")
+
+
+def test_the_server_chooses_its_allocator_before_arrow_does(tmp_path, monkeypatch):
+    monkeypatch.delenv("ARROW_DEFAULT_MEMORY_POOL", raising=False)
+    program = """
+import atexit, sys
+from oxibelief.cli import main
+atexit.register(lambda: print(__import__("pyarrow").default_memory_pool().backend_name))
+main(sys.argv[1:])
+"""
+    command = [sys.executable, "-c", program, "serve", tmp_path / "kb", "--base-url", "nowhere"]
+    assert subprocess.run(command, capture_output=True, text=True, check=False).stdout == "system\n"

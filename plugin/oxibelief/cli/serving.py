@@ -1,5 +1,6 @@
 """Running the server, and its accounts."""
 
+import os
 import signal
 from collections.abc import Callable
 from pathlib import Path
@@ -44,6 +45,8 @@ def _option(flag: str, name: str, help_: str, **settings: Any) -> Callable[[Any]
 @_option("--workers", "workers", "How many queries run at once.", type=click.IntRange(1), metavar="N")
 def serve(store: Path, **chosen: Any) -> None:
     """Serve SPARQL, graphs and votes over HTTP."""
+    # Arrow reads this as it is imported. Under many threads its own allocator hoards a gigabyte it has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from oxibelief.server import connections, handle, running
 
     options = ServerOptions(**chosen)
